@@ -1,0 +1,274 @@
+//! One named column.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ColumnProblem, Factor};
+
+/// The values of a column.
+#[derive(Clone, Debug)]
+pub enum Values {
+    /// Numbers, where NaN is missing.
+    Numbers(Arc<Vec<f64>>),
+    /// True and false as 1 and 0, where NaN is missing.
+    Logical(Arc<Vec<f64>>),
+    /// Text, as codes.
+    Text(Factor),
+}
+
+/// The name that a Stata or SPSS file gives to one numeric code.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ValueLabel {
+    /// The code, as it appears in the column.
+    pub value: f64,
+    /// What the code stands for.
+    pub label: String,
+}
+
+/// A name, a value for each row, and whatever the file said about them.
+#[derive(Clone, Debug)]
+pub struct Column {
+    name: String,
+    label: Option<String>,
+    values: Values,
+    value_labels: Arc<[ValueLabel]>,
+    census: Census,
+    problem: Option<Arc<ColumnProblem>>,
+}
+
+/// What every fit asks of a column, counted once.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Census {
+    pub missing: usize,
+    pub first_infinite: Option<usize>,
+}
+
+impl Census {
+    pub fn of_numbers(numbers: &[f64]) -> Census {
+        // This count vectorises, and on most columns it is the only pass.
+        let odd = numbers.iter().filter(|x| !x.is_finite()).count();
+        if odd == 0 {
+            return Census::default();
+        }
+        let missing = numbers.iter().filter(|x| x.is_nan()).count();
+        let first_infinite = (missing < odd)
+            .then(|| numbers.iter().position(|x| x.is_infinite()))
+            .flatten();
+        Census {
+            missing,
+            first_infinite,
+        }
+    }
+
+    fn of(values: &Values) -> Census {
+        match values {
+            Values::Numbers(numbers) | Values::Logical(numbers) => Census::of_numbers(numbers),
+            Values::Text(factor) => Census {
+                missing: (factor.codes.iter().filter(|&&c| c == Factor::MISSING)).count(),
+                first_infinite: None,
+            },
+        }
+    }
+}
+
+impl Column {
+    /// A column of any kind.
+    pub fn new(name: impl Into<String>, values: Values) -> Column {
+        let census = Census::of(&values);
+        Column::counted(name.into(), values, census)
+    }
+
+    /// For a reader that took the census while the values were in cache.
+    pub(crate) fn counted(name: String, values: Values, census: Census) -> Column {
+        Column {
+            name,
+            label: None,
+            values,
+            value_labels: Arc::default(),
+            census,
+            problem: None,
+        }
+    }
+
+    /// A column of numbers, where NaN is missing.
+    pub fn numbers(name: impl Into<String>, numbers: Vec<f64>) -> Column {
+        Column::new(name, Values::Numbers(Arc::new(numbers)))
+    }
+
+    /// A column of `bool`, or of `Option<bool>` where `None` is missing.
+    pub fn logical(
+        name: impl Into<String>,
+        truths: impl IntoIterator<Item = impl Into<Option<bool>>>,
+    ) -> Column {
+        let numbers = truths
+            .into_iter()
+            .map(|truth| truth.into().map_or(f64::NAN, f64::from));
+        Column::new(name, Values::Logical(Arc::new(numbers.collect())))
+    }
+
+    /// A column of `&str`, or of `Option<&str>` where `None` is missing.
+    pub fn text<'a>(
+        name: impl Into<String>,
+        texts: impl IntoIterator<Item = impl Into<Option<&'a str>>>,
+    ) -> Column {
+        let factor = Factor::new(texts.into_iter().map(Into::into));
+        Column::new(name, Values::Text(factor))
+    }
+
+    /// Describes the column in words. An empty label is none.
+    pub fn with_label(mut self, label: impl Into<String>) -> Column {
+        self.label = Some(label.into()).filter(|label| !label.is_empty());
+        self
+    }
+
+    /// Names the numeric codes.
+    pub fn with_value_labels(mut self, mut labels: Vec<ValueLabel>) -> Column {
+        labels.sort_by(|a, b| a.value.total_cmp(&b.value));
+        self.value_labels = labels.into();
+        self
+    }
+
+    pub(crate) fn with_problem(mut self, problem: Option<ColumnProblem>) -> Column {
+        self.problem = problem.map(Arc::new);
+        self
+    }
+
+    /// The name that formulas use.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The file's description of the column, such as a Stata variable label.
+    pub fn label(&self) -> Option<&str> {
+        self.label.as_deref()
+    }
+
+    /// The values.
+    pub fn values(&self) -> &Values {
+        &self.values
+    }
+
+    /// The values of a numeric or logical column.
+    pub fn as_numbers(&self) -> Option<&[f64]> {
+        match &self.values {
+            Values::Numbers(numbers) | Values::Logical(numbers) => Some(numbers),
+            Values::Text(_) => None,
+        }
+    }
+
+    /// The values of a text column.
+    pub fn as_factor(&self) -> Option<&Factor> {
+        match &self.values {
+            Values::Text(factor) => Some(factor),
+            _ => None,
+        }
+    }
+
+    /// The names of numeric codes, in order of code. Some codes may have none.
+    pub fn value_labels(&self) -> &[ValueLabel] {
+        &self.value_labels
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        match &self.values {
+            Values::Numbers(numbers) | Values::Logical(numbers) => numbers.len(),
+            Values::Text(factor) => factor.codes.len(),
+        }
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// How many values are missing. Needs no scan.
+    pub fn missing(&self) -> usize {
+        self.census.missing
+    }
+
+    /// The first row that holds an infinity. Needs no scan.
+    pub fn first_infinite(&self) -> Option<usize> {
+        self.census.first_infinite
+    }
+
+    /// Why [`Table::column`](super::Table::column) refuses this column, if it does.
+    pub fn problem(&self) -> Option<&ColumnProblem> {
+        self.problem.as_deref()
+    }
+
+    /// A digest of the values, to notice changed data. It is the same on every platform and in
+    /// every release, and does not depend on unused levels. It is not cryptographic.
+    pub fn checksum(&self) -> u64 {
+        match &self.values {
+            // Adding zero makes -0 and 0 one value.
+            Values::Numbers(numbers) | Values::Logical(numbers) => {
+                digest(
+                    numbers,
+                    |x| {
+                        if x.is_nan() { !0 } else { (x + 0.0).to_bits() }
+                    },
+                )
+            }
+            Values::Text(factor) => {
+                let levels: Vec<u64> = (factor.levels.iter())
+                    .map(|level| digest(level.as_bytes(), u64::from))
+                    .collect();
+                digest(&factor.codes, |code| {
+                    levels.get(code as usize).copied().unwrap_or(!0)
+                })
+            }
+        }
+    }
+
+    pub(super) fn filter(&mut self, keep: &[bool], kept: usize) {
+        match &mut self.values {
+            Values::Numbers(numbers) | Values::Logical(numbers) => compact(numbers, keep, kept),
+            Values::Text(factor) => compact(&mut factor.codes, keep, kept),
+        }
+        if self.census.missing > 0 || self.census.first_infinite.is_some() {
+            self.census = Census::of(&self.values);
+        }
+    }
+}
+
+/// Keeps the `kept` values marked in `keep`, without a branch that depends on the data.
+fn compact<T: Copy + Default>(values: &mut Arc<Vec<T>>, keep: &[bool], kept: usize) {
+    let mut next = 0;
+    if let Some(own) = Arc::get_mut(values) {
+        for (row, &keep) in keep.iter().enumerate() {
+            own[next] = own[row];
+            next += usize::from(keep);
+        }
+        own.truncate(kept);
+        own.shrink_to_fit();
+    } else {
+        let mut copy = vec![T::default(); kept + 1];
+        for (&value, &keep) in values.iter().zip(keep) {
+            copy[next] = value;
+            next += usize::from(keep);
+        }
+        copy.truncate(kept);
+        *values = Arc::new(copy);
+    }
+}
+
+/// Saved models record this digest, so it must never change.
+fn digest<T: Copy>(items: &[T], word: impl Fn(T) -> u64) -> u64 {
+    // Each step is one to one, so a change to a single value always shows.
+    let mix = |state: u64, word: u64| {
+        let product = (state ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        product ^ (product >> 29)
+    };
+    // Independent lanes keep the multiplier busy.
+    let mut lanes = [1, 2, 3, 4, 5, 6, 7, 8];
+    let (groups, rest) = items.as_chunks::<8>();
+    for group in groups {
+        for (lane, &item) in lanes.iter_mut().zip(group) {
+            *lane = mix(*lane, word(item));
+        }
+    }
+    let words = lanes.into_iter().chain(rest.iter().map(|&item| word(item)));
+    words.fold(items.len() as u64, mix)
+}

@@ -1,0 +1,65 @@
+//! Why a table cannot be made, or a column cannot be used.
+
+use serde::Serialize;
+
+use super::Place;
+
+/// Why columns in memory do not make a table.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum TableError {
+    #[error("column `{column}` has {rows} rows, but `{first}` has {expected}")]
+    UnequalLengths {
+        column: String,
+        rows: usize,
+        first: String,
+        expected: usize,
+    },
+}
+
+/// Why a table cannot give the column that was asked for.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum ColumnError {
+    #[error("the data have no column `{name}`{}", suggestion(.nearest))]
+    Unknown {
+        name: String,
+        nearest: Option<String>,
+    },
+    #[error("column `{name}` is in the file, but is not among the columns that were loaded")]
+    NotLoaded { name: String },
+    #[error("duplicate name: {count} columns are called `{name}`; rename all but one")]
+    Duplicate { name: String, count: usize },
+    #[error("column `{name}` {problem}")]
+    Unusable {
+        name: String,
+        problem: Box<ColumnProblem>,
+    },
+}
+
+fn suggestion(nearest: &Option<String>) -> String {
+    let suggest = |name| format!("; did you mean `{name}`?");
+    nearest.as_ref().map(suggest).unwrap_or_default()
+}
+
+/// What a reader found wrong with a column. It matters only if the column is used.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
+#[serde(tag = "code", rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum ColumnProblem {
+    #[error(
+        "holds numbers, but {place} has {value:?}; correct it, or pass --missing {value:?} if it \
+         marks a missing value"
+    )]
+    StrayText { value: String, place: Place },
+}
+
+impl ColumnProblem {
+    /// Whether the cells, taken as text, still tell groups apart.
+    pub(super) fn leaves_categories(&self) -> bool {
+        matches!(self, ColumnProblem::StrayText { .. })
+    }
+}
