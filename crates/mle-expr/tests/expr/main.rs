@@ -1,0 +1,5 @@
+//! Tests of the public interface.
+
+mod derivatives;
+mod evaluation;
+mod special_functions;
