@@ -120,6 +120,9 @@ impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub(crate) fn power_of_two(self) -> Self {
         let biased = self + (UNITS_IN_UPPER_HALF + EXPONENT_BIAS);
+        if S::F64_LANES == 1 {
+            return self.with(cast(cast::<_, u64>(biased.values) << 20));
+        }
         self.with(cast(self.simd.wrapping_dyn_shl_u32s(
             cast(biased.values),
             self.simd.splat_u32s(20),
@@ -137,12 +140,13 @@ impl<S: Simd> Lanes<S> {
         );
         let fraction = simd.and_u64s(shifted, simd.splat_u64s(MANTISSA_BITS));
         let mantissa = simd.add_u64s(fraction, simd.splat_u64s(floor.to_bits()));
-        let exponent =
-            simd.wrapping_dyn_shr_u32s(cast(simd.xor_u64s(shifted, fraction)), simd.splat_u32s(20));
-        let exponent = simd.or_u64s(
-            cast(exponent),
-            simd.splat_u64s(UNITS_IN_UPPER_HALF.to_bits()),
-        );
+        let field = simd.xor_u64s(shifted, fraction);
+        let lowered = if S::F64_LANES == 1 {
+            cast(cast::<_, u64>(field) >> 20)
+        } else {
+            cast(simd.wrapping_dyn_shr_u32s(cast(field), simd.splat_u32s(20)))
+        };
+        let exponent = simd.or_u64s(lowered, simd.splat_u64s(UNITS_IN_UPPER_HALF.to_bits()));
         (
             self.with(cast(mantissa)),
             self.with(cast(exponent)) - (UNITS_IN_UPPER_HALF + EXPONENT_BIAS),
