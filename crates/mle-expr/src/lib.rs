@@ -29,9 +29,11 @@ mod node;
 mod program;
 mod simd;
 mod structure;
+pub mod syntax;
 
 pub use expr::{Expr, LN_2PI, Operand};
 pub use graph::Graph;
 pub use machine::{Input, Machine, evaluate};
 pub use program::Program;
 pub use simd::{BLOCK_ROWS, Block, InstructionSet, WIDEST};
+pub use syntax::{Syntax, SyntaxError, SyntaxErrorKind, nearest};
