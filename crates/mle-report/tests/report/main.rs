@@ -1,0 +1,6 @@
+//! The crate through its public interface.
+
+mod escaping;
+mod numbers;
+mod output;
+mod tables;
