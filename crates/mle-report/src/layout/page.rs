@@ -56,6 +56,17 @@ impl Page {
         ))
     }
 
+    /// Adds a figure as inline SVG, above a caption that may be empty.
+    #[cfg(feature = "plots")]
+    pub fn figure(&mut self, figure: &crate::Figure, caption: impl AsRef<str>) -> &mut Self {
+        // The page only grows, so its length gives each figure's ids a prefix of their own.
+        let svg = figure.svg_with_ids(&format!("f{}-", self.introduction.len() + self.body.len()));
+        let caption = escape(caption.as_ref());
+        self.push(&format!(
+            "<figure>\n{svg}<figcaption>{caption}</figcaption>\n</figure>\n"
+        ))
+    }
+
     /// The HTML document.
     pub fn render(&self) -> String {
         let Self {

@@ -1,6 +1,8 @@
 //! The crate through its public interface.
 
 mod escaping;
+#[cfg(feature = "plots")]
+mod figures;
 mod numbers;
 mod output;
 mod tables;

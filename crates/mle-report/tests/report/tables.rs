@@ -135,3 +135,21 @@ fn a_page_links_to_its_sections() {
         .unwrap();
     assert_eq!(target.text(), Some("<one>"));
 }
+
+#[test]
+fn a_long_latex_table_continues_without_parting_an_estimate_from_its_error() {
+    let mut table = Table::new(["Term", "A"]);
+    table.section("mean");
+    for _ in 0..50 {
+        table
+            .row(["x".into(), 1.5.into()])
+            .row([Cell::Empty, Cell::StdError(0.5)]);
+    }
+    let latex = Report::from(table).render(Format::Latex);
+    let pages: Vec<&str> = latex.split(r"\begin{tabular}").skip(1).collect();
+    assert_eq!(pages.len(), 3);
+    for page in pages {
+        assert!(page.contains("Term & A"));
+        assert_eq!(page.matches("1.5").count(), page.matches("0.5").count());
+    }
+}
