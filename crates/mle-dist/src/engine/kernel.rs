@@ -1,0 +1,89 @@
+//! A function of a row and its derivatives by the predictors, compiled.
+
+use mle_expr::{Expr, Program};
+
+use super::Sample;
+
+/// How far to differentiate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Order {
+    /// The value alone.
+    Value,
+    /// The value and the gradient.
+    Gradient,
+    /// The value, the gradient and the Hessian.
+    Hessian,
+}
+
+/// A weighted function of a row and its derivatives, compiled for [`Sample::total`].
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// Its outputs are the value, then the first derivatives, then the second.
+    pub(super) program: Program,
+    pub(super) order: Order,
+    /// The predictor of each first derivative that is not zero.
+    pub(super) first: Vec<usize>,
+    /// The predictors of each second derivative that is not zero, the lower first.
+    pub(super) second: Vec<(usize, usize)>,
+}
+
+impl Sample<'_> {
+    /// Compiles `value`, an expression in this sample's [`row`](Self::row), and its derivatives.
+    pub fn kernel(&self, value: Expr<'_>, order: Order) -> Kernel {
+        let graph = value.graph();
+        let first = |predictor| value.derivative(graph.input(predictor));
+        self.kernel_of_parts(value, order, first, |a, b| {
+            first(a).derivative(graph.input(b))
+        })
+    }
+
+    /// Compiles a kernel whose parts need not be derivatives of one another. The total's gradient
+    /// sums `first(a)` times predictor `a`'s columns, and its Hessian sums `second(a, b)`, which is
+    /// asked for `a <= b`, times the outer product of the two predictors' columns.
+    pub fn kernel_of_parts<'g>(
+        &self,
+        value: Expr<'g>,
+        order: Order,
+        first: impl Fn(usize) -> Expr<'g>,
+        second: impl Fn(usize, usize) -> Expr<'g>,
+    ) -> Kernel {
+        let active: Vec<_> = (0..self.predictors.len())
+            .filter(|&index| self.predictors[index].has_parameters())
+            .collect();
+        let mut outputs = vec![value];
+        let mut keep = |output: Expr<'g>| {
+            outputs.extend((!output.is_zero()).then_some(output));
+            !output.is_zero()
+        };
+        let first = active
+            .iter()
+            .copied()
+            .filter(|&a| order >= Order::Gradient && keep(first(a)))
+            .collect();
+        let pairs = active.iter().flat_map(|&a| {
+            active
+                .iter()
+                .filter(move |&&b| a <= b)
+                .map(move |&b| (a, b))
+        });
+        let second = pairs
+            .filter(|&(a, b)| order == Order::Hessian && keep(second(a, b)))
+            .collect();
+        if let Some(weight) = self.weight_input().map(|input| value.graph().input(input)) {
+            // A row of weight zero counts for nothing, even where its value is infinite.
+            outputs
+                .iter_mut()
+                .for_each(|output| *output = weight.select(weight * *output, 0.0));
+        }
+        Kernel {
+            program: self.compile(&outputs),
+            order,
+            first,
+            second,
+        }
+    }
+
+    pub(super) fn compile(&self, outputs: &[Expr<'_>]) -> Program {
+        Program::compile(outputs, |input| self.is_scalar(input))
+    }
+}

@@ -1,0 +1,21 @@
+//! Sums any function of a row, with its derivatives by the parameters, over blocks of rows.
+//!
+//! A pass takes each block through three steps while it is in cache: the linear predictors from
+//! the columns (`stage`), the row function and its derivatives by the predictors (`kernel`), and
+//! their products with the columns (`sums`). Blocks are added in a fixed order (`pass`), so the
+//! number of threads changes no digit.
+
+mod groups;
+mod kernel;
+mod pass;
+mod predictor;
+mod products;
+mod sample;
+mod stage;
+mod sums;
+
+pub use kernel::{Kernel, Order};
+pub use predictor::Combination;
+pub(crate) use predictor::Predictor;
+pub use sample::Sample;
+pub use sums::Totals;

@@ -1,0 +1,255 @@
+//! The rows of a model, ready for passes.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use mle_expr::{BLOCK_ROWS, Graph};
+
+use super::{Combination, Predictor};
+use crate::{Data, Role, Row, Shape, Values};
+
+/// The rows of a model: its linear predictors, its other columns and its weights.
+///
+/// It sums or evaluates any expression in a [`row`](Self::row), not only a log-density, and so
+/// also serves least squares, average predictions and their gradients.
+#[derive(Clone, Debug)]
+pub struct Sample<'a> {
+    shape: Arc<Shape>,
+    rows: usize,
+    parameters: usize,
+    pub(super) predictors: Vec<Predictor<'a>>,
+    /// One for each of the shape's roles.
+    columns: Vec<Data<'a>>,
+    weights: Option<Data<'a>>,
+    /// Only every `stride`th block takes part.
+    stride: usize,
+}
+
+/// What an expression's input stands for.
+pub(super) enum Source<'s, 'a> {
+    Predictor(usize),
+    Data(&'s Data<'a>),
+}
+
+impl<'a> Sample<'a> {
+    pub(crate) fn new(
+        shape: Shape,
+        rows: usize,
+        predictors: Vec<Predictor<'a>>,
+        parameters: usize,
+        columns: Vec<Data<'a>>,
+    ) -> Self {
+        Self {
+            shape: Arc::new(shape),
+            rows,
+            parameters,
+            predictors,
+            columns,
+            weights: None,
+            stride: 1,
+        }
+    }
+
+    /// The symbols from which to write a function of a row.
+    pub fn row<'g>(&'g self, graph: &'g Graph) -> Row<'g> {
+        Row::new(graph, &self.shape, self.predictors.len())
+    }
+
+    /// The model's shape.
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// The number of rows that take part.
+    pub fn rows(&self) -> usize {
+        self.blocks()
+            .checked_sub(1)
+            .map_or(0, |last| last * BLOCK_ROWS + self.block(last).len())
+    }
+
+    /// The number of parameters.
+    pub fn parameters(&self) -> usize {
+        self.parameters
+    }
+
+    /// The number of linear predictors.
+    pub fn predictors(&self) -> usize {
+        self.predictors.len()
+    }
+
+    /// The position of the equation that a predictor belongs to.
+    pub fn equation_of(&self, predictor: usize) -> usize {
+        self.predictors[predictor].equation
+    }
+
+    /// The parameters that enter a predictor, in increasing order.
+    pub fn parameters_of(&self, predictor: usize) -> Vec<usize> {
+        let mut parameters: Vec<_> = self.predictors[predictor].parameters().collect();
+        parameters.sort_unstable();
+        parameters.dedup();
+        parameters
+    }
+
+    /// The parameter of a predictor's column of ones, if it has one.
+    pub fn intercept_of(&self, predictor: usize) -> Option<usize> {
+        self.predictors[predictor].intercept()
+    }
+
+    /// A predictor's offset, if it has one.
+    pub fn offset_of(&self, predictor: usize) -> Option<&Values<'a>> {
+        self.predictors[predictor].offset.as_ref()
+    }
+
+    /// The column in a role, if it is given.
+    pub fn column(&self, role: &Role) -> Option<&Data<'a>> {
+        self.shape
+            .roles
+            .iter()
+            .position(|given| given == role)
+            .map(|index| &self.columns[index])
+    }
+
+    /// The weights, if there are any.
+    pub fn weights(&self) -> Option<&Values<'a>> {
+        match &self.weights {
+            Some(Data::Column(weights)) => Some(weights),
+            _ => None,
+        }
+    }
+
+    /// These rows with other weights, or none.
+    #[must_use]
+    pub fn with_weights(self, weights: Option<Values<'a>>) -> Self {
+        Self {
+            weights: weights.map(Data::Column),
+            ..self
+        }
+    }
+
+    /// These rows with another offset in one predictor, or none.
+    #[must_use]
+    pub fn with_offset(mut self, predictor: usize, offset: Option<Values<'a>>) -> Self {
+        self.predictors[predictor].offset = offset;
+        self
+    }
+
+    /// These rows with a column added or replaced.
+    #[must_use]
+    pub fn with_column(mut self, role: Role, data: impl Into<Data<'a>>) -> Self {
+        match self.shape.roles.iter().position(|given| *given == role) {
+            Some(index) => self.columns[index] = data.into(),
+            None => {
+                Arc::make_mut(&mut self.shape).roles.push(role);
+                self.columns.push(data.into());
+            }
+        }
+        self
+    }
+
+    /// These rows with a column of ones for one more parameter, the last, in a predictor.
+    #[must_use]
+    pub fn with_intercept(mut self, predictor: usize) -> Self {
+        self.predictors[predictor]
+            .dense
+            .push((self.parameters, super::predictor::Dense::Ones));
+        self.parameters += 1;
+        self
+    }
+
+    /// These rows with `other`'s predictors after their own, sharing the parameters. One
+    /// expression can then compare two scenarios.
+    #[must_use]
+    pub fn beside(mut self, other: &Self) -> Self {
+        assert_eq!(
+            (self.rows, self.parameters),
+            (other.rows, other.parameters),
+            "samples of one model and length"
+        );
+        self.predictors.extend_from_slice(&other.predictors);
+        self
+    }
+
+    /// These rows with only the intercepts and offsets. The other parameters keep their places.
+    #[must_use]
+    pub fn without_slopes(&self) -> Self {
+        Self {
+            predictors: self
+                .predictors
+                .iter()
+                .map(Predictor::without_slopes)
+                .collect(),
+            ..self.clone()
+        }
+    }
+
+    /// These rows with some parameters' columns replaced by combinations of the present ones.
+    /// The combinations are formed block by block, so nothing is copied.
+    #[must_use]
+    pub fn rebased(&self, changes: &[Combination]) -> Self {
+        let predictors = self
+            .predictors
+            .iter()
+            .map(|predictor| predictor.rebased(changes, self.parameters))
+            .collect();
+        Self {
+            predictors,
+            ..self.clone()
+        }
+    }
+
+    /// One in every `stride` blocks of these rows.
+    #[must_use]
+    pub fn thinned(&self, stride: usize) -> Self {
+        Self {
+            stride: self.stride * stride.max(1),
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn blocks(&self) -> usize {
+        self.rows.div_ceil(BLOCK_ROWS).div_ceil(self.stride)
+    }
+
+    /// The rows of a block, as positions in the columns.
+    pub(super) fn block(&self, index: usize) -> Range<usize> {
+        let start = (index * self.stride * BLOCK_ROWS).min(self.rows);
+        start..self.rows.min(start + BLOCK_ROWS)
+    }
+
+    /// The input that follows the row's own: its weight.
+    pub(super) fn weight_input(&self) -> Option<usize> {
+        self.weights
+            .as_ref()
+            .map(|_| self.predictors.len() + self.columns.len())
+    }
+
+    pub(super) fn source(&self, input: usize) -> Source<'_, 'a> {
+        match input.checked_sub(self.predictors.len()) {
+            None => Source::Predictor(input),
+            Some(column) => Source::Data(
+                self.columns
+                    .get(column)
+                    .or(self.weights.as_ref())
+                    .expect("the input is one of this sample's"),
+            ),
+        }
+    }
+
+    pub(super) fn is_scalar(&self, input: usize) -> bool {
+        match self.source(input) {
+            Source::Predictor(predictor) => self.predictors[predictor].is_scalar(),
+            Source::Data(data) => matches!(data, Data::Scalar(_)),
+        }
+    }
+
+    /// Whether code compiled for `other` is right for this sample too.
+    pub fn runs_kernels_of(&self, other: &Self) -> bool {
+        let mut pairs = self.predictors.iter().zip(&other.predictors);
+        self.shape == other.shape
+            && self.predictors.len() == other.predictors.len()
+            && self.weights.is_some() == other.weights.is_some()
+            && pairs.all(|(a, b)| a.has_parameters() == b.has_parameters())
+            && (0..self.predictors.len() + self.columns.len())
+                .all(|input| self.is_scalar(input) || !other.is_scalar(input))
+    }
+}

@@ -1,0 +1,110 @@
+//! The systematic components of a model, and the names of their parameters.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The name of an equation's constant term.
+pub const INTERCEPT: &str = "(Intercept)";
+
+/// One systematic component: a linear predictor for one of the family's parameters.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Equation {
+    /// The name in tables and in `[equation]term`.
+    pub name: String,
+    /// Where its terms come from.
+    pub regressors: Regressors,
+    /// How to show it on a natural scale, when it is an intercept alone.
+    pub natural: Option<Natural>,
+}
+
+/// Where an equation's terms come from. Parts of the formula count from zero.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Regressors {
+    /// A part of the formula as written, or an intercept alone if it is left out.
+    Part(usize),
+    /// A part of the formula whose intercept the model could not identify.
+    PartWithoutIntercept(usize),
+    /// The right-hand side of the selection formula.
+    Selection,
+    /// The first part, without an intercept, over the attributes of alternatives. The equation
+    /// has one predictor for each alternative, all with the same parameters.
+    Attributes,
+    /// Named parameters, each a predictor of its own.
+    Scalars(Vec<String>),
+    /// Scalars that the first equation is subtracted from, and that stand in for its intercept.
+    CutPoints(Vec<String>),
+}
+
+/// A parameter's natural scale, such as sigma for `log_sigma`.
+#[derive(Clone, Copy, Debug)]
+pub struct Natural {
+    /// The name on that scale.
+    pub name: &'static str,
+    /// The increasing function that leads there.
+    pub transform: fn(f64) -> f64,
+}
+
+impl Equation {
+    /// An equation whose terms come from `regressors`.
+    pub fn new(name: impl Into<String>, regressors: Regressors) -> Self {
+        Self {
+            name: name.into(),
+            regressors,
+            natural: None,
+        }
+    }
+
+    /// Equations that take the formula's parts in order.
+    pub fn in_order<const N: usize>(names: [&str; N]) -> Vec<Self> {
+        names
+            .iter()
+            .enumerate()
+            .map(|(part, &name)| Self::new(name, Regressors::Part(part)))
+            .collect()
+    }
+
+    /// The first equation, named `mean`.
+    pub fn mean() -> Self {
+        Self::new("mean", Regressors::Part(0))
+    }
+
+    /// The equation `log_NAME` for a positive parameter, from a part of the formula.
+    pub fn log_of(name: &'static str, part: usize) -> Self {
+        Self::new(format!("log_{name}"), Regressors::Part(part)).shown_as(name, f64::exp)
+    }
+
+    /// Gives the equation a natural scale.
+    pub fn shown_as(self, name: &'static str, transform: fn(f64) -> f64) -> Self {
+        Self {
+            natural: Some(Natural { name, transform }),
+            ..self
+        }
+    }
+
+    /// The part of the formula that this equation reads, if any.
+    pub fn part(&self) -> Option<usize> {
+        match self.regressors {
+            Regressors::Part(part) | Regressors::PartWithoutIntercept(part) => Some(part),
+            Regressors::Attributes => Some(0),
+            _ => None,
+        }
+    }
+}
+
+/// The name of a parameter. It displays as `[equation]term`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Parameter {
+    /// The equation that it belongs to.
+    pub equation: String,
+    /// The term that it multiplies.
+    pub term: String,
+}
+
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}]{}", self.equation, self.term)
+    }
+}

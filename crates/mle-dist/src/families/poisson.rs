@@ -1,0 +1,70 @@
+use crate::law::{self, Law};
+use crate::{
+    Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Requirement, Row, Shape, Start,
+};
+
+/// Counts whose variance is their mean: `y ~ Poisson(exp(mean))`.
+#[derive(Clone, Copy, Debug)]
+pub struct Poisson;
+
+/// The Poisson log-probability of `y`.
+///
+/// The textbook's `y ln(mu) - mu - lgamma(y + 1)` cancels for large counts. Here the mean is
+/// measured against `y`, so that each term is no larger than the result.
+pub(super) fn log_probability<'g>(y: Expr<'g>, log_mean: Expr<'g>) -> Expr<'g> {
+    let size = y.max(1.0);
+    let log_ratio = log_mean - size.ln();
+    let at_own_mean = y.select(-0.5 * (LN_2PI + size.ln()) - size.stirling_error(), -1.0);
+    y * log_ratio - size * (log_ratio.exp() - 1.0) + at_own_mean
+}
+
+pub(super) fn is_count(y: Expr<'_>) -> Requirement<'_> {
+    Requirement::response(y.ge(0.0) & y.is_whole(), "a count: 0, 1, 2, ...")
+}
+
+impl Family for Poisson {
+    fn name(&self) -> &str {
+        "poisson"
+    }
+
+    fn manual(&self) -> Manual {
+        Manual {
+            summary: "counts whose variance equals their mean",
+            model: "y ~ Poisson(mu), mu = exp(mean)",
+            example: r#""kidsge6 ~ age + I(age^2) + educ" fixtures/mroz.csv"#,
+        }
+    }
+
+    fn equations(&self, _: &Shape) -> Vec<Equation> {
+        vec![Equation::mean()]
+    }
+
+    fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
+        let [log_mean] = row.predictors();
+        log_probability(row.response(), log_mean)
+    }
+
+    fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {
+        vec![is_count(row.response())]
+    }
+
+    fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
+        vec![Start::Level(row.response(), f64::ln)]
+    }
+
+    fn mean<'g>(&self, row: &Row<'g>) -> Option<Expr<'g>> {
+        let [log_mean] = row.predictors();
+        Some(log_mean.exp())
+    }
+
+    fn quantities<'g>(&self, row: &Row<'g>) -> Vec<Quantity<'g>> {
+        self.mean(row).map(Quantity::variance).into_iter().collect()
+    }
+
+    fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {
+        let [log_mean] = at.predictors();
+        Some(Box::new(law::Poisson {
+            mean: log_mean.exp(),
+        }))
+    }
+}

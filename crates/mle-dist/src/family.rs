@@ -1,0 +1,196 @@
+//! What a family of distributions tells the engine.
+
+use std::sync::Arc;
+
+use mle_expr::Expr;
+
+use crate::law::Law;
+use crate::{Equation, Error, Point, Role, Row, Shape};
+
+/// The stochastic component of a model.
+///
+/// A name, the equations and one row's log-density are enough for fitting and testing. A
+/// [`mean`](Self::mean) adds predictions and effects, and a [`law`](Self::law) adds simulation.
+pub trait Family: Send + Sync {
+    /// The name, as in `mle fit NAME`.
+    fn name(&self) -> &str;
+
+    /// The equations, whose values are the row's predictors.
+    fn equations(&self, shape: &Shape) -> Vec<Equation>;
+
+    /// One row's log-density, with every constant.
+    fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g>;
+
+    /// The family's entry in the manual.
+    fn manual(&self) -> Manual {
+        Manual::default()
+    }
+
+    /// How the response is to be read.
+    fn response(&self) -> ResponseKind {
+        ResponseKind::Numeric
+    }
+
+    /// The columns that may be given beside the response.
+    fn roles(&self) -> Vec<Role> {
+        Vec::new()
+    }
+
+    /// Refuses a shape that the family cannot work with, such as one without a column it needs.
+    fn check(&self, _shape: &Shape) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// What the data in each row must satisfy.
+    fn support<'g>(&self, _row: &Row<'g>) -> Vec<Requirement<'g>> {
+        Vec::new()
+    }
+
+    /// Which rows tell anything about a predictor, if not all do.
+    fn informs<'g>(&self, _row: &Row<'g>, _predictor: usize) -> Option<Expr<'g>> {
+        None
+    }
+
+    /// Starting values for the predictors, in order. Any that are left out start at zero.
+    fn start<'g>(&self, _row: &Row<'g>) -> Vec<Start<'g>> {
+        Vec::new()
+    }
+
+    /// The expected value of the observed response; NaN in rows where it does not exist.
+    fn mean<'g>(&self, _row: &Row<'g>) -> Option<Expr<'g>> {
+        None
+    }
+
+    /// Each outcome's probability, where the outcomes are categories.
+    fn probabilities<'g>(&self, _row: &Row<'g>) -> Option<Vec<Expr<'g>>> {
+        None
+    }
+
+    /// Other quantities of interest, such as `variance`.
+    fn quantities<'g>(&self, _row: &Row<'g>) -> Vec<Quantity<'g>> {
+        Vec::new()
+    }
+
+    /// The distribution of the response in one row.
+    fn law(&self, _at: &Point<'_>) -> Option<Box<dyn Law>> {
+        None
+    }
+}
+
+/// A family, or one that is already shared.
+pub trait IntoFamily {
+    /// The family, ready to share between threads and models.
+    fn into_family(self) -> Arc<dyn Family>;
+}
+
+impl<F: Family + 'static> IntoFamily for F {
+    fn into_family(self) -> Arc<dyn Family> {
+        Arc::new(self)
+    }
+}
+
+impl IntoFamily for Arc<dyn Family> {
+    fn into_family(self) -> Self {
+        self
+    }
+}
+
+impl std::fmt::Debug for dyn Family {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// A family's entry in the manual and in `mle families`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Manual {
+    /// What it is for, in a few words.
+    pub summary: &'static str,
+    /// The model, in a formula or two.
+    pub model: &'static str,
+    /// What follows `mle fit NAME` in an example.
+    pub example: &'static str,
+}
+
+/// How a family reads its response.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ResponseKind {
+    /// A number.
+    Numeric,
+    /// 0 or 1, from numbers, logical values or two texts; with trials, a count of successes.
+    Binary,
+    /// A category from an ordered list.
+    Ordered,
+    /// A category, one of which is the base.
+    Unordered,
+    /// The alternative chosen, from data with a row for each chooser and alternative.
+    Choice,
+    /// The log-density names its own columns.
+    Absent,
+}
+
+/// A condition that each row's data must meet.
+#[derive(Clone, Debug)]
+pub struct Requirement<'g> {
+    /// The column to blame when it fails.
+    pub role: Role,
+    /// True where the row is acceptable.
+    pub holds: Expr<'g>,
+    /// Completes "it must be ...", and may go on to say what to do.
+    pub expected: &'static str,
+}
+
+impl<'g> Requirement<'g> {
+    /// A condition on the column in `role`.
+    pub fn on(role: Role, holds: Expr<'g>, expected: &'static str) -> Self {
+        Self {
+            role,
+            holds,
+            expected,
+        }
+    }
+
+    /// A condition on the response.
+    pub fn response(holds: Expr<'g>, expected: &'static str) -> Self {
+        Self::on(Role::Response, holds, expected)
+    }
+}
+
+/// How to find a predictor's starting values. The expressions may use the predictors before it.
+#[derive(Clone, Copy, Debug)]
+pub enum Start<'g> {
+    /// By least squares of this expression on the predictor's terms.
+    Regress(Expr<'g>),
+    /// As the same value in every row: a function of this expression's average.
+    Level(Expr<'g>, fn(f64) -> f64),
+    /// As this value in every row.
+    At(f64),
+}
+
+/// Something that the model implies for a row, other than the mean.
+#[derive(Clone, Copy, Debug)]
+pub struct Quantity<'g> {
+    /// The name, as in `--quantity NAME`.
+    pub name: &'static str,
+    /// What it is, in a few words.
+    pub meaning: &'static str,
+    /// Its value.
+    pub value: Expr<'g>,
+}
+
+impl<'g> Quantity<'g> {
+    /// A quantity with a name and a meaning.
+    pub fn new(name: &'static str, meaning: &'static str, value: Expr<'g>) -> Self {
+        Self {
+            name,
+            meaning,
+            value,
+        }
+    }
+
+    /// The variance of the observed response.
+    pub fn variance(value: Expr<'g>) -> Self {
+        Self::new("variance", "variance of the response", value)
+    }
+}

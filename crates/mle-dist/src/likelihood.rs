@@ -1,0 +1,176 @@
+//! A family joined to data: the log-likelihood and its derivatives at any parameter value.
+
+use std::sync::{Arc, OnceLock};
+
+use mle_expr::{Expr, Graph};
+
+use crate::{
+    Builder, Equation, Error, Family, IntoFamily, Kernel, Order, Parameter, Row, Sample, Totals,
+};
+
+/// A family joined to data. It clones cheaply, sharing its columns and compiled code.
+#[derive(Clone, Debug)]
+pub struct Likelihood<'a> {
+    family: Arc<dyn Family>,
+    sample: Sample<'a>,
+    parameters: Arc<[Parameter]>,
+    kernels: Arc<Kernels>,
+    /// The sum of the terms that no parameter enters.
+    constant: OnceLock<f64>,
+}
+
+/// Each is compiled when it is first needed.
+#[derive(Debug, Default)]
+struct Kernels {
+    by_order: [OnceLock<Kernel>; 3],
+    outer_product: OnceLock<Kernel>,
+    constant: OnceLock<Kernel>,
+}
+
+impl<'a> Likelihood<'a> {
+    /// Starts to build a likelihood of this family.
+    pub fn of(family: impl IntoFamily) -> Builder<'a> {
+        Builder::new(family.into_family())
+    }
+
+    /// The likelihood, if every row is in the family's support.
+    pub(crate) fn checked(
+        family: Arc<dyn Family>,
+        sample: Sample<'a>,
+        parameters: Vec<Parameter>,
+    ) -> Result<Self, Error> {
+        let graph = Graph::new();
+        let support = family.support(&sample.row(&graph));
+        let failures: Vec<_> = support
+            .iter()
+            .map(|requirement| !requirement.holds)
+            .collect();
+        if let Some((failed, row)) = sample.first_row_where(&failures, &[]) {
+            let (role, expected) = (support[failed].role.clone(), support[failed].expected);
+            let value = sample.column(&role).map_or(f64::NAN, |data| data.at(row));
+            return Err(Error::OutsideSupport {
+                family: family.name().to_owned(),
+                role,
+                row,
+                value,
+                expected,
+            });
+        }
+        Ok(Self {
+            family,
+            sample,
+            parameters: parameters.into(),
+            kernels: Arc::default(),
+            constant: OnceLock::new(),
+        })
+    }
+
+    /// The family.
+    pub fn family(&self) -> &Arc<dyn Family> {
+        &self.family
+    }
+
+    /// The rows.
+    pub fn sample(&self) -> &Sample<'a> {
+        &self.sample
+    }
+
+    /// The names of the parameters, in the order of every vector and matrix.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    /// The model's equations.
+    pub fn equations(&self) -> Vec<Equation> {
+        self.family.equations(self.sample.shape())
+    }
+
+    /// The same model over a changed [`sample`](Self::sample): other weights, offsets or basis,
+    /// or some of the rows. Its values are not checked again.
+    pub fn over(&self, sample: Sample<'a>) -> Self {
+        let kernels = if sample.runs_kernels_of(&self.sample) {
+            Arc::clone(&self.kernels)
+        } else {
+            Arc::default()
+        };
+        Self {
+            family: Arc::clone(&self.family),
+            parameters: Arc::clone(&self.parameters),
+            sample,
+            kernels,
+            constant: OnceLock::new(),
+        }
+    }
+
+    /// The log-likelihood, with its derivatives up to `order`, in one pass over the rows.
+    pub fn evaluate(&self, parameters: &[f64], order: Order) -> Totals {
+        let mut totals = self.evaluate_without_constant(parameters, order);
+        totals.value += self.constant();
+        totals
+    }
+
+    /// As [`evaluate`](Self::evaluate), but leaving out the [`constant`](Self::constant).
+    pub fn evaluate_without_constant(&self, parameters: &[f64], order: Order) -> Totals {
+        let kernel = self.kernels.by_order[order as usize]
+            .get_or_init(|| self.compile(|_, varying, _| self.sample.kernel(varying, order)));
+        self.sample.total(kernel, parameters)
+    }
+
+    /// The sum of the terms that no parameter enters, such as `-lgamma(y + 1)`. It is computed once.
+    pub fn constant(&self) -> f64 {
+        *self.constant.get_or_init(|| {
+            let kernel = self.kernels.constant.get_or_init(|| {
+                self.compile(|_, _, fixed| self.sample.kernel(fixed, Order::Value))
+            });
+            self.sample.total(kernel, &[]).value
+        })
+    }
+
+    /// The value without its constant and the gradient, with the weighted sum of the rows' outer
+    /// products of scores in place of the Hessian.
+    pub fn outer_product(&self, parameters: &[f64]) -> Totals {
+        let kernel = self.kernels.outer_product.get_or_init(|| {
+            self.compile(|row, varying, _| {
+                let score = |predictor: usize| varying.derivative(row.all_predictors()[predictor]);
+                self.sample
+                    .kernel_of_parts(varying, Order::Hessian, score, |a, b| score(a) * score(b))
+            })
+        });
+        self.sample.total(kernel, parameters)
+    }
+
+    /// Each row's log-density, unweighted.
+    pub fn row_values(&self, parameters: &[f64]) -> Vec<f64> {
+        let graph = Graph::new();
+        self.sample
+            .evaluate(
+                &[self.family.log_density(&self.sample.row(&graph))],
+                parameters,
+            )
+            .remove(0)
+    }
+
+    /// For each predictor, each row's unweighted derivative of the log-density by it.
+    pub fn predictor_scores(&self, parameters: &[f64]) -> Vec<Vec<f64>> {
+        self.compile(|row, varying, _| {
+            let scores: Vec<_> = row
+                .all_predictors()
+                .iter()
+                .map(|&predictor| varying.derivative(predictor))
+                .collect();
+            self.sample.evaluate(&scores, parameters)
+        })
+    }
+
+    /// Calls `make` with the row and the log-density's terms with and without parameters.
+    fn compile<T>(&self, make: impl for<'g> FnOnce(&Row<'g>, Expr<'g>, Expr<'g>) -> T) -> T {
+        let graph = Graph::new();
+        let row = self.sample.row(&graph);
+        let predictors = row.all_predictors().len();
+        let (varying, fixed) = self
+            .family
+            .log_density(&row)
+            .partition_terms(|input| input < predictors);
+        make(&row, varying, fixed)
+    }
+}

@@ -1,0 +1,68 @@
+//! What a family must know about a model before it sees any numbers.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The part that a column of data plays in a likelihood, other than as a regressor.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Role {
+    /// What the model explains. A category is its position among the outcomes.
+    Response,
+    /// The number of trials behind a binomial count.
+    Trials,
+    /// The lower limit of censoring or truncation.
+    Left,
+    /// The upper limit of censoring or truncation.
+    Right,
+    /// The upper bound of an interval.
+    Upper,
+    /// 1 for a failure, 0 for a duration censored on the right.
+    Event,
+    /// 1 where the response is observed, 0 where it is not.
+    Selected,
+    /// 1 where the alternative at this position is in the choice set.
+    Available(usize),
+    /// Any other column, by name.
+    Named(String),
+}
+
+impl fmt::Display for Role {
+    /// The command's option for this role, or else a description.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Response => "the response",
+            Self::Trials => "--trials",
+            Self::Left => "--left",
+            Self::Right => "--right",
+            Self::Upper => "--upper",
+            Self::Event => "--event",
+            Self::Selected => "--selection",
+            Self::Available(_) => "--alt",
+            Self::Named(name) => name,
+        })
+    }
+}
+
+/// What a family must know about a model before it sees any numbers.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Shape {
+    /// The columns that are given.
+    pub roles: Vec<Role>,
+    /// How many sets of regressors were written, as the parts of a formula.
+    pub parts: usize,
+    /// The names of the categories or alternatives, where the response has them.
+    pub outcomes: Vec<String>,
+    /// The position of the base category among the outcomes.
+    pub base: usize,
+}
+
+impl Shape {
+    /// Whether a column is given in this role.
+    pub fn has(&self, role: &Role) -> bool {
+        self.roles.contains(role)
+    }
+}
