@@ -3,7 +3,8 @@
 mod read;
 mod table;
 
-pub use read::{ReadError, ReadNote, ReadOptions, Source, Wanted};
+pub use read::{Batches, Format, ReadError, ReadFault, ReadNote, ReadOptions, Source, Wanted};
 pub use table::{
-    Column, ColumnError, ColumnProblem, Factor, Place, Table, TableError, ValueLabel, Values,
+    Column, ColumnError, ColumnKind, ColumnProblem, Description, Factor, LevelCount, Place, Table,
+    TableError, ValueLabel, Values,
 };

@@ -1,72 +1,148 @@
 //! Readers for the files that researchers have.
 
+mod cells;
+mod error;
+mod input;
+mod limits;
+mod memory;
+mod note;
+mod options;
+mod parallel;
+mod text;
+
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+pub use error::{ReadError, ReadFault};
+pub use input::Format;
+pub use note::ReadNote;
+pub use options::{ReadOptions, Source, Wanted};
+pub(crate) use parallel::for_each_sized;
 
-use crate::Table;
+use crate::table::{Column, Origin, Places, Table};
+use input::Input;
 
-/// Settings for what a file leaves ambiguous. The default detects everything.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct ReadOptions {
-    /// The ASCII character between cells. A space stands for any run of spaces and tabs.
-    pub delimiter: Option<char>,
-    /// The decimal mark: `.` or `,`.
-    pub decimal: Option<char>,
-    /// Texts or numbers that mean a missing value, besides the usual ones.
-    pub missing: Vec<String>,
-    /// How many lines, or rows of a sheet, lie above the header.
-    pub skip: Option<usize>,
-    /// The sheet of a workbook, by name or by position from 1.
-    pub sheet: Option<String>,
+/// Consecutive rows, as a reader hands them over.
+#[derive(Default)]
+struct Batch {
+    header: Vec<String>,
+    columns: Vec<Column>,
+    rows: usize,
+    places: Places,
+    notes: Vec<ReadNote>,
 }
 
-/// Which columns to load.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Wanted {
-    /// Every column.
-    All,
-    /// Only these. A name that the file lacks is ignored here and reported by [`Table::column`].
-    Named(Vec<String>),
+/// An open file of any format.
+trait Reader: Send {
+    /// About `rows` more rows, or all that are left if the format cannot stop halfway.
+    /// The first call always gives a batch, even an empty one.
+    fn next_batch(&mut self, rows: usize) -> Result<Option<Batch>, ReadFault>;
 }
 
-/// Where a table was read from, and how.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Source {
-    /// The path as it was given.
-    pub path: PathBuf,
-    /// The options as they were given.
-    pub options: ReadOptions,
-}
-
-/// A decision of the reader that a user should know about.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum ReadNote {}
-
-/// Why a file cannot be read.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot read {path}: no reader knows its format")]
-pub struct ReadError {
-    /// The path as it was given.
-    pub path: PathBuf,
-}
-
-impl ReadOptions {
-    /// Reads the wanted columns of a file. The path `-` is standard input.
-    pub fn read(&self, path: impl AsRef<Path>, _wanted: &Wanted) -> Result<Table, ReadError> {
-        let path = path.as_ref().to_owned();
-        Err(ReadError { path })
+/// A format that is read in one go.
+impl Reader for Option<Batch> {
+    fn next_batch(&mut self, _rows: usize) -> Result<Option<Batch>, ReadFault> {
+        Ok(self.take())
     }
 }
 
-/// Works on each item, on all cores only if the items' `rows` repay waking the thread pool.
-pub(crate) fn for_each_sized<T: Send>(items: &mut [T], rows: usize, work: impl Fn(&mut T) + Sync) {
-    if rows.saturating_mul(items.len()) < 1 << 18 {
-        items.iter_mut().for_each(work);
-    } else {
-        items.par_iter_mut().for_each(&work);
+impl ReadOptions {
+    /// Reads the wanted columns of a file, whose format is told by its content.
+    /// The path `-` is standard input.
+    pub fn read(&self, path: impl AsRef<Path>, wanted: &Wanted) -> Result<Table, ReadError> {
+        self.batches(path, wanted, usize::MAX)?.whole()
+    }
+
+    /// Like [`ReadOptions::read`], for bytes that are not in a file. Errors call them `name`.
+    pub fn read_stream(
+        &self,
+        name: impl AsRef<Path>,
+        stream: impl Read + Send + 'static,
+        wanted: &Wanted,
+    ) -> Result<Table, ReadError> {
+        let input = Input::from_stream(Box::new(stream));
+        self.start(name.as_ref(), input, wanted, usize::MAX)?
+            .whole()
+    }
+
+    /// Reads a file as consecutive tables of about `rows` rows, to work on more than fits in
+    /// memory. Text and Parquet are read as the batches are asked for; other formats come whole.
+    pub fn batches(
+        &self,
+        path: impl AsRef<Path>,
+        wanted: &Wanted,
+        rows: usize,
+    ) -> Result<Batches, ReadError> {
+        let path = path.as_ref();
+        self.start(path, Input::open(path), wanted, rows.max(1))
+    }
+
+    fn start(
+        &self,
+        path: &Path,
+        input: Result<Input, ReadFault>,
+        wanted: &Wanted,
+        rows: usize,
+    ) -> Result<Batches, ReadError> {
+        let reader = (self.check().and(input)).and_then(|input| self.reader(input, wanted));
+        Ok(Batches {
+            reader: reader.map_err(|fault| ReadError::new(path, fault))?,
+            source: Source {
+                path: PathBuf::from(path),
+                options: self.clone(),
+            },
+            rows,
+            rows_before: 0,
+        })
+    }
+
+    fn reader(&self, input: Input, wanted: &Wanted) -> Result<Box<dyn Reader>, ReadFault> {
+        let format = input.format();
+        self.check_applies_to(format)?;
+        Ok(match format {
+            Format::Text => Box::new(text::TextReader::of_text(input, self, wanted)?),
+            _ => return Err(ReadFault::FeatureOff { format }),
+        })
+    }
+}
+
+/// A file as consecutive tables. See [`ReadOptions::batches`].
+///
+/// Row numbers and places count through the whole file, and where the batches are cut does not
+/// depend on the number of threads. Each batch is typed by its own cells: a text column has only
+/// the levels that occur in the batch, and a column with no value in the batch is numeric.
+pub struct Batches {
+    reader: Box<dyn Reader>,
+    source: Source,
+    rows: usize,
+    rows_before: usize,
+}
+
+impl Batches {
+    fn whole(mut self) -> Result<Table, ReadError> {
+        self.next().expect("a reader gives at least one batch")
+    }
+}
+
+impl Iterator for Batches {
+    type Item = Result<Table, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let batch = match self.reader.next_batch(self.rows) {
+            Ok(batch) => batch?,
+            Err(fault) => {
+                self.reader = Box::new(None::<Batch>);
+                return Some(Err(ReadError::new(&self.source.path, fault)));
+            }
+        };
+        let origin = Origin {
+            source: Some(self.source.clone()),
+            notes: batch.notes,
+            places: batch.places,
+            rows_before: self.rows_before,
+        };
+        self.rows_before += batch.rows;
+        let table = Table::from_parts(batch.header, batch.columns, batch.rows, origin);
+        Some(Ok(table))
     }
 }

@@ -45,7 +45,7 @@ pub(crate) struct Census {
 }
 
 impl Census {
-    pub fn of_numbers(numbers: &[f64]) -> Census {
+    fn of_numbers(numbers: &[f64]) -> Census {
         // This count vectorises, and on most columns it is the only pass.
         let odd = numbers.iter().filter(|x| !x.is_finite()).count();
         if odd == 0 {
@@ -222,7 +222,7 @@ impl Column {
         }
     }
 
-    pub(super) fn filter(&mut self, keep: &[bool], kept: usize) {
+    pub(crate) fn filter(&mut self, keep: &[bool], kept: usize) {
         match &mut self.values {
             Values::Numbers(numbers) | Values::Logical(numbers) => compact(numbers, keep, kept),
             Values::Text(factor) => compact(&mut factor.codes, keep, kept),

@@ -51,15 +51,63 @@ fn suggestion(nearest: &Option<String>) -> String {
 #[allow(missing_docs, reason = "each message explains its fields")]
 pub enum ColumnProblem {
     #[error(
-        "holds numbers, but {place} has {value:?}; correct it, or pass --missing {value:?} if it \
-         marks a missing value"
+        "holds numbers, but {place} has {value:?}; correct it, pass --missing {value:?} if it \
+         marks a missing value, or wrap the column in factor() if it holds categories"
     )]
     StrayText { value: String, place: Place },
+    #[error(
+        "has {value:?} in {place}, where '{mark}' could be a decimal mark or separate thousands; \
+         settle it with --decimal . or --decimal ,"
+    )]
+    AmbiguousNumber {
+        value: String,
+        place: Place,
+        mark: char,
+    },
+    #[error(
+        "is read with '{decimal}' as its decimal mark, but {place} has {value:?}; correct it, or \
+         name the right mark with --decimal"
+    )]
+    OtherDecimalMark {
+        value: String,
+        place: Place,
+        decimal: char,
+    },
+    #[error(
+        "holds whole numbers too long to tell apart as numbers, such as {value} in {place}; if \
+         they are identifiers, wrap the column in factor()"
+    )]
+    LongIdentifiers { value: String, place: Place },
+    #[error(
+        "has both {first:?} ({first_place}) and {second:?} ({second_place}), which differ only in \
+         letter case, spacing or a final period; spell them alike if they are one category, or \
+         rename one if they are two"
+    )]
+    LookalikeLevels {
+        first: String,
+        first_place: Place,
+        second: String,
+        second_place: Place,
+    },
+    #[error("has bytes in {place} that are not {encoding} like the rest; save the file as UTF-8")]
+    MixedEncodings {
+        place: Place,
+        encoding: &'static str,
+    },
+    #[error("holds {kind}, which are neither numbers nor text")]
+    UnsupportedType { kind: String },
 }
 
 impl ColumnProblem {
     /// Whether the cells, taken as text, still tell groups apart.
-    pub(super) fn leaves_categories(&self) -> bool {
-        matches!(self, ColumnProblem::StrayText { .. })
+    pub(crate) fn leaves_categories(&self) -> bool {
+        use ColumnProblem::*;
+        matches!(
+            self,
+            StrayText { .. }
+                | AmbiguousNumber { .. }
+                | OtherDecimalMark { .. }
+                | LongIdentifiers { .. }
+        )
     }
 }

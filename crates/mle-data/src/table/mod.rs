@@ -1,6 +1,7 @@
 //! Named columns of equal length that remember where each row came from.
 
 mod column;
+mod describe;
 mod error;
 mod factor;
 mod rows;
@@ -9,10 +10,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use column::{Column, ValueLabel, Values};
+pub use describe::{ColumnKind, Description, LevelCount};
 pub use error::{ColumnError, ColumnProblem, TableError};
 pub use factor::Factor;
 pub use rows::Place;
-pub(crate) use rows::Places;
+pub(crate) use {column::Census, rows::Places};
 
 use crate::read::{ReadError, ReadNote, ReadOptions, Source, Wanted};
 use rows::Kept;
