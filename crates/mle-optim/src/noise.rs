@@ -19,7 +19,7 @@ pub(crate) struct Site<'a> {
 }
 
 /// What a search has learnt about the rounding noise in its objective's value.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Noise {
     seen: f64,
 }
@@ -54,9 +54,16 @@ impl Noise {
         is_quadratic
     }
 
+    /// Takes note that the value changed by `jolt` over a step far too short to explain it.
+    pub fn suspect(&mut self, value: f64, jolt: f64) {
+        if jolt <= largest_noise(value) {
+            self.seen = self.seen.max(jolt);
+        }
+    }
+
     /// The stop of a search that can find no better point, though it expects to gain `decrement / 2`.
     pub fn verdict(&self, value: f64, decrement: f64) -> Stop {
-        if decrement <= self.level(value).max(1e-3) {
+        if decrement <= (4.0 * self.level(value)).max(1e-3) {
             Stop::Rounding
         } else {
             Stop::Stalled

@@ -6,6 +6,9 @@ use crate::Curvature;
 use crate::linalg::{Cholesky, dot, symmetric_eigen};
 use crate::run::without;
 
+/// Weights fade slowly, so that a coordinate whose curvature has just vanished does not bolt.
+const WEIGHT_MEMORY: f64 = 0.9;
+
 /// The model in the coordinates that no bound holds.
 pub(crate) struct Model<'a> {
     hessian: &'a Mat<f64>,
@@ -61,6 +64,12 @@ impl<'a> Model<'a> {
         })
     }
 
+    /// What `proposal`'s decrement would be with another gradient.
+    pub fn decrement_with(&self, proposal: &Proposal, gradient: &[f64]) -> f64 {
+        let gradient = without(self.held, gradient.to_vec());
+        dot(&gradient, &proposal.factor.solve(&gradient))
+    }
+
     /// The gain that the model predicts for `step`.
     pub fn gain(&self, step: &[f64]) -> f64 {
         let bend = |j: usize| step[j] * dot(self.hessian.col_as_slice(j), step);
@@ -89,7 +98,7 @@ pub(crate) fn update_weights(weights: &mut [f64], at: &Curvature) {
         *weight = at.hessian[(i, i)]
             .abs()
             .max(by_slope)
-            .max(0.5 * *weight)
+            .max(WEIGHT_MEMORY * *weight)
             .min(f64::MAX);
     }
     for i in 0..weights.len() {
