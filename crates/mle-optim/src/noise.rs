@@ -54,13 +54,6 @@ impl Noise {
         is_quadratic
     }
 
-    /// Takes note that the value changed by `jolt` over a step far too short to explain it.
-    pub fn suspect(&mut self, value: f64, jolt: f64) {
-        if jolt <= largest_noise(value) {
-            self.seen = self.seen.max(jolt);
-        }
-    }
-
     /// The stop of a search that can find no better point, though it expects to gain `decrement / 2`.
     pub fn verdict(&self, value: f64, decrement: f64) -> Stop {
         if decrement <= (4.0 * self.level(value)).max(1e-3) {

@@ -66,7 +66,7 @@ impl Optimizer for Newton {
             let stride = ridge.stride(&mut run, &mut stepper, &here);
             match stride.map_or_else(|| stepper.step(&mut run, &here, &model, full), Ok) {
                 Ok(next) => here = next,
-                Err(Stop::Stalled) if sharpness(&here) > SPIKE * first_sharpness => {
+                Err(_) if sharpness(&here) > SPIKE * first_sharpness => {
                     break Stop::Unbounded;
                 }
                 Err(stop) => break stop,

@@ -18,6 +18,7 @@ const CLIMB_STEPS: usize = 10;
 pub(super) struct Ridge {
     /// An earlier point on the ridge.
     behind: Vec<f64>,
+    value_behind: f64,
     /// Ordinary steps still to take before the next stride.
     wait: usize,
     /// The next stride, as a multiple of the way from `behind`.
@@ -28,6 +29,7 @@ impl Default for Ridge {
     fn default() -> Self {
         Self {
             behind: Vec::new(),
+            value_behind: f64::NAN,
             wait: FIRST_WAIT,
             length: 1.0,
         }
@@ -43,18 +45,23 @@ impl Ridge {
         here: &Iterate,
     ) -> Option<Iterate> {
         if self.wait == DRIFT_STEPS {
-            self.behind.clone_from(&here.point);
+            self.mark(here);
         }
         if self.wait > 0 {
             self.wait -= 1;
             return None;
         }
         for length in [self.length, 0.25 * self.length] {
-            let mut climber = stepper.clone();
-            if let Some(next) = self.jump_and_climb(run, &mut climber, here, length) {
-                stepper.weights = climber.weights;
-                self.behind.clone_from(&here.point);
-                self.length = 2.0;
+            if let Some(next) = self.jump_and_climb(run, stepper.clone(), here, length) {
+                stepper.reweigh(&next);
+                let has_faded =
+                    next.at.value - here.at.value < 0.1 * (here.at.value - self.value_behind);
+                self.mark(here);
+                (self.wait, self.length) = if has_faded {
+                    (DRIFT_STEPS, 1.0)
+                } else {
+                    (0, 2.0)
+                };
                 return Some(next);
             }
         }
@@ -62,11 +69,16 @@ impl Ridge {
         None
     }
 
+    fn mark(&mut self, here: &Iterate) {
+        self.behind.clone_from(&here.point);
+        self.value_behind = here.at.value;
+    }
+
     /// `None` unless the stride ends above `here`.
     fn jump_and_climb(
         &self,
         run: &mut Run,
-        stepper: &mut Stepper,
+        mut stepper: Stepper,
         here: &Iterate,
         length: f64,
     ) -> Option<Iterate> {

@@ -30,6 +30,19 @@ impl Iterate {
         at.is_finite().then_some(Self { point, at })
     }
 
+    /// The decrement that rounding the coordinates' last few bits could cause by itself.
+    fn graininess(&self) -> f64 {
+        let term = |(i, x): (usize, &f64)| {
+            self.at.hessian[(i, i)].abs() * (16.0 * f64::EPSILON * x).powi(2)
+        };
+        self.point
+            .iter()
+            .enumerate()
+            .map(term)
+            .sum::<f64>()
+            .min(1.0)
+    }
+
     fn site(&self) -> Site<'_> {
         Site {
             point: &self.point,
@@ -56,6 +69,12 @@ impl Stepper {
         }
     }
 
+    /// Forgets the weights of earlier points, which mean nothing after a long move to `here`.
+    pub fn reweigh(&mut self, here: &Iterate) {
+        self.weights.fill(0.0);
+        update_weights(&mut self.weights, &here.at);
+    }
+
     /// The next iterate, or the reason why there is none. `full` is the model's undamped step.
     pub fn step(
         &mut self,
@@ -67,8 +86,8 @@ impl Stepper {
         let has_past = self.damping > 0.0;
         match self.attempt(run, here, model, full) {
             // Weights and damping from far away may be all that is in the way.
-            Err(Stop::Stalled) if has_past => {
-                self.weights.fill(0.0);
+            Err(_) if has_past => {
+                self.reweigh(here);
                 self.damping = 0.0;
                 self.attempt(run, here, model, model.propose(0.0, &[]))
             }
@@ -94,7 +113,13 @@ impl Stepper {
             let first =
                 damped.filter(|damped| (level..0.9 * decrement).contains(&damped.decrement));
             let next = self.backtrack(run, here, model, first.unwrap_or(full));
-            return next.ok_or_else(|| self.noise.verdict(here.at.value, decrement));
+            return next.ok_or_else(|| {
+                if decrement <= here.graininess() {
+                    Stop::Rounding
+                } else {
+                    self.noise.verdict(here.at.value, decrement)
+                }
+            });
         }
 
         let damping = if self.damping > 0.0 {
@@ -139,8 +164,7 @@ impl Stepper {
     ) -> Option<Iterate> {
         let value = here.at.value;
         let level = self.noise.level(value);
-        // The latest change in value that was out of all proportion to its step.
-        let mut jolt = 0.0;
+
         for failures in 0.. {
             let point = run.along(&here.point, &proposal.step, 1.0);
             if point == here.point {
@@ -148,16 +172,9 @@ impl Stepper {
             }
             let predicted = model.gain(&difference(&point, &here.point));
             let gains = |new: f64| new - value >= SUFFICIENT_GAIN * predicted;
-            let mut passes_alone = || {
-                let new = run.value(&point);
-                if predicted < 1e-4 * (new - value).abs() {
-                    jolt = (new - value).abs();
-                }
-                gains(new)
-            };
             // The first trial usually succeeds, so its derivatives are fetched with its value.
             if predicted > 0.0
-                && (failures == 0 || passes_alone())
+                && (failures == 0 || gains(run.value(&point)))
                 && let Some(next) = Iterate::at(run, point)
             {
                 let shrinks = || {
@@ -193,7 +210,7 @@ impl Stepper {
             let more = (2.0_f64.powi(failures + 1) - 1.0) * halving;
             proposal = self.damped(model, (proposal.damping + more).max(2.0 * proposal.damping))?;
         }
-        self.noise.suspect(value, jolt);
+
         None
     }
 
