@@ -199,12 +199,18 @@ fn depends_on_the_seed_but_not_on_threads() {
 #[test]
 fn does_not_claim_a_maximum_of_an_unbounded_function() {
     let plane = from_fn(2, |x| x[0] + 2.0 * x[1]);
-    for method in general() {
-        let outcome = method
-            .optimizer()
-            .maximize(&plane, &Search::from(vec![0.0; 2]))
-            .unwrap();
-        assert!(!outcome.stop.is_converged(), "{method} {}", outcome.stop);
+    let overflowing = from_fn(2, |x| (x[0] + x[1]).exp() + (x[0] - 2.0 * x[1]).exp());
+    for objective in [&plane as &dyn Objective, &overflowing] {
+        for method in general() {
+            let outcome = method
+                .optimizer()
+                .maximize(objective, &vec![0.0; 2].into())
+                .unwrap();
+            if method.uses_derivatives() {
+                assert_eq!(outcome.stop, Stop::Unbounded, "{method}");
+            }
+            assert!(!outcome.stop.is_converged(), "{method} {}", outcome.stop);
+        }
     }
 }
 
