@@ -1,5 +1,12 @@
 //! Readers for the files that researchers have.
 
+#[cfg(any(
+    feature = "excel",
+    feature = "parquet",
+    feature = "spss",
+    feature = "stata"
+))]
+mod binary;
 mod cells;
 mod error;
 mod input;
@@ -17,7 +24,7 @@ pub use error::{ReadError, ReadFault};
 pub use input::Format;
 pub use note::ReadNote;
 pub use options::{ReadOptions, Source, Wanted};
-pub(crate) use parallel::for_each_sized;
+pub(crate) use parallel::map_sized;
 
 use crate::table::{Column, Origin, Places, Table};
 use input::Input;
@@ -101,6 +108,15 @@ impl ReadOptions {
         self.check_applies_to(format)?;
         Ok(match format {
             Format::Text => Box::new(text::TextReader::of_text(input, self, wanted)?),
+            #[cfg(feature = "excel")]
+            Format::Excel => Box::new(binary::excel::open(input, self, wanted)?),
+            #[cfg(feature = "parquet")]
+            Format::Parquet => Box::new(binary::parquet::open(input, self, wanted)?),
+            #[cfg(feature = "spss")]
+            Format::Spss => Box::new(Some(binary::spss::read(input, self, wanted)?)),
+            #[cfg(feature = "stata")]
+            Format::Stata => Box::new(Some(binary::stata::read(input, self, wanted)?)),
+            #[allow(unreachable_patterns, reason = "it depends on the features")]
             _ => return Err(ReadFault::FeatureOff { format }),
         })
     }

@@ -5,12 +5,16 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
-/// Works on each item, on all cores only if the items' `rows` repay waking the thread pool.
-pub(crate) fn for_each_sized<T: Send>(items: &mut [T], rows: usize, work: impl Fn(&mut T) + Sync) {
+/// Maps the items, on all cores only if their `rows` repay waking the thread pool.
+pub(crate) fn map_sized<T: Send, U: Send>(
+    items: Vec<T>,
+    rows: usize,
+    work: impl Fn(T) -> U + Sync,
+) -> Vec<U> {
     if rows.saturating_mul(items.len()) < 1 << 18 {
-        items.iter_mut().for_each(work);
+        items.into_iter().map(work).collect()
     } else {
-        items.par_iter_mut().for_each(&work);
+        items.into_par_iter().with_max_len(1).map(&work).collect()
     }
 }
 

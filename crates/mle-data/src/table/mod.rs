@@ -176,7 +176,7 @@ impl Table {
         if rows == self.rows {
             return self;
         }
-        crate::read::for_each_sized(&mut self.columns, keep.len(), |column| {
+        crate::read::map_sized(self.columns.iter_mut().collect(), keep.len(), |column| {
             column.filter(keep, rows);
         });
         self.kept = Some(Arc::new(Kept::narrow(self.kept.as_deref(), keep)));

@@ -84,6 +84,31 @@ impl Cells {
         Ok(())
     }
 
+    /// The numbers, of cells that hold no text.
+    #[cfg(feature = "parquet")]
+    pub fn into_numbers(self) -> Vec<f64> {
+        self.slots
+    }
+
+    /// Makes room for more rows, failing rather than aborting when memory runs out.
+    #[cfg(any(feature = "parquet", feature = "spss"))]
+    pub fn reserve(&mut self, rows: usize) -> Result<(), ReadFault> {
+        Ok(self.slots.try_reserve(rows)?)
+    }
+
+    /// Adds many numbers at once.
+    #[cfg(feature = "parquet")]
+    pub fn extend(&mut self, numbers: impl Iterator<Item = f64>) {
+        let start = self.slots.len();
+        self.slots
+            .extend(numbers.map(|x| if x.is_nan() { f64::NAN } else { x }));
+        self.irregular |= self.slots[start..]
+            .iter()
+            .filter(|x| !x.is_finite())
+            .count()
+            > 0;
+    }
+
     fn first_row_of(&self, code: usize) -> usize {
         let row = self.slots.iter().position(|&s| code_of(s) == Some(code));
         row.unwrap_or_default()

@@ -17,7 +17,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use super::cells::{Cells, Typing};
 use super::input::{Input, Stream};
 use super::note::excerpt;
-use super::parallel::{for_each_sized, pipeline};
+use super::parallel::{map_sized, pipeline};
 use super::{Batch, ReadFault, ReadNote, ReadOptions, Reader, Wanted};
 use crate::table::Place;
 use block::Block;
@@ -76,6 +76,21 @@ impl TextReader {
             .build(input.stream);
         let size = size.filter(|_| encoding == encoding_rs::UTF_8);
         TextReader::new(Box::new(stream), size, Medium::Unicode, options, wanted)
+    }
+
+    /// Reads a sheet that was written out as UTF-8, with a line for each row.
+    #[cfg(feature = "excel")]
+    pub fn of_sheet(
+        text: Vec<u8>,
+        note: Option<ReadNote>,
+        options: &ReadOptions,
+        wanted: &Wanted,
+    ) -> Result<Self, ReadFault> {
+        let size = Some(text.len() as u64);
+        let stream = Box::new(std::io::Cursor::new(text));
+        let mut reader = TextReader::new(stream, size, Medium::Sheet, options, wanted)?;
+        reader.layout.notes.splice(..0, note);
+        Ok(reader)
     }
 
     fn new(
@@ -173,17 +188,13 @@ impl TextReader {
             encoding: self.layout.encoding,
             place: &|row| places.of(row).unwrap_or(header),
         };
-        let fields = self.layout.fields.iter();
-        let mut jobs: Vec<_> = fields
-            .zip(cells)
-            .map(|(field, cells)| (field, cells, None))
-            .collect();
-        for_each_sized(&mut jobs, batch.rows, |(field, cells, typed)| {
-            *typed = Some(typing.infer(field.name.clone(), std::mem::take(cells), field.decimal));
+        let jobs = self.layout.fields.iter().zip(cells).collect();
+        let typed = map_sized(jobs, batch.rows, |(field, cells)| {
+            let (column, note) = typing.infer(field.name.clone(), cells, field.decimal);
+            (column.with_label(&*field.label), note)
         });
-        for (field, _, typed) in jobs {
-            let (column, note) = typed.expect("every job ran");
-            batch.columns.push(column.with_label(&*field.label));
+        for (column, note) in typed {
+            batch.columns.push(column);
             batch.notes.extend(note);
         }
     }
