@@ -8,7 +8,7 @@ use crate::Expr;
 
 type Function = for<'g> fn(Expr<'g>) -> Expr<'g>;
 
-const OF_ONE_ARGUMENT: [(&str, Function); 20] = [
+const OF_ONE_ARGUMENT: [(&str, Function); 22] = [
     ("abs", |x| x.abs()),
     ("sqrt", |x| x.sqrt()),
     ("exp", |x| x.exp()),
@@ -27,12 +27,27 @@ const OF_ONE_ARGUMENT: [(&str, Function); 20] = [
     ("log_dnorm", |x| x.log_dnorm()),
     ("log1pexp", |x| x.log1pexp()),
     ("log1mexp", |x| x.log1mexp()),
+    ("floor", floor),
+    ("ceiling", |x| -floor(-x)),
     ("I", |x| x),
     ("as.numeric", |x| x),
 ];
 
 const OTHERS: &str =
-    "log log1p log2 log10 pnorm dnorm plogis ifelse logsumexp min max pmin pmax is.na";
+    "log log1p log2 log10 pnorm dnorm plogis ifelse logsumexp min max pmin pmax is.na round";
+
+/// The nearest whole number, with ties going to the even one as in R. Its derivative is zero.
+fn round(x: Expr<'_>) -> Expr<'_> {
+    // From 2^52 on doubles have no fraction, so adding it rounds.
+    const NO_FRACTION: f64 = 4_503_599_627_370_496.0;
+    let shift = x.lt(0.0).select(-NO_FRACTION, NO_FRACTION);
+    let rounded = x.abs().lt(NO_FRACTION).select(x + shift - shift, x);
+    rounded.frozen()
+}
+
+pub(super) fn floor(x: Expr<'_>) -> Expr<'_> {
+    round(x) - round(x).gt(x)
+}
 
 /// Written so that nothing cancels near zero or for negative `x`, and the slope at zero is 1.
 fn asinh(x: Expr<'_>) -> Expr<'_> {
@@ -101,6 +116,13 @@ impl<'g, S: Scope<'g>> Translator<'_, 'g, S> {
             "log2" => Ok(self.log(call.only_argument()?)? / LN_2),
             "log10" => Ok(self.log(call.only_argument()?)? / LN_10),
             "log1p" => self.log_of_one_plus(call.only_argument()?),
+            "round" => match call.bind(["x"], ["digits"])? {
+                ([x], [None]) => Ok(round(self.value(x)?)),
+                ([x], [Some(digits)]) => {
+                    let unit = self.graph.constant(10.0).pow(self.value(digits)?);
+                    Ok(round(self.value(x)? * unit) / unit)
+                }
+            },
             "dnorm" => {
                 let (at, log) = density(call)?;
                 self.density(at, log)

@@ -1,5 +1,6 @@
 //! From syntax to an expression graph.
 
+use super::functions::floor;
 use super::{BinaryOp, Kind, Node, Syntax, SyntaxError, SyntaxErrorKind, UnaryOp, named_constant};
 use crate::{Expr, Graph};
 
@@ -66,6 +67,30 @@ impl Node<'_> {
     }
 }
 
+impl BinaryOp {
+    /// The operator applied to two numbers. `~`, `:` and `%in%` have no such meaning.
+    pub fn apply<'g>(self, a: Expr<'g>, b: Expr<'g>) -> Option<Expr<'g>> {
+        Some(match self {
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b,
+            Self::Divide => a / b,
+            Self::FloorDivide => floor(a / b),
+            Self::Modulo => a - b * floor(a / b),
+            Self::Power => a.pow(b),
+            Self::Less => a.lt(b),
+            Self::LessOrEqual => a.le(b),
+            Self::Greater => a.gt(b),
+            Self::GreaterOrEqual => a.ge(b),
+            Self::Equal => a.equals(b),
+            Self::NotEqual => a.differs(b),
+            Self::And => a & b,
+            Self::Or => a | b,
+            Self::Tilde | Self::Colon | Self::In => return None,
+        })
+    }
+}
+
 pub(super) struct Translator<'s, 'g, S> {
     pub graph: &'g Graph,
     pub scope: &'s mut S,
@@ -123,38 +148,17 @@ impl<'g, S: Scope<'g>> Translator<'_, 'g, S> {
         left: Expr<'g>,
         right: Node<'_>,
     ) -> Translated<'g, S> {
-        let combine: fn(Expr<'g>, Expr<'g>) -> Expr<'g> = match op {
-            BinaryOp::Add => |a, b| a + b,
-            BinaryOp::Subtract => |a, b| a - b,
-            BinaryOp::Multiply => |a, b| a * b,
-            BinaryOp::Divide => |a, b| a / b,
-            BinaryOp::Power => Expr::pow,
-            BinaryOp::Less => Expr::lt,
-            BinaryOp::LessOrEqual => Expr::le,
-            BinaryOp::Greater => Expr::gt,
-            BinaryOp::GreaterOrEqual => Expr::ge,
-            BinaryOp::Equal => Expr::equals,
-            BinaryOp::NotEqual => Expr::differs,
-            BinaryOp::And => |a, b| a & b,
-            BinaryOp::Or => |a, b| a | b,
-            BinaryOp::In => {
-                let mut found = self.graph.constant(0.0);
-                for member in right.members()? {
-                    found = found | self.is_member(left, member)?;
-                }
-                return Ok(found);
+        if op == BinaryOp::In {
+            let mut found = self.graph.constant(0.0);
+            for member in right.members()? {
+                found = found | self.is_member(left, member)?;
             }
-            BinaryOp::Tilde => return Err(misplaced(whole, NO_TILDE)),
-            BinaryOp::Colon => {
-                let advice = "`:` joins the variables of an interaction; to multiply, write `*`";
-                return Err(misplaced(whole, advice));
-            }
-            BinaryOp::Modulo | BinaryOp::FloorDivide => {
-                let advice = "`%%` and `%/%` can only be used on columns of data";
-                return Err(misplaced(whole, advice));
-            }
-        };
-        Ok(combine(left, self.value(right)?))
+            return Ok(found);
+        }
+        op.apply(left, self.value(right)?).ok_or_else(|| match op {
+            BinaryOp::Tilde => misplaced(whole, NO_TILDE),
+            _ => misplaced(whole, "`:` makes an interaction; to multiply, write `*`"),
+        })
     }
 
     /// Whether `x` equals `member`, or is in it if that is a range such as `1:5`.
