@@ -1,0 +1,433 @@
+//! Expressions over a table's columns, with R's rules for missing values.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use mle_expr::syntax::{BinaryOp, Call, Kind, Node, Scope, UnaryOp, named_constant};
+use mle_expr::{Expr, Graph, Input};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::statistics::{Orthogonal, Sample};
+use super::{FormulaError, FormulaErrorKind, MAX_ORDER};
+use crate::{Column, Table, Values};
+
+pub(super) type Numbers = Arc<Vec<f64>>;
+type Computed<T> = Result<T, FormulaError>;
+
+/// What calls such as `scale(x)` learned from the rows of a fit, by the text of the call.
+pub(super) type Lessons = BTreeMap<String, Lesson>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(super) enum Lesson {
+    Value(f64),
+    /// The codes that a value label names.
+    Codes(Vec<f64>),
+    Scale {
+        center: f64,
+        scale: f64,
+    },
+    Polynomials(Orthogonal),
+}
+
+/// Whether the table is the one that statistics come from, or new data.
+pub(super) enum Memory<'a> {
+    Learning {
+        lessons: &'a mut Lessons,
+        weights: Option<&'a [f64]>,
+    },
+    Recalling(&'a Lessons),
+}
+
+/// Translates syntax over one table into one graph, and evaluates it.
+pub(super) struct Computer<'a, 'g> {
+    pub table: &'a Table,
+    pub graph: &'g Graph,
+    pub memory: Memory<'a>,
+    inputs: Vec<Numbers>,
+    /// The input that holds each column met so far: its numbers, or the ranks of its texts.
+    columns: FxHashMap<&'a str, Expr<'g>>,
+}
+
+const STATISTICS: [(&str, fn(&Sample<'_>) -> f64); 5] = [
+    ("mean", |sample| sample.mean()),
+    ("sd", |sample| sample.spread(sample.mean())),
+    ("median", |sample| sample.median()),
+    ("min", |sample| sample.min()),
+    ("max", |sample| sample.max()),
+];
+
+/// The column that `node` names, which must be fit to use as it is.
+pub(super) fn column<'t>(table: &'t Table, node: Node<'_>, name: &str) -> Computed<&'t Column> {
+    let found = table.column(name);
+    found.map_err(|error| FormulaError::at(node, FormulaErrorKind::Column(error)))
+}
+
+/// The column that `node` names, for use as categories.
+pub(super) fn categories<'t>(table: &'t Table, node: Node<'_>, name: &str) -> Computed<&'t Column> {
+    let found = table.categories(name);
+    found.map_err(|error| FormulaError::at(node, FormulaErrorKind::Column(error)))
+}
+
+/// The node without the parentheses and `I()` around it.
+pub(super) fn bare(mut node: Node<'_>) -> Node<'_> {
+    while let Some(inner) = node.as_call("I").and_then(|call| call.only_argument().ok()) {
+        node = inner;
+    }
+    node.ungrouped()
+}
+
+/// The name, if the node is nothing but a column. An unknown name counts, but a constant does not.
+pub(super) fn column_name<'n>(table: &Table, node: Node<'n>) -> Option<&'n str> {
+    let is_constant = |name: &str| {
+        named_constant(name).is_some() && !table.header().iter().any(|column| column == name)
+    };
+    bare(node).as_name().filter(|name| !is_constant(name))
+}
+
+/// The table's own numbers for a column.
+pub(super) fn numbers_of<'t>(column: &'t Column, node: Node<'_>) -> Computed<&'t Numbers> {
+    match column.values() {
+        Values::Numbers(numbers) | Values::Logical(numbers) => Ok(numbers),
+        Values::Text(factor) => {
+            let kind = FormulaErrorKind::TextAsNumber {
+                column: column.name().into(),
+                example: factor.levels.first().cloned().unwrap_or_default(),
+            };
+            Err(FormulaError::at(node, kind))
+        }
+    }
+}
+
+/// Whether the node's values are true and false rather than numbers.
+pub(super) fn is_logical(table: &Table, node: Node<'_>) -> bool {
+    match bare(node).kind() {
+        Kind::Logical(_) | Kind::Unary(UnaryOp::Not, _) => true,
+        Kind::Binary(BinaryOp::And | BinaryOp::Or | BinaryOp::In, ..) => true,
+        Kind::Binary(op, ..) => op.is_comparison(),
+        Kind::Name(name) => {
+            (table.column(name)).is_ok_and(|column| matches!(column.values(), Values::Logical(_)))
+        }
+        Kind::Call(call) if call.name() == "ifelse" => (call.bind(["test", "yes", "no"], []))
+            .is_ok_and(|([_, yes, no], [])| is_logical(table, yes) && is_logical(table, no)),
+        Kind::Call(call) => call.name() == "is.na",
+        _ => false,
+    }
+}
+
+/// Refuses a value that is not finite although all that it was made from is present. Where
+/// something is missing, the value becomes missing.
+pub(super) fn check_finite(
+    table: &Table,
+    values: &mut [f64],
+    nodes: &[Node<'_>],
+    term: impl FnOnce() -> String,
+) -> Computed<()> {
+    if values
+        .iter()
+        .fold(true, |all, value| all & value.is_finite())
+    {
+        return Ok(());
+    }
+    let parts: Vec<_> = nodes.iter().map(|node| node.to_syntax()).collect();
+    let names = parts.iter().flat_map(|part| part.names());
+    let columns: Vec<_> = names
+        .filter_map(|name| table.categories(name).ok())
+        .collect();
+    let is_missing = |column: &Column, row: usize| match column.values() {
+        Values::Numbers(numbers) | Values::Logical(numbers) => numbers[row].is_nan(),
+        Values::Text(factor) => factor.get(row).is_none(),
+    };
+    for (row, value) in values.iter_mut().enumerate() {
+        if value.is_finite() {
+            continue;
+        }
+        if !columns.iter().any(|column| is_missing(column, row)) {
+            let input = |column: &&Column| Some((column.name().into(), column.as_numbers()?[row]));
+            let kind = FormulaErrorKind::NotFinite {
+                term: term(),
+                value: *value,
+                place: table.place(row),
+                inputs: columns.iter().filter_map(input).collect(),
+            };
+            return Err(FormulaError::at(nodes[0], kind));
+        }
+        *value = f64::NAN;
+    }
+    Ok(())
+}
+
+/// `value`, but missing where `a` or `b` is.
+pub(super) fn unless_missing<'g>(a: Expr<'g>, b: Expr<'g>, value: Expr<'g>) -> Expr<'g> {
+    a.is_nan().select(a, b.is_nan().select(b, value))
+}
+
+pub(super) fn compare<'g>(op: BinaryOp, a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
+    let truth = op.apply(a, b).expect("comparisons apply to any operands");
+    // Frozen, because the missing branch would otherwise pass a derivative on.
+    unless_missing(a, b, truth).frozen()
+}
+
+impl<'a, 'g> Computer<'a, 'g> {
+    pub fn new(table: &'a Table, graph: &'g Graph, memory: Memory<'a>) -> Self {
+        Computer {
+            table,
+            graph,
+            memory,
+            inputs: Vec::new(),
+            columns: FxHashMap::default(),
+        }
+    }
+
+    pub fn expr(&mut self, node: Node<'_>) -> Computed<Expr<'g>> {
+        node.to_expr_in(self.graph, self)
+    }
+
+    /// The columns of a numeric component: several for `poly()`, otherwise one.
+    pub fn exprs(&mut self, node: Node<'_>) -> Computed<Vec<Expr<'g>>> {
+        match bare(node).as_call("poly") {
+            Some(call) => self.polynomials(call),
+            None => Ok(vec![self.expr(node)?]),
+        }
+    }
+
+    /// The values of `exprs` in every row, not yet checked.
+    pub fn run(&self, exprs: &[Expr<'g>]) -> Vec<Vec<f64>> {
+        let inputs: Vec<_> = self.inputs.iter().map(|x| Input::Column(x)).collect();
+        mle_expr::evaluate(exprs, &inputs, self.table.rows())
+    }
+
+    /// The node's value in every row.
+    pub fn values(&mut self, node: Node<'_>) -> Computed<Vec<f64>> {
+        let expr = self.expr(node)?;
+        let mut values = self.run(&[expr]).swap_remove(0);
+        check_finite(self.table, &mut values, &[node], || node.to_string())?;
+        Ok(values)
+    }
+
+    /// The node's values as a column that is named after it.
+    pub fn column(&mut self, node: Node<'_>) -> Computed<Column> {
+        let numbers = Arc::new(self.values(node)?);
+        let values = match is_logical(self.table, node) {
+            true => Values::Logical(numbers),
+            false => Values::Numbers(numbers),
+        };
+        Ok(Column::new(node.to_string(), values))
+    }
+
+    pub fn input(&mut self, numbers: Numbers) -> Expr<'g> {
+        self.inputs.push(numbers);
+        self.graph.input(self.inputs.len() - 1)
+    }
+
+    /// The input that stands for a column, made by `numbers` when the column is first met.
+    pub fn input_for(&mut self, column: &'a Column, numbers: impl FnOnce() -> Numbers) -> Expr<'g> {
+        self.input_of(column.name()).unwrap_or_else(|| {
+            let input = self.input(numbers());
+            self.columns.insert(column.name(), input);
+            input
+        })
+    }
+
+    /// The input that stands for a column, if any expression so far has used it.
+    pub fn input_of(&self, name: &str) -> Option<Expr<'g>> {
+        self.columns.get(name).copied()
+    }
+
+    /// `&` and `|`, where a missing value matters only if it could change the answer.
+    fn logic(&mut self, node: Node<'_>) -> Computed<Expr<'g>> {
+        let (first, links) = node.chain(|op| matches!(op, BinaryOp::And | BinaryOp::Or));
+        let mut a = self.expr(first)?;
+        for link in links {
+            let b = self.expr(link.right)?;
+            let (decided, answer) = match link.op {
+                BinaryOp::And => (!a | !b, 0.0),
+                _ => (a.abs().gt(0.0) | b.abs().gt(0.0), 1.0),
+            };
+            let otherwise = unless_missing(a, b, self.graph.constant(1.0 - answer));
+            a = decided.select(answer, otherwise);
+        }
+        Ok(a.frozen())
+    }
+
+    fn call(&mut self, call: Call<'_>) -> Computed<Option<Expr<'g>>> {
+        let refuse = |advice| Err(FormulaError::misplaced(call.node(), advice));
+        if let Some((name, statistic)) = STATISTICS.iter().find(|(name, _)| *name == call.name()) {
+            let unnamed = call.arguments().filter(|(name, _)| name.is_none()).count();
+            if unnamed > 1 && matches!(*name, "min" | "max") {
+                return Ok(None);
+            }
+            // Missing values never count, whatever `na.rm` says.
+            let ([x], [_]) = call.bind(["x"], ["na.rm"])?;
+            return match self.lesson(call, x, 1, |sample| Lesson::Value(statistic(sample)))? {
+                Lesson::Value(value) => Ok(Some(self.graph.constant(value))),
+                _ => Err(forgotten(call)),
+            };
+        }
+        Ok(Some(match call.name() {
+            "ifelse" => {
+                let ([test, yes, no], []) = call.bind(["test", "yes", "no"], [])?;
+                let test = self.expr(test)?;
+                let chosen = test.select(self.expr(yes)?, self.expr(no)?);
+                test.is_nan().select(f64::NAN, chosen)
+            }
+            "scale" => self.scale(call)?,
+            "poly" => match self.polynomials(call)?[..] {
+                [line] => line,
+                _ => {
+                    return refuse("poly() gives several columns, so it must be a term of its own");
+                }
+            },
+            "factor" | "as.factor" | "relevel" => return refuse("a factor is not a number"),
+            "offset" => return refuse("offset() must be a term of its own"),
+            "cbind" => return refuse("make the successes the response, and pass --trials"),
+            "Surv" => return refuse("make the duration the response, and pass --event"),
+            _ => return Ok(None),
+        }))
+    }
+
+    fn scale(&mut self, call: Call<'_>) -> Computed<Expr<'g>> {
+        let ([x], [center, scale]) = call.bind(["x"], ["center", "scale"])?;
+        // Each is a number, TRUE to take it from the data, or FALSE to leave it out.
+        let given = |option: Option<Node<'_>>, neutral: f64| match option {
+            Some(node) if node.as_number().is_some() => Computed::Ok(node.as_number()),
+            Some(node) => Ok((!node.flag()?).then_some(neutral)),
+            None => Ok(None),
+        };
+        let (center, scale) = (given(center, 0.0)?, given(scale, 1.0)?);
+        let needed = if center.is_none() && scale.is_none() {
+            2
+        } else {
+            1
+        };
+        let learn = |sample: &Sample<'_>| {
+            let center = center.unwrap_or_else(|| sample.mean());
+            let scale = scale.unwrap_or_else(|| sample.spread(center));
+            Lesson::Scale { center, scale }
+        };
+        match self.lesson(call, x, needed, learn)? {
+            Lesson::Scale { center, scale } => Ok((self.expr(x)? - center) / scale),
+            _ => Err(forgotten(call)),
+        }
+    }
+
+    fn polynomials(&mut self, call: Call<'_>) -> Computed<Vec<Expr<'g>>> {
+        let (x, degree, raw) = poly_arguments(call)?;
+        if raw {
+            let x = self.expr(x)?;
+            return Ok((1..=degree).map(|power| x.pow(power as f64)).collect());
+        }
+        let learn = |sample: &Sample<'_>| Lesson::Polynomials(Orthogonal::learn(sample, degree));
+        match self.lesson(call, x, degree + 1, learn)? {
+            Lesson::Polynomials(basis) if basis.is_sound(degree) => Ok(basis.at(self.expr(x)?)),
+            _ => Err(forgotten(call)),
+        }
+    }
+
+    /// What `call` has learned, or now learns, from `x`, which must have `needed` distinct values.
+    fn lesson(
+        &mut self,
+        call: Call<'_>,
+        x: Node<'_>,
+        needed: usize,
+        learn: impl FnOnce(&Sample<'_>) -> Lesson,
+    ) -> Computed<Lesson> {
+        let term = call.node().to_string();
+        if let Some(lesson) = self.memory.recall(&term) {
+            return Ok(lesson.clone());
+        }
+        let Memory::Learning { weights, .. } = self.memory else {
+            return Err(forgotten(call));
+        };
+        let values = self.values(x)?;
+        let sample = Sample::new(&values, weights);
+        let found = sample.distinct(needed);
+        if found < needed {
+            let kind = FormulaErrorKind::TooFewValues {
+                term,
+                needed,
+                found,
+            };
+            return Err(FormulaError::at(call.node(), kind));
+        }
+        let lesson = learn(&sample);
+        let is_sound = match &lesson {
+            Lesson::Value(value) => value.is_finite(),
+            Lesson::Codes(_) => true,
+            Lesson::Scale { center, scale } => center.is_finite() && scale.is_normal(),
+            Lesson::Polynomials(basis) => basis.is_sound(needed - 1),
+        };
+        if !is_sound {
+            let advice = "this cannot be computed: the values are too few, too large or too small";
+            return Err(FormulaError::misplaced(call.node(), advice));
+        }
+        self.memory.keep(term, lesson.clone());
+        Ok(lesson)
+    }
+}
+
+impl Memory<'_> {
+    pub fn recall(&self, key: &str) -> Option<&Lesson> {
+        match self {
+            Memory::Learning { lessons, .. } => lessons.get(key),
+            Memory::Recalling(lessons) => lessons.get(key),
+        }
+    }
+
+    pub fn keep(&mut self, key: String, lesson: Lesson) {
+        if let Memory::Learning { lessons, .. } = self {
+            lessons.insert(key, lesson);
+        }
+    }
+}
+
+fn forgotten(call: Call<'_>) -> FormulaError {
+    let kind = FormulaErrorKind::Damaged("the constants of this transform are not in it");
+    FormulaError::at(call.node(), kind)
+}
+
+/// The variable, the degree, and whether plain powers are wanted.
+pub(super) fn poly_arguments(call: Call<'_>) -> Computed<(Node<'_>, usize, bool)> {
+    let ([x], [degree, raw]) = call.bind(["x"], ["degree", "raw"])?;
+    let raw = raw.map_or(Ok(false), Node::flag)?;
+    let Some(degree) = degree else {
+        return Ok((x, 1, raw));
+    };
+    match (1..=MAX_ORDER).find(|&whole| degree.as_number() == Some(whole as f64)) {
+        Some(degree) => Ok((x, degree, raw)),
+        None => Err(FormulaError::at(degree, FormulaErrorKind::Degree)),
+    }
+}
+
+impl<'g> Scope<'g> for Computer<'_, 'g> {
+    type Error = FormulaError;
+
+    fn resolve(&mut self, node: Node<'_>) -> Computed<Option<Expr<'g>>> {
+        if let Some(truth) = self.text_test(node)? {
+            return Ok(Some(truth));
+        }
+        Ok(Some(match node.kind() {
+            Kind::Name(name) if column_name(self.table, node).is_some() => {
+                let column = column(self.table, node, name)?;
+                let numbers = numbers_of(column, node)?;
+                self.input_for(column, || Arc::clone(numbers))
+            }
+            Kind::Binary(op, a, b) if op.is_comparison() => {
+                compare(op, self.expr(a)?, self.expr(b)?)
+            }
+            Kind::Binary(BinaryOp::And | BinaryOp::Or, ..) => self.logic(node)?,
+            Kind::Unary(UnaryOp::Not, x) => {
+                compare(BinaryOp::Equal, self.expr(x)?, self.graph.constant(0.0))
+            }
+            Kind::Call(call) => return self.call(call),
+            _ => return Ok(None),
+        }))
+    }
+
+    fn functions(&self) -> &[&str] {
+        &[
+            "factor", "relevel", "offset", "poly", "scale", "mean", "sd", "median",
+        ]
+    }
+}

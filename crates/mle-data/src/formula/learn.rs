@@ -1,0 +1,189 @@
+//! From terms to a recipe: what each component is, and how each factor is coded in each term.
+
+use mle_expr::{Graph, Syntax};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::compute::{Computer, Lessons, Memory, bare, column, column_name, is_logical};
+use super::factor::FactorCall;
+use super::levels::levels_in;
+use super::recipe::{Component, Member, Plan};
+use super::text::TextTest;
+use super::{FormulaError, FormulaErrorKind, Level, Recipe, Terms, Variable, VariableKind};
+use crate::{Column, Table, Values};
+
+/// Whether an equation can have an intercept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intercept {
+    /// It has one unless the formula removes it.
+    AsWritten,
+    /// Something else plays its part, such as cut points. There is no intercept column, but
+    /// factors still drop their base level.
+    Never,
+}
+
+impl Terms {
+    /// Freezes levels, `poly()` and `scale()` on the rows that a fit uses.
+    pub fn learn(&self, table: &Table, intercept: Intercept) -> Result<Recipe, FormulaError> {
+        self.learn_weighted(table, intercept, None)
+    }
+
+    /// As [`learn`](Self::learn), with each row counted as often as its frequency weight says.
+    ///
+    /// # Panics
+    /// If there is not one weight for each row.
+    pub fn learn_weighted(
+        &self,
+        table: &Table,
+        intercept: Intercept,
+        frequencies: Option<&[f64]>,
+    ) -> Result<Recipe, FormulaError> {
+        assert!(frequencies.is_none_or(|weights| weights.len() == table.rows()));
+        let mut learner = Learner {
+            table,
+            frequencies,
+            lessons: Lessons::new(),
+        };
+        let components = self
+            .components
+            .iter()
+            .map(|syntax| learner.component(syntax));
+        let components = components.collect::<Result<Vec<_>, _>>()?;
+        for offset in &self.offsets {
+            learner.compute(|computer| computer.expr(offset.root()).map(drop))?;
+        }
+        let constant_is_there = self.intercept || intercept == Intercept::Never;
+        Recipe::try_from(Plan {
+            intercept: self.intercept && intercept == Intercept::AsWritten,
+            variables: self.describe_variables(table, &components)?,
+            terms: self.members(&components, constant_is_there),
+            components,
+            offsets: self.offsets.clone(),
+            constants: learner.lessons,
+        })
+    }
+
+    /// R's rule of marginality: a factor drops its base level in a term if an earlier term holds
+    /// the rest of that term. Without an intercept, the first factor of all keeps its base.
+    fn members(&self, components: &[Component], mut constant_is_there: bool) -> Vec<Vec<Member>> {
+        let mut earlier: FxHashSet<&[usize]> = FxHashSet::default();
+        let mut coded = Vec::with_capacity(self.terms.len());
+        for term in &self.terms {
+            let mut keeps_base = |factor: usize| {
+                let rest: Vec<_> = term.iter().copied().filter(|&c| c != factor).collect();
+                let holds_rest = |other: &&[usize]| rest.iter().all(|c| other.contains(c));
+                let covered =
+                    rest.is_empty() || earlier.contains(&*rest) || earlier.iter().any(holds_rest);
+                !std::mem::replace(&mut constant_is_there, true) || !covered
+            };
+            let member = |&component: &usize| Member {
+                component,
+                with_base: components[component].levels.is_some() && keeps_base(component),
+            };
+            coded.push(term.iter().map(member).collect());
+            earlier.insert(term);
+        }
+        coded
+    }
+
+    fn describe_variables(
+        &self,
+        table: &Table,
+        components: &[Component],
+    ) -> Result<Vec<Variable>, FormulaError> {
+        let mut factors = FxHashMap::default();
+        let mut compared_with_text = FxHashSet::default();
+        for Component { expression, levels } in components {
+            let node = expression.root();
+            let values = FactorCall::of(node)?.map_or(node, |call| call.values);
+            if let (Some(name), Some(levels)) = (bare(values).as_name(), levels) {
+                factors.entry(name).or_insert(levels);
+            }
+            for test in node
+                .descendants()
+                .filter(|node| TextTest::of(table, *node).is_some())
+            {
+                compared_with_text.extend(test.descendants().filter_map(|node| node.as_name()));
+            }
+        }
+        let describe = |name: &String| {
+            let column = table.categories(name).map_err(FormulaErrorKind::Column)?;
+            let levels = match (column.values(), factors.get(&**name)) {
+                (Values::Logical(_), _) => None,
+                (_, Some(&levels)) => Some(levels.clone()),
+                (Values::Numbers(_), _) if !compared_with_text.contains(&**name) => None,
+                _ => levels_in(column),
+            };
+            let kind = match (levels, column.values()) {
+                (Some(levels), _) => VariableKind::Factor { levels },
+                (None, Values::Logical(_)) => VariableKind::Logical,
+                (None, _) => VariableKind::Numeric,
+            };
+            let name = name.clone();
+            Ok(Variable { name, kind })
+        };
+        self.variables.iter().map(describe).collect()
+    }
+}
+
+struct Learner<'a> {
+    table: &'a Table,
+    frequencies: Option<&'a [f64]>,
+    lessons: Lessons,
+}
+
+impl Learner<'_> {
+    fn compute<T>(&mut self, work: impl FnOnce(&mut Computer<'_, '_>) -> T) -> T {
+        let memory = Memory::Learning {
+            lessons: &mut self.lessons,
+            weights: self.frequencies,
+        };
+        work(&mut Computer::new(self.table, &Graph::new(), memory))
+    }
+
+    fn component(&mut self, syntax: &Syntax) -> Result<Component, FormulaError> {
+        let (table, node) = (self.table, syntax.root());
+        let truths = || vec![Level::logical(false), Level::logical(true)];
+        let levels = if let Some(call) = FactorCall::of(node)? {
+            Some(self.compute(|computer| call.levels(&*call.column(computer)?))?)
+        } else if let Some(name) = column_name(table, node) {
+            let column = column(table, node, name)?;
+            match column.values() {
+                Values::Numbers(_) => None,
+                Values::Logical(_) => Some(truths()),
+                Values::Text(_) => Some(self.text_levels(syntax, column)?),
+            }
+        } else {
+            // Translating learns the constants, and finds what is wrong with the expression.
+            self.compute(|computer| computer.exprs(node).map(drop))?;
+            is_logical(table, node).then(truths)
+        };
+        if let Some(few @ ([] | [_])) = levels.as_deref() {
+            let kind = FormulaErrorKind::OneLevel {
+                term: syntax.to_string(),
+                level: few.first().map(|level| level.name.clone()),
+            };
+            return Err(FormulaError::at(node, kind));
+        }
+        let expression = syntax.clone();
+        Ok(Component { expression, levels })
+    }
+
+    /// The levels of a text column that nobody asked to be a factor.
+    fn text_levels(&self, syntax: &Syntax, column: &Column) -> Result<Vec<Level>, FormulaError> {
+        let found = levels_in(column).unwrap_or_default();
+        let (levels, rows) = match self.frequencies {
+            Some(weights) => (found.len(), weights.iter().sum::<f64>() as usize),
+            None => (found.len(), column.len() - column.missing()),
+        };
+        if (levels >= 10 && 2 * levels > rows) || (levels >= 5 && levels == rows) {
+            let kind = FormulaErrorKind::LooksLikeId {
+                column: column.name().into(),
+                term: syntax.to_string(),
+                levels,
+                rows,
+            };
+            return Err(FormulaError::at(syntax.root(), kind));
+        }
+        FactorCall::implied(syntax.root()).arrange(Some(found), column)
+    }
+}
