@@ -36,8 +36,9 @@ fn damaged(error: DtaError) -> ReadFault {
     Format::Stata.damaged(error)
 }
 
-/// Before Stata 14 a file does not say how its text is encoded. So the library is given an
-/// encoding that keeps every byte, and this gives the bytes back.
+/// Before Stata 14 a file does not say how its text is encoded, and later ones often hold text
+/// that was never converted. So the library is given an encoding that keeps every byte, and this
+/// gives the bytes back.
 fn bytes(text: &str) -> std::borrow::Cow<'_, [u8]> {
     X_USER_DEFINED.encode(text).0
 }
@@ -135,12 +136,8 @@ fn read_sections(
     let labels: Vec<&str> = labels
         .chain(variables.iter().map(Variable::label))
         .collect();
-    let encoding = if header.release() >= Release::V118 {
-        Some(UTF_8)
-    } else {
-        let labels = labels.join("\n");
-        (!labels.is_ascii()).then(|| guess_encoding(&bytes(&labels)))
-    };
+    let labels = labels.join("\n");
+    let encoding = (!labels.is_ascii()).then(|| guess_encoding(&bytes(&labels)));
     let decode = |text| tidy(&encoding.unwrap_or(UTF_8).decode(&bytes(text)).0).into_owned();
     let typing = Typing {
         missing: &Missing::new(&options.missing, None),
@@ -152,9 +149,13 @@ fn read_sections(
                   }| {
         let (variable, name) = (&variables[position], names[position].clone());
         let column = match variable.variable_type() {
-            VariableType::FixedString(_) | VariableType::LongString => {
-                typing.declared_text(name, cells)
+            VariableType::FixedString(_) => typing.declared_text(name, cells),
+            // pandas writes these in UTF-8 and the rest of the same file in Latin-1.
+            VariableType::LongString => Typing {
+                encoding: None,
+                ..typing
             }
+            .declared_text(name, cells),
             _ => {
                 let set = sets
                     .iter()

@@ -129,6 +129,15 @@ impl Spelled {
     }
 }
 
+/// Whether a text is a number in a form that is not read, because it has other meanings too:
+/// `(5)` may be negative or unreliable, and `2-` a school grade.
+pub fn resembles_a_number(text: &str) -> bool {
+    let bracketed = text
+        .strip_prefix('(')
+        .and_then(|rest| rest.strip_suffix(')'));
+    (bracketed.or(text.strip_suffix('-'))).is_some_and(|bare| Spelled::parse(bare).is_some())
+}
+
 fn split_sign(text: &str) -> (bool, &str) {
     match text.strip_prefix(['-', '\u{2212}']) {
         Some(rest) => (true, rest),
@@ -180,10 +189,8 @@ fn is_grouped(whole: &str, separator: char) -> bool {
     };
     let mut groups = whole.split(separator);
     let shortest = if separator == ',' { 2 } else { 3 };
-    matches!(
-        separator,
-        ',' | '.' | ' ' | '\u{A0}' | '\u{202F}' | '\u{2009}' | '\'' | '’'
-    ) && (groups.next()).is_some_and(|first| digits(first, 1, 3) && !first.starts_with('0'))
+    matches!(separator, ',' | '.' | ' ' | '\'' | '’')
+        && (groups.next()).is_some_and(|first| digits(first, 1, 3) && !first.starts_with('0'))
         && groups.next_back().is_some_and(|last| digits(last, 3, 3))
         && groups.all(|group| digits(group, shortest, 3))
 }

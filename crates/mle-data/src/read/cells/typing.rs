@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use encoding_rs::Encoding;
 
-use super::number::{Spelled, is_long_integer};
+use super::number::{Spelled, is_long_integer, resembles_a_number};
 use super::words::{Missing, tidy, truth};
 use super::{Cells, code_of, guess_encoding, levels};
 use crate::read::note::{ReadNote, excerpt};
@@ -81,7 +81,13 @@ impl Typing<'_> {
                     None,
                 );
             }
-            let problem = is_mostly_numbers(&cells, texts.iter().map(meaning)).then(|| {
+            let vote = |text: &String| match meaning(text) {
+                Meaning::Missing => 0,
+                Meaning::Word | Meaning::Truth(_) if !resembles_a_number(text) => -1,
+                _ => 1,
+            };
+            let votes: Vec<i8> = texts.iter().map(vote).collect();
+            let problem = is_mostly_numbers(&cells, &votes).then(|| {
                 let (value, place) = self.quote(&cells, &texts, word);
                 ColumnProblem::StrayText { value, place }
             });
@@ -173,8 +179,11 @@ impl Typing<'_> {
             _ if cells.proved_point => Some(b'.'),
             _ => numbers(meanings).find_map(|(_, spelled)| spelled.proves()),
         };
+        // Beside 950, a column of numbers like 1.234 may well be in the thousands.
+        let doubts_points = proved.is_none()
+            && (decimal == Decimal::Unknown || cells.slots.iter().any(|slot| slot.abs() >= 100.0));
         let doubtful = |&(code, spelled): &(usize, &Spelled)| {
-            spelled.is_ambiguous() && (decimal == Decimal::Unknown || texts[code].contains(','))
+            spelled.is_ambiguous() && (doubts_points || texts[code].contains(','))
         };
         if let (None, Some((code, _))) = (proved, numbers(meanings).find(doubtful)) {
             let (value, place) = quote(code);
@@ -234,14 +243,8 @@ fn odd_unit(cells: &Cells, meanings: &[Meaning]) -> Option<usize> {
 
 /// Whether a mix of numbers and words is a numeric column with faults, rather than categories:
 /// numbers fill most rows, or take many more values than the words do.
-fn is_mostly_numbers(cells: &Cells, meanings: impl Iterator<Item = Meaning>) -> bool {
-    let votes: Vec<i8> = meanings
-        .map(|meaning| match meaning {
-            Meaning::Missing => 0,
-            Meaning::Number(_) => 1,
-            Meaning::Word | Meaning::Truth(_) => -1,
-        })
-        .collect();
+/// Each text has a vote: 1 for a number, -1 for a word and 0 for a missing value.
+fn is_mostly_numbers(cells: &Cells, votes: &[i8]) -> bool {
     let distinct = |vote| votes.iter().filter(|&&other| other == vote).count();
     let many = 4 + 2 * distinct(-1);
     let mut plain = HashSet::new();

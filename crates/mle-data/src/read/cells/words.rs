@@ -12,15 +12,18 @@ const MISSING: [&str; 10] = [
     "", "NA", "N/A", "#N/A", "NaN", "null", ".", "n/a", "nan", "NULL",
 ];
 
-/// A text without padding, and with accents in their composed form, so that equal looks are equal.
+/// A text without padding, with plain spaces for non-breaking ones and with accents in their
+/// composed form, so that what looks equal is equal.
 pub fn tidy(text: &str) -> Cow<'_, str> {
     let padding = |c: char| c.is_whitespace() || matches!(c, '\0' | '\u{200B}' | '\u{FEFF}');
+    let is_hard_space = |c: char| matches!(c, '\u{A0}' | '\u{202F}' | '\u{2009}');
     let text = text.trim_matches(padding);
-    if text.is_ascii() || is_nfc(text) {
-        Cow::Borrowed(text)
-    } else {
-        Cow::Owned(text.nfc().collect())
+    if text.is_ascii() || is_nfc(text) && !text.contains(is_hard_space) {
+        return Cow::Borrowed(text);
     }
+    text.nfc()
+        .map(|c| if is_hard_space(c) { ' ' } else { c })
+        .collect()
 }
 
 pub fn truth(text: &str) -> Option<bool> {

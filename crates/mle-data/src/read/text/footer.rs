@@ -1,6 +1,6 @@
 //! Rows at the bottom that are not data: totals and remarks.
 
-use super::index::Index;
+use super::index::{Index, Record};
 use super::layout::Layout;
 use super::sample::{self, Look, Row, is_numeric};
 use crate::table::Column;
@@ -57,7 +57,7 @@ pub fn find(bytes: &[u8], index: &Index, layout: &Layout) -> Vec<(usize, Footer)
     let mut footer = Vec::new();
     while let Some(row) = rows.pop() {
         let below_gap = row.after_gap || rows.iter().rev().take(4).any(|above| above.after_gap);
-        let kind = if is_totals(&row, &rows, layout) {
+        let kind = if is_totals(&row, bytes, index, layout) {
             Footer::Totals
         } else if is_remark(&row, below_gap, layout) {
             Footer::Remark(row.joined())
@@ -70,19 +70,21 @@ pub fn find(bytes: &[u8], index: &Index, layout: &Layout) -> Vec<(usize, Footer)
     footer
 }
 
-/// A row whose only word is "Total" or the like, unless that is one of its column's categories.
-fn is_totals(row: &Row, above: &[Row], layout: &Layout) -> bool {
-    let earlier = || above.iter().chain(&layout.first_rows);
+/// A row whose first word is "Total" or the like, unless that is one of its column's categories,
+/// as far as the first rows and the last chunk show.
+fn is_totals(row: &Row, bytes: &[u8], index: &Index, layout: &Layout) -> bool {
     let Some(cell) = row.looks.iter().position(|&look| look == Look::Word) else {
         return false;
     };
-    let label = row
-        .text(cell)
-        .trim_end_matches([':', '.', ' '])
-        .to_lowercase();
-    let is_category =
-        earlier().any(|other| other.text(cell) == row.text(cell) && other.texts != row.texts);
-    SUMMARY_WORDS.contains(&label.as_str()) && !is_category
+    let text = row.text(cell);
+    let in_first_rows = |other: &Row| other.text(cell) == text && other.texts != row.texts;
+    let in_chunk = |other: &Record| {
+        let content = index.cells(bytes, other).nth(cell);
+        other.line as usize != row.line && content.as_deref() == Some(text.as_bytes())
+    };
+    SUMMARY_WORDS.contains(&&*text.trim_end_matches([':', '.', ' ']).to_lowercase())
+        && !layout.first_rows.iter().any(in_first_rows)
+        && !index.records.iter().any(in_chunk)
 }
 
 /// A row that is one phrase, such as a source, and could not be a data row with missing values.
@@ -100,7 +102,8 @@ fn is_remark(row: &Row, below_gap: bool, layout: &Layout) -> bool {
         && (!could_be_data || below_gap || text.contains(": "))
 }
 
-/// Whether the last row is the sum of those above it, in a way that chance does not explain.
+/// Whether the last row holds the sums of those above it, and perhaps some means, in a way that
+/// chance does not explain.
 pub fn ends_with_sums(columns: &[Column]) -> bool {
     let numeric = || {
         columns
@@ -114,18 +117,20 @@ pub fn ends_with_sums(columns: &[Column]) -> bool {
     if !numeric().any(stands_out) {
         return false;
     }
-    let (mut sums, mut others) = (0, 0);
+    // Two rounded sums are enough, or one exact sum of many terms of one sign.
+    let mut evidence = 0;
     for (&last, above) in numeric().filter(|(last, _)| last.is_finite()) {
-        let terms = || above.iter().filter(|x| x.is_finite() && **x != 0.0);
-        let (count, sum) = (terms().count(), terms().sum::<f64>());
-        let size: f64 = terms().map(|x| x.abs()).sum();
-        if (sum - last).abs() > 1e-9 * size {
-            others += 1;
-        } else if count >= 10 && sum.abs() == size {
-            return true;
-        } else if count >= 3 {
-            sums += 1;
+        let present = || above.iter().filter(|x| x.is_finite());
+        let sum: f64 = present().sum();
+        let terms = present().filter(|&&x| x != 0.0).count();
+        let is_within = |value: f64, share: f64| (value - last).abs() <= share * last.abs();
+        if terms >= 10 && is_within(sum, 1e-12) && present().all(|x| x * last >= 0.0) {
+            evidence += 2;
+        } else if is_within(sum, 1e-3) {
+            evidence += usize::from(terms >= 3 && last != 0.0);
+        } else if !is_within(sum / present().count() as f64, 1e-2) {
+            return false;
         }
     }
-    sums >= 2 && others == 0
+    evidence >= 2
 }

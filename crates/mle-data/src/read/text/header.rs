@@ -50,7 +50,8 @@ struct Body<'a> {
 
 impl<'a> Body<'a> {
     fn new(rows: &'a [Row]) -> Body<'a> {
-        let later = &rows[rows.len() / 2..];
+        let comments = rows.iter().position(|row| !row.is_comment()).unwrap_or(0);
+        let later = &rows[comments.midpoint(rows.len())..];
         let length = usual_length(later);
         let usual = || later.iter().filter(|row| row.len() == length);
         let is_used = |&cell: &usize| usual().any(|row| row.look(cell) != Look::Empty);
@@ -101,8 +102,12 @@ impl<'a> Body<'a> {
         let merit = |&at: &usize| {
             let names: HashSet<&str> = rows[at].filled().collect();
             let block = rows[..=at].iter().filter(|row| row.after_gap).count();
-            let is_comment = rows[at].text(0).starts_with("# ");
-            (block, !is_comment, names.len(), std::cmp::Reverse(at))
+            (
+                block,
+                !rows[at].is_comment(),
+                names.len(),
+                std::cmp::Reverse(at),
+            )
         };
         let candidates = (first..data.unwrap_or(first + 1)).filter(|&at| {
             // A later row takes the place of an earlier one only if it is all words.
@@ -139,14 +144,19 @@ impl<'a> Body<'a> {
                 && below.iter().any(|later| later.text(cell) == row.text(cell))
         };
         let words = self.count(row, |look| look == Look::Word);
-        let is_typo = |(cell, text): (usize, &String)| {
-            words == 1 && self.numeric[cell] && text.starts_with(|c: char| c.is_ascii_digit())
+        // One word among the numeric columns is more likely a fault in a row of data, if it is
+        // half a number or the row has anything else in it.
+        let is_lone_unit = || {
+            let mut telling = row
+                .filled()
+                .filter(|text| text.contains(char::is_alphanumeric));
+            let first = telling.next().unwrap_or_default();
+            telling.next().is_none() && !first.starts_with(|c: char| c.is_ascii_digit())
         };
         row.len() == self.length
             && !below.is_empty()
-            && words > 0
             && !row.looks.iter().any(|look| look.is_number())
-            && !row.texts.iter().enumerate().any(is_typo)
+            && (words > 1 || words == 1 && is_lone_unit())
             && !(0..self.length).any(recurs)
     }
 }

@@ -109,7 +109,7 @@ impl Layout {
         let fitting = self
             .first_rows
             .iter()
-            .filter(|row| row.len() == self.lengths[1]);
+            .filter(|row| row.len() == self.lengths[1] && !row.is_comment());
         let has_numbers = |cell| is_numeric(&self.first_rows, cell);
         self.width > 1 && fitting.count() >= 24 && (0..self.width).any(has_numbers)
     }
@@ -138,7 +138,7 @@ fn best_split(
     }
     match best {
         // Under a single name, `1,5` is one number.
-        Some(best) if best.header.row == 1 && best.lacks_names() && best.rows[0].len() == 1 => {
+        Some(best) if best.lacks_names() && best.rows[0].len() == 1 => {
             let single = split(NONE)?;
             let is_numbers = single.rows[1..].iter().all(|row| row.look(0) != Look::Word);
             Ok(if is_numbers { single } else { best })
@@ -182,11 +182,17 @@ impl Split {
             && (!has_other_delimiter || self.names().starts_with_quote)
     }
 
-    /// Whether the split is convincing, and how many rows speak for it.
-    fn merit(&self) -> (bool, usize) {
+    /// Whether the split is convincing, how many rows speak for it, and how many numeric columns
+    /// it finds.
+    fn merit(&self) -> (bool, usize, usize) {
         let fitting = self.fitting_rows();
         let is_worded = !self.names().looks.iter().any(|look| look.is_number());
-        (is_worded && 2 * fitting >= self.rows.len() - 1, fitting)
+        let numeric = (0..self.header.length).filter(|&cell| is_numeric(self.data(), cell));
+        (
+            is_worded && 2 * fitting >= self.rows.len() - 1,
+            fitting + usize::from(!self.header.row_names),
+            numeric.count(),
+        )
     }
 
     fn into_layout(

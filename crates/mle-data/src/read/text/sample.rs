@@ -76,6 +76,10 @@ impl Row {
         self.texts.get(cell).map_or("", String::as_str)
     }
 
+    pub fn is_comment(&self) -> bool {
+        self.text(0) == "#" || self.text(0).starts_with("# ")
+    }
+
     pub fn joined(&self) -> String {
         self.filled().collect::<Vec<_>>().join(", ")
     }
@@ -114,11 +118,10 @@ pub fn rows(
 
 /// The most common number of cells in the rows, the larger if two are equally common.
 pub fn usual_length(rows: &[Row]) -> usize {
-    let count = |length| rows.iter().filter(|row| row.len() == length).count();
-    let lengths = rows.iter().map(Row::len);
-    lengths
-        .max_by_key(|&length| (count(length), length))
-        .unwrap_or(0)
+    let mut lengths: Vec<usize> = rows.iter().map(Row::len).collect();
+    lengths.sort_unstable();
+    let commonest = lengths.chunk_by(usize::eq).max_by_key(|run| run.len());
+    commonest.map_or(0, |run| run[0])
 }
 
 /// Whether a column has numbers, and at least as many as it has words.
