@@ -1,0 +1,4 @@
+//! Tests of tables, readers and formulas through the public interface.
+
+mod read;
+mod table;
