@@ -29,6 +29,7 @@ pub mod families;
 mod family;
 pub mod law;
 mod likelihood;
+mod random;
 mod row;
 mod shape;
 
@@ -40,5 +41,6 @@ pub use error::Error;
 pub use family::{Family, IntoFamily, Manual, Quantity, Requirement, ResponseKind, Start};
 pub use likelihood::Likelihood;
 pub use mle_expr::{Expr, Graph, LN_2PI};
+pub use random::{DEFAULT_SEED, stream};
 pub use row::{Point, Row};
 pub use shape::{Role, Shape};

@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 use mle_expr::{Expr, Graph};
 
 use crate::{
-    Builder, Equation, Error, Family, IntoFamily, Kernel, Order, Parameter, Row, Sample, Totals,
+    Builder, Combination, Equation, Error, Family, INTERCEPT, IntoFamily, Kernel, Order, Parameter,
+    Regressors, Row, Sample, Totals,
 };
 
 /// A family joined to data. It clones cheaply, sharing its columns and compiled code.
@@ -16,7 +17,7 @@ pub struct Likelihood<'a> {
     parameters: Arc<[Parameter]>,
     kernels: Arc<Kernels>,
     /// The sum of the terms that no parameter enters.
-    constant: OnceLock<f64>,
+    constant: Arc<OnceLock<f64>>,
 }
 
 /// Each is compiled when it is first needed.
@@ -61,7 +62,7 @@ impl<'a> Likelihood<'a> {
             sample,
             parameters: parameters.into(),
             kernels: Arc::default(),
-            constant: OnceLock::new(),
+            constant: Arc::default(),
         })
     }
 
@@ -98,7 +99,45 @@ impl<'a> Likelihood<'a> {
             parameters: Arc::clone(&self.parameters),
             sample,
             kernels,
-            constant: OnceLock::new(),
+            constant: Arc::default(),
+        }
+    }
+
+    /// The null model: each equation that has terms is reduced to an intercept and its offset,
+    /// or to the offset alone where the family allows it no intercept.
+    pub fn null_model(&self) -> Self {
+        let equations = self.equations();
+        let (mut kept, mut parameters) = (Vec::new(), Vec::new());
+        for predictor in 0..self.sample.predictors() {
+            let equation = &equations[self.sample.equation_of(predictor)];
+            let Some(&first) = self.sample.parameters_of(predictor).first() else {
+                continue;
+            };
+            let term = match equation.regressors {
+                Regressors::PartWithoutIntercept(_) | Regressors::Attributes => continue,
+                Regressors::Part(_) | Regressors::Selection => INTERCEPT,
+                Regressors::Scalars(_) | Regressors::CutPoints(_) => &self.parameters[first].term,
+            };
+            kept.push(predictor);
+            parameters.push(Parameter {
+                equation: equation.name.clone(),
+                term: term.to_owned(),
+            });
+        }
+        Self {
+            family: Arc::clone(&self.family),
+            sample: self.sample.without_slopes(&kept),
+            parameters: parameters.into(),
+            kernels: Arc::default(),
+            constant: Arc::clone(&self.constant),
+        }
+    }
+
+    /// The same model with some parameters' columns [replaced](Sample::rebased).
+    pub fn rebased(&self, changes: &[Combination]) -> Self {
+        Self {
+            constant: Arc::clone(&self.constant),
+            ..self.over(self.sample.rebased(changes))
         }
     }
 

@@ -47,10 +47,12 @@
 
 #[cfg(feature = "plots")]
 pub mod figure;
+mod fit;
 pub mod layout;
 mod output;
 
 #[cfg(feature = "plots")]
 pub use figure::{Axis, Colour, Figure, Layer, Panel, PlotError, PlotFormat};
+pub use fit::fit;
 pub use layout::{Align, Cell, Column, Format, Page, Report, Table};
 pub use output::{WriteError, write_whole, write_whole_with};

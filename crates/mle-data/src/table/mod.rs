@@ -216,3 +216,10 @@ impl Table {
         &self.origin.notes
     }
 }
+
+/// Lets a function take a table by reference, or by value to save a copy when it drops rows.
+impl From<&Table> for Table {
+    fn from(table: &Table) -> Table {
+        table.clone()
+    }
+}

@@ -122,12 +122,11 @@ impl<'a> Predictor<'a> {
                 .all(|((_, a), (_, b))| a.same_as(b))
     }
 
-    pub(super) fn without_slopes(&self) -> Self {
-        let dense = self
-            .dense
-            .iter()
-            .filter(|(_, column)| matches!(column, Dense::Ones))
-            .cloned()
+    /// The offset alone, with an intercept if its parameter is given.
+    pub(super) fn without_slopes(&self, intercept: Option<usize>) -> Self {
+        let dense = intercept
+            .map(|parameter| (parameter, Dense::Ones))
+            .into_iter()
             .collect();
         Self {
             equation: self.equation,

@@ -169,15 +169,17 @@ impl<'a> Sample<'a> {
         self
     }
 
-    /// These rows with only the intercepts and offsets. The other parameters keep their places.
-    #[must_use]
-    pub fn without_slopes(&self) -> Self {
+    /// These rows with only the offsets, and a new intercept in each of the `kept` predictors.
+    pub(crate) fn without_slopes(&self, kept: &[usize]) -> Self {
+        let predictors = self.predictors.iter().enumerate();
+        let predictors = predictors
+            .map(|(index, predictor)| {
+                predictor.without_slopes(kept.iter().position(|&k| k == index))
+            })
+            .collect();
         Self {
-            predictors: self
-                .predictors
-                .iter()
-                .map(Predictor::without_slopes)
-                .collect(),
+            predictors,
+            parameters: kept.len(),
             ..self.clone()
         }
     }

@@ -1,0 +1,211 @@
+use std::path::PathBuf;
+use std::time::Instant;
+
+use mle_infer::{Given, Level, Model, Role, Summary, Vcov, Weighting};
+use serde::Serialize;
+
+use crate::input::Reading;
+use crate::output::{protect_inputs, warn};
+use crate::{Failure, Output};
+
+/// Fit a model by maximum likelihood
+#[derive(clap::Args)]
+#[command(after_help = r#"Examples:
+  mle fit probit "inlf ~ educ + exper + I(exper^2) + kidslt6" mroz.csv --save work.json
+  mle fit tobit "hours ~ educ + exper" mroz.csv --left 0 --vcov robust
+  mle fit custom "log_dnorm((lwage - mu)/exp(ls)) - ls" mroz.csv --eq "mu ~ educ" --eq "ls ~ 1""#)]
+pub struct Arguments {
+    /// The family; `mle families` lists them
+    family: String,
+
+    /// An R formula, with `|` between equations; for `custom`, one row's log-likelihood
+    #[arg(allow_hyphen_values = true)]
+    formula: String,
+
+    /// The data file, or `-` for standard input
+    data: PathBuf,
+
+    /// Save the model for the other commands
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+
+    /// The confidence level of intervals
+    #[arg(long, default_value = "0.95")]
+    level: Level,
+
+    #[command(flatten)]
+    options: FamilyOptions,
+
+    #[command(flatten)]
+    rows: Rows,
+
+    #[command(flatten)]
+    estimation: Estimation,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of some families")]
+struct FamilyOptions {
+    /// The number of trials behind a binomial count
+    #[arg(long, value_name = "COLUMN", value_parser = given)]
+    trials: Option<Given>,
+
+    /// The lower limit of censoring or truncation: a number or a column
+    #[arg(long, value_name = "VALUE", value_parser = given, allow_hyphen_values = true)]
+    left: Option<Given>,
+
+    /// The upper limit of censoring or truncation: a number or a column
+    #[arg(long, value_name = "VALUE", value_parser = given, allow_hyphen_values = true)]
+    right: Option<Given>,
+
+    /// An equation of a custom likelihood, such as "mu ~ x" or "s ~ 1"; may be repeated
+    #[arg(long = "eq", value_name = "FORMULA")]
+    equations: Vec<String>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Rows and weights")]
+struct Rows {
+    /// Use only the rows where this holds, such as 'age >= 25 & sex == "female"'
+    #[arg(long = "where", value_name = "CONDITION", allow_hyphen_values = true)]
+    condition: Option<String>,
+
+    /// Each row stands for this whole number of identical observations
+    #[arg(long, value_name = "COLUMN")]
+    frequency_weights: Option<String>,
+
+    /// Survey weights; they imply robust standard errors
+    #[arg(long, value_name = "COLUMN", conflicts_with = "frequency_weights")]
+    sampling_weights: Option<String>,
+
+    #[arg(long, alias = "weight", hide = true, num_args = 0..=1)]
+    weights: Option<Option<String>>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Estimation")]
+struct Estimation {
+    /// The covariance: hessian, opg or robust [default: hessian]
+    #[arg(long, value_name = "KIND")]
+    vcov: Option<Vcov>,
+
+    /// Cluster standard errors by a column, or by two
+    #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
+    cluster: Vec<String>,
+
+    /// Fix or tie parameters, as in "a = b, c = 1"
+    #[arg(long, value_name = "EQUATIONS", allow_hyphen_values = true)]
+    constrain: Vec<String>,
+
+    /// Climb from here only, as in "[mu](Intercept) = 1, z = 0"
+    #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
+    start: Vec<String>,
+}
+
+fn given(text: &str) -> Result<Given, &'static str> {
+    match text.parse::<f64>() {
+        Ok(number) if number.is_finite() => Ok(number.into()),
+        _ if text.is_empty() => Err("expected a number or a column"),
+        _ => Ok(text.into()),
+    }
+}
+
+impl FamilyOptions {
+    fn apply(self, model: Model) -> Model {
+        let columns = [
+            (Role::Trials, self.trials),
+            (Role::Left, self.left),
+            (Role::Right, self.right),
+        ];
+        let model = columns
+            .into_iter()
+            .filter_map(|(role, given)| Some((role, given?)))
+            .fold(model, |model, (role, given)| model.with(role, given));
+        self.equations.into_iter().fold(model, Model::equation)
+    }
+}
+
+impl Rows {
+    fn apply(self, model: Model) -> Result<Model, Failure> {
+        if self.weights.is_some() {
+            return Err(Failure::usage(
+                "say which kind of weights, since the wrong kind gives wrong standard errors: \
+                 --frequency-weights for counts of identical rows, or --sampling-weights for a survey",
+            ));
+        }
+        let model = self.condition.into_iter().fold(model, Model::only_where);
+        Ok(match (self.frequency_weights, self.sampling_weights) {
+            (Some(column), _) => model.weights(Weighting::Frequency, column),
+            (_, Some(column)) => model.weights(Weighting::Sampling, column),
+            _ => model,
+        })
+    }
+}
+
+impl Estimation {
+    fn apply(self, model: Model) -> Model {
+        self.cluster
+            .into_iter()
+            .fold(model, Model::cluster)
+            .estimated(|mut how| {
+                if let Some(vcov) = self.vcov {
+                    how = how.vcov(vcov);
+                }
+                if !self.constrain.is_empty() {
+                    how = how.constrain(self.constrain.join(", "));
+                }
+                if !self.start.is_empty() {
+                    how = how.start(self.start.join(", "));
+                }
+                how
+            })
+    }
+}
+
+#[derive(Serialize)]
+struct Timed {
+    #[serde(flatten)]
+    summary: Summary,
+    seconds: Seconds,
+}
+
+#[derive(Serialize)]
+struct Seconds {
+    read: f64,
+    fit: f64,
+}
+
+impl Arguments {
+    pub fn run(self, output: &Output) -> Result<(), Failure> {
+        let model = Model::named(&self.family, self.formula)?;
+        let model = self
+            .estimation
+            .apply(self.rows.apply(self.options.apply(model))?);
+        if let Some(path) = &self.save {
+            protect_inputs(path, [self.data.as_path()])?;
+        }
+
+        let began = Instant::now();
+        let table = model.read(&self.data, &self.reading.into())?;
+        let read = began.elapsed();
+        let fit = model.fit(table)?;
+        if let Some(path) = &self.save {
+            mle_report::write_whole(path, fit.to_json())?;
+        }
+        warn(fit.warnings());
+        let timed = |summary| Timed {
+            summary,
+            seconds: Seconds {
+                read: read.as_secs_f64(),
+                fit: (began.elapsed() - read).as_secs_f64(),
+            },
+        };
+        output.print(
+            || Ok(timed(fit.summary(self.level)?)),
+            || Ok(mle_report::fit(&fit, self.level)?),
+        )
+    }
+}

@@ -1,0 +1,81 @@
+//! The arguments that name what a command reads.
+
+use std::path::PathBuf;
+
+use mle_data::ReadOptions;
+use mle_infer::Fit;
+
+use crate::Failure;
+
+/// Settles what a data file leaves ambiguous.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading the data")]
+pub struct Reading {
+    /// The character between cells, or `tab` or `space` [default: detected]
+    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
+    delimiter: Option<char>,
+
+    /// The decimal mark, `.` or `,` [default: detected]
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<char>,
+
+    /// A text or number that also means a missing value; may be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    missing: Vec<String>,
+
+    /// The number of lines above the header [default: detected]
+    #[arg(long, value_name = "N")]
+    skip: Option<usize>,
+
+    /// The sheet of a workbook, by name or position
+    #[arg(long)]
+    sheet: Option<String>,
+}
+
+impl From<Reading> for ReadOptions {
+    fn from(
+        Reading {
+            delimiter,
+            decimal,
+            missing,
+            skip,
+            sheet,
+        }: Reading,
+    ) -> Self {
+        Self {
+            delimiter,
+            decimal,
+            missing,
+            skip,
+            sheet,
+        }
+    }
+}
+
+fn delimiter(text: &str) -> Result<char, &'static str> {
+    match text {
+        "tab" | "\\t" => Ok('\t'),
+        "space" => Ok(' '),
+        _ => text
+            .parse()
+            .map_err(|_| "expected one character, `tab` or `space`"),
+    }
+}
+
+/// A saved model and the place of its data.
+#[derive(clap::Args)]
+pub struct SavedModel {
+    /// A model saved by `mle fit --save`
+    pub model: PathBuf,
+
+    /// Where the model's data are now, if they have moved
+    #[arg(long, value_name = "FILE")]
+    data: Option<PathBuf>,
+}
+
+impl SavedModel {
+    pub fn load(&self) -> Result<Fit, Failure> {
+        let fit = Fit::load(&self.model)?;
+        Ok(self.data.iter().fold(fit, Fit::with_data_at))
+    }
+}

@@ -1,0 +1,94 @@
+//! Everything that can go wrong, sorted by whether the input or the data's shape is to blame.
+
+mod model;
+mod no_estimate;
+
+use std::ops::Range;
+
+use mle_data::{ColumnError, FormulaError, ReadError};
+use mle_expr::syntax::{Syntax, SyntaxError, SyntaxErrorKind};
+
+use crate::SavedError;
+
+pub use model::ModelError;
+pub use no_estimate::NoEstimate;
+
+/// Why there is no result.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The data cannot be read.
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    /// A column is unknown or unfit for use.
+    #[error(transparent)]
+    Column(#[from] ColumnError),
+    /// A formula is broken, or cannot be applied to the data.
+    #[error(transparent)]
+    Formula(#[from] FormulaError),
+    /// An expression is broken.
+    #[error(transparent)]
+    Syntax(#[from] SyntaxError),
+    /// The family and the data do not fit together.
+    #[error(transparent)]
+    Family(#[from] mle_dist::Error),
+    /// The specification cannot be carried out.
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    /// A saved model cannot be used.
+    #[error(transparent)]
+    Saved(#[from] SavedError),
+    /// The input is sound, but the data give no estimate.
+    #[error(transparent)]
+    NoEstimate(#[from] NoEstimate),
+}
+
+impl Error {
+    /// A short name for the kind of error, for programs.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Read(_) => "unreadable_file",
+            Self::Column(_) => "bad_column",
+            Self::Formula(_) => "bad_formula",
+            Self::Syntax(_) | Self::Family(mle_dist::Error::Syntax(_)) => "bad_expression",
+            Self::Family(mle_dist::Error::OutsideSupport { .. })
+            | Self::Model(ModelError::OutsideSupport { .. }) => "outside_support",
+            Self::Family(_) | Self::Model(_) => "bad_model",
+            Self::Saved(_) => "bad_saved_model",
+            Self::NoEstimate(why) => why.code(),
+        }
+    }
+
+    /// The text that is at fault, if any, and the bytes of it to underline.
+    pub fn location(&self) -> Option<(&str, Range<usize>)> {
+        match self {
+            Self::Formula(error) => error.location(),
+            Self::Syntax(error) | Self::Family(mle_dist::Error::Syntax(error)) => {
+                Some((&error.source_text, error.span.clone()))
+            }
+            _ => None,
+        }
+    }
+
+    /// Something else was `expected` in place of this expression.
+    pub(crate) fn misplaced(found: &Syntax, expected: &'static str) -> Self {
+        let kind = SyntaxErrorKind::Unexpected {
+            expected,
+            found: format!("`{}`", found.text()),
+        };
+        SyntaxError {
+            source_text: found.source_text().to_owned(),
+            span: found.root().span(),
+            kind,
+        }
+        .into()
+    }
+}
+
+/// A suggestion to append to a message.
+pub(crate) fn did_you_mean(nearest: &Option<String>) -> String {
+    nearest
+        .as_ref()
+        .map(|name| format!("; did you mean `{name}`?"))
+        .unwrap_or_default()
+}

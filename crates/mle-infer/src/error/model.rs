@@ -1,0 +1,97 @@
+//! Specifications that cannot be carried out.
+
+use mle_data::Place;
+
+use super::did_you_mean;
+
+/// Why a specification cannot be carried out.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum ModelError {
+    #[error("`{formula}` needs {what} on the left of `~`")]
+    NoLeftSide { formula: String, what: &'static str },
+
+    #[error("`{formula}` cannot have parts separated by `|`")]
+    OnePartOnly { formula: String },
+
+    #[error("`{column}` is {value} at {place}, but for `{family}` it must be {expected}")]
+    OutsideSupport {
+        column: String,
+        value: String,
+        place: Place,
+        family: String,
+        expected: &'static str,
+    },
+
+    #[error("`{column}` is {value} at {place}, but it must be {expected}")]
+    BadValue {
+        column: String,
+        value: String,
+        place: Place,
+        expected: &'static str,
+    },
+
+    #[error("`{column}` holds text, such as `{example}`, but {needed}")]
+    NotNumeric {
+        column: String,
+        example: String,
+        needed: &'static str,
+    },
+
+    #[error("`{column}` has {count} distinct values ({examples}), but {needed}")]
+    LevelCount {
+        column: String,
+        count: usize,
+        examples: String,
+        needed: String,
+    },
+
+    #[error(
+        "`{column}` is text, so its order is unknown; list its levels from lowest to highest with --levels (they are {levels})"
+    )]
+    UnknownOrder { column: String, levels: String },
+
+    #[error(
+        "{option} names `{level}`, but no row used has that value of `{column}`{}",
+        did_you_mean(nearest)
+    )]
+    AbsentLevel {
+        option: &'static str,
+        level: String,
+        column: String,
+        nearest: Option<String>,
+    },
+
+    #[error("no rows are left to fit: {why}")]
+    NoRows { why: String },
+
+    #[error("`{family}` does not take {option}")]
+    UnusedOption {
+        family: String,
+        option: &'static str,
+    },
+
+    #[error("{0}")]
+    Conflict(&'static str),
+
+    #[error("`{column}` has only one cluster in the rows used; clustered errors need many")]
+    OneCluster { column: String },
+
+    #[error("the model has {count} parameters; the limit is {limit}")]
+    TooManyParameters { count: usize, limit: usize },
+
+    #[error(
+        "the constraint `{constraint}` is not linear in the parameters; `mle test` takes nonlinear restrictions"
+    )]
+    NonlinearConstraint { constraint: String },
+
+    #[error("`{constraint}` is contradictory: it cannot hold together with the other restrictions")]
+    Contradiction { constraint: String },
+
+    #[error("`{term}` was omitted from the model, so it has no estimate")]
+    Omitted { term: String },
+
+    #[error("a confidence level is a number between 0 and 1, such as 0.95")]
+    BadLevel,
+}

@@ -1,0 +1,301 @@
+//! The covariance of an estimate: by the Hessian, the outer product, the sandwich or clusters.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::hash::Hash;
+use std::str::FromStr;
+
+use faer::{Mat, Scale};
+use mle_dist::Sample;
+use mle_optim::linalg::{Cholesky, product, symmetric_eigen};
+use serde::{Deserialize, Serialize};
+
+use super::climb::Summit;
+use super::problem::Problem;
+use crate::{Error, Estimator, ModelError, NoEstimate, Warning, WarningCode};
+
+/// A way to estimate the covariance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Vcov {
+    /// The inverse of the observed information.
+    Hessian,
+    /// The inverse of the outer product of the scores.
+    Opg,
+    /// The sandwich, times `n / (n - 1)`.
+    Robust,
+}
+
+impl FromStr for Vcov {
+    type Err = ModelError;
+
+    fn from_str(name: &str) -> Result<Self, ModelError> {
+        match name {
+            "hessian" => Ok(Self::Hessian),
+            "opg" => Ok(Self::Opg),
+            "robust" => Ok(Self::Robust),
+            _ => Err(ModelError::Conflict(
+                "the covariance is one of hessian, opg and robust",
+            )),
+        }
+    }
+}
+
+/// What weights stand for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Weighting {
+    /// A row stands for that many identical observations.
+    #[default]
+    Frequency,
+    /// A row is one observation, weighted by the inverse of its chance of being sampled.
+    Sampling,
+}
+
+impl Weighting {
+    pub(crate) fn observations(self, sample: &Sample<'_>) -> u64 {
+        match (self, sample.weights()) {
+            (_, None) => sample.rows() as u64,
+            (Self::Frequency, Some(weights)) => weights.iter().sum::<f64>().round() as u64,
+            (Self::Sampling, Some(weights)) => {
+                weights.iter().filter(|&&weight| weight > 0.0).count() as u64
+            }
+        }
+    }
+}
+
+/// How an estimate's covariance was found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Covariance {
+    /// The method.
+    pub method: Vcov,
+    /// The name of each clustering, with its number of clusters.
+    pub clusters: Vec<(String, usize)>,
+    /// What the weights, if any, stand for.
+    pub weighting: Weighting,
+}
+
+impl fmt::Display for Covariance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.method {
+            Vcov::Hessian => "observed information",
+            Vcov::Opg => "outer product of scores",
+            Vcov::Robust => "robust",
+        })?;
+        for (index, (name, count)) in self.clusters.iter().enumerate() {
+            write!(
+                f,
+                "{} {name} ({count} clusters)",
+                if index == 0 { ", clustered by" } else { " and" }
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// A division of the rows into groups that may be correlated within.
+#[derive(Clone, Debug)]
+pub struct Clusters {
+    pub(crate) name: String,
+    /// Each row's cluster, numbered in order of appearance.
+    pub(crate) codes: Vec<u32>,
+    pub(crate) count: usize,
+}
+
+impl Clusters {
+    /// The clusters of the rows that share a key.
+    pub fn new<K: Hash + Eq>(name: impl Into<String>, keys: impl IntoIterator<Item = K>) -> Self {
+        let mut seen = HashMap::with_hasher(foldhash::fast::FixedState::default());
+        let codes = keys.into_iter().map(|key| {
+            let next = seen.len() as u32;
+            *seen.entry(key).or_insert(next)
+        });
+        Self {
+            name: name.into(),
+            codes: codes.collect(),
+            count: seen.len(),
+        }
+    }
+}
+
+impl Estimator {
+    /// The covariance that the settings ask for, if they agree with each other and the data.
+    pub(crate) fn choose_covariance(
+        &self,
+        sample: &Sample<'_>,
+        clusters: &[Clusters],
+    ) -> Result<Covariance, ModelError> {
+        if clusters.len() > 2 {
+            return Err(ModelError::Conflict("--cluster takes one or two columns"));
+        } else if clusters
+            .iter()
+            .any(|clusters| clusters.codes.len() != sample.rows())
+        {
+            return Err(ModelError::Conflict(
+                "the clusters must have one key for each row",
+            ));
+        } else if let Some(single) = clusters.iter().find(|clusters| clusters.count < 2) {
+            return Err(ModelError::OneCluster {
+                column: single.name.clone(),
+            });
+        }
+        let needs_sandwich = self.weighting == Weighting::Sampling || !clusters.is_empty();
+        let method = match self.vcov {
+            Some(Vcov::Hessian | Vcov::Opg) if needs_sandwich => {
+                return Err(ModelError::Conflict(
+                    "--cluster and --sampling-weights need the robust covariance; leave out --vcov",
+                ));
+            }
+            Some(method) => method,
+            None if needs_sandwich => Vcov::Robust,
+            None => Vcov::Hessian,
+        };
+        let clusters = clusters
+            .iter()
+            .map(|clusters| (clusters.name.clone(), clusters.count))
+            .collect();
+        Ok(Covariance {
+            method,
+            clusters,
+            weighting: self.weighting,
+        })
+    }
+
+    /// A matrix whose product with its own transpose is the covariance of the coordinates.
+    pub(crate) fn covariance_root(
+        &self,
+        problem: &Problem<'_>,
+        summit: &Summit,
+        covariance: &Covariance,
+        clusters: &[Clusters],
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Mat<f64>, Error> {
+        let at = problem.space.point(&summit.coordinates);
+        let filling = match (covariance.method, clusters) {
+            (Vcov::Hessian, _) => return Ok(summit.information.inverse_root()),
+            (Vcov::Opg, _) => {
+                let factor =
+                    Cholesky::in_place(problem.reduce(problem.working.outer_product(&at)).hessian);
+                return Ok(factor
+                    .filter(|factor| factor.smallest_pivot() > 1e-13)
+                    .ok_or(NoEstimate::SingularScores)?
+                    .inverse_root());
+            }
+            (Vcov::Robust, []) => self.row_filling(problem, &at),
+            (Vcov::Robust, _) => cluster_filling(problem, &at, clusters),
+        };
+        if let Some(fewest) = clusters
+            .iter()
+            .min_by_key(|clusters| clusters.count)
+            .filter(|fewest| fewest.count < FEW_CLUSTERS)
+        {
+            let message = format!(
+                "`{}` has only {} clusters; clustered standard errors tend to be too small with fewer than {FEW_CLUSTERS}",
+                fewest.name, fewest.count
+            );
+            warnings.push(Warning::new(WarningCode::FewClusters, message));
+        }
+        sandwich_root(
+            &summit.information.inverse_root(),
+            &problem.space.hessian(filling),
+            warnings,
+        )
+    }
+
+    /// The sandwich's filling when rows are independent.
+    fn row_filling(&self, problem: &Problem<'_>, at: &[f64]) -> Mat<f64> {
+        let sample = problem.working.sample();
+        let products = match sample
+            .weights()
+            .filter(|_| self.weighting == Weighting::Sampling)
+        {
+            Some(weights) => {
+                let squares: Vec<_> = weights.iter().map(|weight| weight * weight).collect();
+                problem
+                    .working
+                    .over(sample.clone().with_weights(Some(squares.into())))
+                    .outer_product(at)
+            }
+            None => problem.working.outer_product(at),
+        };
+        products.hessian * small_sample_factor(self.weighting.observations(sample) as f64)
+    }
+}
+
+/// Below this many clusters the sandwich is known to understate.
+const FEW_CLUSTERS: usize = 30;
+
+fn small_sample_factor(units: f64) -> Scale<f64> {
+    Scale(units / (units - 1.0))
+}
+
+/// The filling for one clustering, or for two less that of their intersection.
+fn cluster_filling(problem: &Problem<'_>, at: &[f64], clusters: &[Clusters]) -> Mat<f64> {
+    /// The most numbers held at once, however many clusters there are.
+    const BATCH: usize = 1 << 22;
+    let sample = problem.working.sample();
+    let mut scores = problem.working.predictor_scores(at);
+    for (scores, weights) in scores.iter_mut().zip(sample.weights().into_iter().cycle()) {
+        scores
+            .iter_mut()
+            .zip(weights.iter())
+            .for_each(|(score, weight)| *score *= weight);
+    }
+    let filling = |clusters: &Clusters| {
+        let (mut sum, batch) = (
+            Mat::zeros(at.len(), at.len()),
+            (BATCH / at.len().max(1)).max(1),
+        );
+        for first in (0..clusters.count).step_by(batch) {
+            let totals = sample.group_sums(
+                &scores,
+                &clusters.codes,
+                first..clusters.count.min(first + batch),
+            );
+            sum += product(totals.as_ref(), totals.transpose());
+        }
+        sum * small_sample_factor(clusters.count as f64)
+    };
+    match clusters {
+        [first, second] => {
+            filling(first) + filling(second)
+                - filling(&Clusters::new("", first.codes.iter().zip(&second.codes)))
+        }
+        _ => filling(&clusters[0]),
+    }
+}
+
+/// A root of `B filling B`, where `bread_root` is one of `B`.
+fn sandwich_root(
+    bread_root: &Mat<f64>,
+    filling: &Mat<f64>,
+    warnings: &mut Vec<Warning>,
+) -> Result<Mat<f64>, Error> {
+    // In these units the filling is the identity if the model is right, so its eigenvalues are comparable.
+    let inner = product(
+        product(bread_root.transpose(), filling.as_ref()).as_ref(),
+        bread_root.as_ref(),
+    );
+    let root = match Cholesky::new(inner.as_ref()).filter(|factor| factor.smallest_pivot() > 1e-4) {
+        Some(factor) => product(inner.as_ref(), factor.inverse_root().as_ref()),
+        None => {
+            let (values, vectors) =
+                symmetric_eigen(inner.as_ref()).ok_or(NoEstimate::SingularScores)?;
+            let noise = 1e-12 * values.last().copied().unwrap_or(0.0);
+            if values.first().is_some_and(|&least| least < -1e4 * noise) {
+                let message = "the two-way clustered covariance is not positive semi-definite; its negative eigenvalues were set to zero";
+                warnings.push(Warning::new(WarningCode::IndefiniteCovariance, message));
+            }
+            Mat::from_fn(values.len(), values.len(), |i, j| {
+                if values[j] > noise {
+                    vectors[(i, j)] * values[j].sqrt()
+                } else {
+                    0.0
+                }
+            })
+        }
+    };
+    Ok(product(bread_root.as_ref(), root.as_ref()))
+}

@@ -1,0 +1,187 @@
+//! The settings of an estimation, and the way from a likelihood to an estimate.
+
+use mle_dist::{Likelihood, Parameter};
+use mle_expr::Graph;
+use mle_optim::Stop;
+use serde::{Deserialize, Serialize};
+
+use super::climb::{Summit, TOLERANCE};
+use super::problem::Problem;
+use super::space::{Dependent, Linear, Space};
+use crate::{
+    Clusters, Error, Estimate, ModelError, Names, NoEstimate, Omission, Status, Vcov, Weighting,
+};
+
+/// The most parameters in a model. Its information matrix then takes 800 MB.
+pub const MAX_PARAMETERS: usize = 10_000;
+
+/// How to estimate. The default is Newton's method, with errors from the observed information.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[must_use]
+pub struct Estimator {
+    pub(crate) constraints: Option<String>,
+    pub(crate) start: Option<String>,
+    pub(crate) vcov: Option<Vcov>,
+    pub(crate) weighting: Weighting,
+}
+
+impl Estimator {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Fixes parameters or ties them together by linear equations, as in `"a = b, c = 1"`.
+    pub fn constrain(self, equations: impl Into<String>) -> Self {
+        Self {
+            constraints: Some(equations.into()),
+            ..self
+        }
+    }
+
+    /// Climbs only from these values, as in `"[mu](Intercept) = 1, z = 0"`. Parameters that are
+    /// not named keep the family's own starting values.
+    pub fn start(self, values: impl Into<String>) -> Self {
+        Self {
+            start: Some(values.into()),
+            ..self
+        }
+    }
+
+    /// Chooses the covariance.
+    pub fn vcov(self, vcov: Vcov) -> Self {
+        Self {
+            vcov: Some(vcov),
+            ..self
+        }
+    }
+
+    /// Says what the likelihood's weights stand for.
+    pub fn weighting(self, weighting: Weighting) -> Self {
+        Self { weighting, ..self }
+    }
+
+    /// Finds the maximum, or says why there is none.
+    pub fn maximize(&self, likelihood: &Likelihood<'_>) -> Result<Estimate, Error> {
+        self.maximize_clustered(likelihood, &[])
+    }
+
+    /// As [`maximize`](Self::maximize), with standard errors clustered in one or two ways.
+    pub fn maximize_clustered(
+        &self,
+        likelihood: &Likelihood<'_>,
+        clusters: &[Clusters],
+    ) -> Result<Estimate, Error> {
+        let parameters = likelihood.parameters();
+        if parameters.len() > MAX_PARAMETERS {
+            return Err(ModelError::TooManyParameters {
+                count: parameters.len(),
+                limit: MAX_PARAMETERS,
+            }
+            .into());
+        }
+        let covariance = self.choose_covariance(likelihood.sample(), clusters)?;
+        let (constraints, fixed) = self.linear_constraints(parameters)?;
+        let problem = Problem::new(likelihood, &constraints)?;
+        let summit = self.search(&problem)?;
+
+        let (mut values, mut status) = (
+            problem.parameters(&summit.coordinates),
+            vec![Status::Estimated; parameters.len()],
+        );
+        let mut warnings = Vec::new();
+        let mut root = problem.directions(&self.covariance_root(
+            &problem,
+            &summit,
+            &covariance,
+            clusters,
+            &mut warnings,
+        )?);
+        let omitted = problem
+            .collinear
+            .iter()
+            .map(|&index| (index, 0.0, Status::Omitted(Omission::Collinear)));
+        for (index, value, why) in omitted.chain(
+            fixed
+                .into_iter()
+                .map(|(index, value)| (index, value, Status::Fixed)),
+        ) {
+            (values[index], status[index]) = (value, why);
+            root.row_mut(index).fill(0.0);
+        }
+        Ok(Estimate {
+            parameters: parameters.to_vec(),
+            values,
+            status,
+            constraints,
+            root,
+            covariance,
+            loglik: summit.value + likelihood.constant(),
+            df: summit.coordinates.len(),
+            nobs: self.weighting.observations(likelihood.sample()),
+            iterations: summit.iterations,
+            warnings,
+        })
+    }
+
+    fn search(&self, problem: &Problem<'_>) -> Result<Summit, Error> {
+        let mut start = problem.start();
+        if let Some(text) = &self.start {
+            let mut values = problem.parameters(&start);
+            for (index, value) in Names::of(problem.working.parameters()).assignments(text)? {
+                values[index] = value;
+            }
+            start = problem.coordinates(&values);
+        }
+        let outcome = problem
+            .climb(start, TOLERANCE)
+            .map_err(|_| NoEstimate::BadStart)?;
+        let summit = Summit::reached_by(&outcome, TOLERANCE)
+            .filter(|_| problem.working.constant().is_finite());
+        Ok(summit.ok_or(match outcome.stop {
+            Stop::Unbounded => NoEstimate::Unbounded,
+            _ => NoEstimate::NotConverged {
+                iterations: outcome.iterations,
+            },
+        })?)
+    }
+
+    /// The constraints, and the parameters that they leave only one value.
+    #[allow(clippy::type_complexity)]
+    pub(crate) fn linear_constraints(
+        &self,
+        parameters: &[Parameter],
+    ) -> Result<(Vec<Linear>, Vec<(usize, f64)>), Error> {
+        let Some(text) = &self.constraints else {
+            return Ok(Default::default());
+        };
+        let graph = Graph::new();
+        let (mut space, mut constraints) = (Space::whole(parameters.len()), Vec::new());
+        for (constraint, difference) in Names::of(parameters).equations(text, &graph)? {
+            let linear = Linear::tangent(difference, &vec![0.0; parameters.len()]);
+            let is_straight = |&input: &usize| {
+                difference
+                    .derivative(graph.input(input))
+                    .inputs()
+                    .is_empty()
+            };
+            if !difference.inputs().iter().all(is_straight)
+                || !linear
+                    .multiples
+                    .iter()
+                    .chain([&linear.value])
+                    .all(|x| x.is_finite())
+            {
+                return Err(ModelError::NonlinearConstraint { constraint }.into());
+            }
+            match space.restrict(linear.clone(), |_| 1.0) {
+                Ok(()) => constraints.push(linear),
+                Err(Dependent::Redundant) => {}
+                Err(Dependent::Contradictory) => {
+                    return Err(ModelError::Contradiction { constraint }.into());
+                }
+            }
+        }
+        Ok((constraints, space.fixed().collect()))
+    }
+}

@@ -1,0 +1,15 @@
+//! From a likelihood to its maximum.
+
+mod basis;
+pub(crate) mod climb;
+mod covariance;
+mod estimator;
+mod null;
+pub(crate) mod problem;
+mod result;
+pub(crate) mod space;
+mod start;
+
+pub use covariance::{Clusters, Covariance, Vcov, Weighting};
+pub use estimator::Estimator;
+pub use result::{Coefficient, Estimate, Omission, Status};

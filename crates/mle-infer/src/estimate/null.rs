@@ -1,0 +1,57 @@
+//! The log-likelihood of the model with intercepts alone.
+
+use mle_dist::{Likelihood, Start};
+use mle_expr::Graph;
+use mle_optim::{Newton, Optimizer, Search};
+
+use super::climb::Summit;
+use super::problem::Problem;
+use crate::Estimate;
+
+impl Estimate {
+    /// The highest log-likelihood of the [null model](Likelihood::null_model) of the likelihood that
+    /// this estimate came from, if it has one.
+    pub fn null_loglik(&self, likelihood: &Likelihood<'_>) -> Option<f64> {
+        let (null, sample) = (likelihood.null_model(), likelihood.sample());
+        if null.parameters() == likelihood.parameters() && self.df() == null.parameters().len() {
+            return Some(self.loglik());
+        }
+        let problem = Problem::new(&null, &[]).ok()?;
+        let graph = Graph::new();
+        let mut rules = likelihood
+            .family()
+            .start(&problem.working.sample().row(&graph));
+        if rules.is_empty() {
+            // With no rule to go by, each predictor's fitted average is the nearest known point.
+            let some = sample.thinned(problem.pilot_stride);
+            let total = |value| some.sum(value, self.values());
+            let row = sample.row(&graph);
+            rules = row
+                .all_predictors()
+                .iter()
+                .map(|&predictor| Start::At(total(predictor) / total(graph.constant(1.0))))
+                .collect();
+        }
+        // Only the value is wanted, and the last step's predicted gain all but completes it.
+        let tolerance = 1e-10 * sample.rows() as f64;
+        let newton = |problem: &Problem<'_>, start| {
+            Newton::default()
+                .maximize(
+                    problem,
+                    &Search::from(start).tolerance(tolerance).max_iterations(200),
+                )
+                .ok()
+        };
+        let mut start = problem.start_from(&rules, &graph);
+        if problem.pilot_stride > 1 {
+            start = newton(&problem.pilot(), start.clone())
+                .filter(|outcome| outcome.stop.is_converged())
+                .map_or(start, |outcome| outcome.point);
+        }
+        let outcome = newton(&problem, start).filter(|outcome| outcome.stop.is_converged())?;
+        Some(
+            Summit::reached_by(&outcome, tolerance).map_or(outcome.value, |summit| summit.value)
+                + null.constant(),
+        )
+    }
+}

@@ -1,0 +1,172 @@
+//! A likelihood as an optimizer sees it: a function of free, well-conditioned coordinates.
+
+use std::sync::Arc;
+
+use faer::Mat;
+use mle_dist::{Likelihood, Order, Sample, Totals};
+use mle_optim::{Curvature, Objective, Slope};
+
+use super::basis::Basis;
+use super::space::{Dependent, Linear, Space};
+use crate::Error;
+
+/// The fewest rows in a pilot, overall and for each parameter.
+const PILOT_ROWS: usize = 8192;
+const PILOT_ROWS_PER_PARAMETER: usize = 120;
+
+/// A likelihood as a function of free, well-conditioned coordinates, without its constant.
+///
+/// There are three sets of parameters. The *user's* are those of the tables. The *working* ones
+/// multiply the columns of a [`Basis`]. The *coordinates* are the working parameters that neither
+/// a restriction nor collinearity determines.
+#[derive(Clone, Debug)]
+pub(crate) struct Problem<'a> {
+    /// The likelihood in the working parameters.
+    pub(crate) working: Likelihood<'a>,
+    pub(crate) basis: Arc<Basis>,
+    pub(crate) space: Space,
+    /// The parameters that are held at zero because earlier columns explain theirs.
+    pub(crate) collinear: Vec<usize>,
+    /// One in this many blocks of rows gave the basis its cross products.
+    pub(crate) pilot_stride: usize,
+}
+
+impl<'a> Problem<'a> {
+    /// The problem of maximising a likelihood under `constraints` on the user's parameters.
+    pub(crate) fn new(likelihood: &Likelihood<'a>, constraints: &[Linear]) -> Result<Self, Error> {
+        let (sample, count) = (likelihood.sample(), likelihood.parameters().len());
+        // Full rank in some rows proves it in all, so most large data never pay for a whole pass.
+        let stride = (sample.rows() / PILOT_ROWS.max(PILOT_ROWS_PER_PARAMETER * count)).min(32);
+        let pilot = (stride >= 4)
+            .then(|| Basis::of(&likelihood.over(sample.thinned(stride))))
+            .transpose()?;
+        let (basis, pilot_stride) = match pilot.filter(|basis| !basis.collinear.contains(&true)) {
+            Some(basis) => (basis, stride),
+            None => (Basis::of(likelihood)?, 1),
+        };
+        let working = basis.rebase(likelihood);
+        let mut problem = Self {
+            working,
+            basis: Arc::new(basis),
+            space: Space::whole(count),
+            collinear: Vec::new(),
+            pilot_stride,
+        };
+        // A constraint can identify a collinear term, so constraints go first. They were checked
+        // against each other in the user's parameters, where they are exact.
+        for constraint in constraints {
+            let _ = problem.restrict(constraint);
+        }
+        problem.collinear = problem
+            .space
+            .free()
+            .iter()
+            .copied()
+            .filter(|&index| problem.basis.collinear[index])
+            .collect();
+        for &index in &problem.collinear {
+            let _ = problem
+                .space
+                .restrict(Linear::fixing(index, 0.0, count), |_| 1.0);
+        }
+        Ok(problem)
+    }
+
+    /// Adds a restriction on the user's parameters, which takes away one coordinate.
+    pub(crate) fn restrict(&mut self, linear: &Linear) -> Result<(), Dependent> {
+        let (basis, mut linear) = (&self.basis, linear.clone());
+        basis.function_to_working(&mut linear.multiples);
+        self.space.restrict(linear, |index| {
+            if basis.collinear[index] {
+                0.0
+            } else {
+                basis.gram[(index, index)].sqrt()
+            }
+        })
+    }
+
+    /// The same problem over a changed copy of the working likelihood's sample.
+    pub(crate) fn over(&self, sample: Sample<'a>) -> Self {
+        Self {
+            working: self.working.over(sample),
+            ..self.clone()
+        }
+    }
+
+    /// The same problem over the rows from which the basis and the starting values come.
+    pub(crate) fn pilot(&self) -> Self {
+        Self {
+            pilot_stride: 1,
+            ..self.over(self.working.sample().thinned(self.pilot_stride))
+        }
+    }
+
+    /// The user's parameters at a point.
+    pub(crate) fn parameters(&self, coordinates: &[f64]) -> Vec<f64> {
+        let mut values = self.space.point(coordinates);
+        self.basis.to_user(&mut values);
+        values
+    }
+
+    /// The point with these user's parameters, or one near it if they break a restriction.
+    pub(crate) fn coordinates(&self, parameters: &[f64]) -> Vec<f64> {
+        let mut values = parameters.to_vec();
+        self.basis.to_working(&mut values);
+        self.space.coordinates(&values)
+    }
+
+    /// Each column of `steps`, a change in the coordinates, as a change in the user's parameters.
+    pub(crate) fn directions(&self, steps: &Mat<f64>) -> Mat<f64> {
+        let mut directions = Mat::zeros(self.working.parameters().len(), steps.ncols());
+        for column in 0..steps.ncols() {
+            let mut direction = self.space.direction(steps.col_as_slice(column));
+            self.basis.to_user(&mut direction);
+            directions
+                .col_as_slice_mut(column)
+                .copy_from_slice(&direction);
+        }
+        directions
+    }
+
+    fn totals(&self, coordinates: &[f64], order: Order) -> Totals {
+        self.working
+            .evaluate_without_constant(&self.space.point(coordinates), order)
+    }
+
+    /// Totals by the working parameters as derivatives by the coordinates.
+    pub(crate) fn reduce(&self, totals: Totals) -> Curvature {
+        Curvature {
+            value: totals.value,
+            gradient: self.space.gradient(&totals.gradient),
+            hessian: self.space.hessian(totals.hessian),
+        }
+    }
+}
+
+impl Objective for Problem<'_> {
+    fn dimension(&self) -> usize {
+        self.space.free().len()
+    }
+
+    fn value(&self, coordinates: &[f64]) -> f64 {
+        self.totals(coordinates, Order::Value).value
+    }
+
+    fn slope(&self, coordinates: &[f64]) -> Slope {
+        let totals = self.totals(coordinates, Order::Gradient);
+        Slope {
+            value: totals.value,
+            gradient: self.space.gradient(&totals.gradient),
+        }
+    }
+
+    fn curvature(&self, coordinates: &[f64]) -> Curvature {
+        self.reduce(self.totals(coordinates, Order::Hessian))
+    }
+
+    fn outer_product(&self, coordinates: &[f64]) -> Option<Curvature> {
+        let mut curvature = self.reduce(self.working.outer_product(&self.space.point(coordinates)));
+        curvature.hessian *= faer::Scale(-1.0);
+        Some(curvature)
+    }
+}

@@ -1,0 +1,226 @@
+//! The outcome of an estimation.
+
+use std::fmt;
+
+use faer::{Mat, MatRef};
+use mle_dist::Parameter;
+use mle_optim::linalg::{dot, product};
+use serde::{Deserialize, Serialize};
+
+use super::space::Linear;
+use crate::names::short_name;
+use crate::{Covariance, Error, Level, Names, Uncertainty, Warning};
+
+/// The maximum of a likelihood, with its covariance.
+///
+/// Vectors and matrices follow [`parameters`](Self::parameters), and include those that are fixed
+/// or omitted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Estimate {
+    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) values: Vec<f64>,
+    pub(crate) status: Vec<Status>,
+    pub(crate) constraints: Vec<Linear>,
+    #[serde(rename = "covariance_root", with = "crate::matrix")]
+    pub(crate) root: Mat<f64>,
+    pub(crate) covariance: Covariance,
+    pub(crate) loglik: f64,
+    pub(crate) df: usize,
+    pub(crate) nobs: u64,
+    pub(crate) iterations: usize,
+    pub(crate) warnings: Vec<Warning>,
+}
+
+/// What became of a parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// It has an estimate and a standard error.
+    Estimated,
+    /// The constraints gave it its value.
+    Fixed,
+    /// It has no estimate.
+    Omitted(Omission),
+}
+
+/// Why a parameter has no estimate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Omission {
+    /// Earlier terms explain its column. The model is fitted without it.
+    Collinear,
+}
+
+/// One row of a table of estimates.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Coefficient {
+    /// The equation that it belongs to.
+    pub equation: String,
+    /// The term that it multiplies.
+    pub term: String,
+    /// Its value.
+    pub estimate: f64,
+    /// Its standard error, test and interval; none if it is fixed.
+    #[serde(flatten)]
+    pub uncertainty: Option<Uncertainty>,
+}
+
+impl Estimate {
+    /// The names of the parameters.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    /// The parameters' values, at which the likelihood can be evaluated. The value of an
+    /// [omitted](Self::status) parameter is a placeholder, not an estimate.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// What became of each parameter.
+    pub fn status(&self) -> &[Status] {
+        &self.status
+    }
+
+    /// The standard error of the parameter at a position; zero if it is fixed or omitted.
+    pub fn std_error(&self, position: usize) -> f64 {
+        self.root.row(position).norm_l2()
+    }
+
+    /// The covariance matrix.
+    pub fn vcov(&self) -> Mat<f64> {
+        product(self.root.as_ref(), self.root.transpose())
+    }
+
+    /// A matrix `R` with `R R'` equal to the covariance. It turns standard normal draws into
+    /// draws of the parameters, and keeps twice the digits when regressors are nearly collinear.
+    pub fn covariance_root(&self) -> MatRef<'_, f64> {
+        self.root.as_ref()
+    }
+
+    /// The delta-method standard error of a function of the parameters with this gradient.
+    pub fn std_error_along(&self, gradient: &[f64]) -> f64 {
+        (0..self.root.ncols())
+            .map(|column| dot(self.root.col_as_slice(column), gradient).powi(2))
+            .sum::<f64>()
+            .sqrt()
+    }
+
+    /// How the covariance was found.
+    pub fn covariance(&self) -> &Covariance {
+        &self.covariance
+    }
+
+    /// The coefficient that `name` spells, such as `educ` or `[log_sigma](Intercept)`, with a 95% interval.
+    pub fn coefficient(&self, name: &str) -> Result<Coefficient, Error> {
+        let position = Names::of(&self.parameters).position(name)?;
+        let omitted = || crate::ModelError::Omitted {
+            term: short_name(&self.parameters, position),
+        };
+        Ok(self
+            .coefficient_at(position, Level::default())
+            .ok_or_else(omitted)?)
+    }
+
+    /// The coefficient at a position, unless it is omitted.
+    pub fn coefficient_at(&self, position: usize, level: Level) -> Option<Coefficient> {
+        let estimate = self.values[position];
+        let uncertainty = match self.status[position] {
+            Status::Estimated => Some(Uncertainty::new(estimate, self.std_error(position), level)),
+            Status::Fixed => None,
+            Status::Omitted(_) => return None,
+        };
+        let Parameter { equation, term } = self.parameters[position].clone();
+        Some(Coefficient {
+            equation,
+            term,
+            estimate,
+            uncertainty,
+        })
+    }
+
+    /// Every coefficient that is not omitted.
+    pub fn coefficients(&self, level: Level) -> Vec<Coefficient> {
+        (0..self.parameters.len())
+            .filter_map(|position| self.coefficient_at(position, level))
+            .collect()
+    }
+
+    /// The log-likelihood at the maximum, with every constant.
+    pub fn loglik(&self) -> f64 {
+        self.loglik
+    }
+
+    /// The number of free parameters.
+    pub fn df(&self) -> usize {
+        self.df
+    }
+
+    /// The number of observations: the rows, or the sum of their frequency weights.
+    pub fn nobs(&self) -> u64 {
+        self.nobs
+    }
+
+    /// Akaike's information criterion.
+    pub fn aic(&self) -> f64 {
+        2.0 * (self.df as f64 - self.loglik)
+    }
+
+    /// The Bayesian information criterion.
+    pub fn bic(&self) -> f64 {
+        self.df as f64 * (self.nobs as f64).ln() - 2.0 * self.loglik
+    }
+
+    /// The steps that the search took over all the rows.
+    pub fn iterations(&self) -> usize {
+        self.iterations
+    }
+
+    /// What a reader of the results should know.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+}
+
+/// A plain listing, for a quick look. `mle-report` makes proper tables.
+impl fmt::Display for Estimate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = (0..self.parameters.len())
+            .map(|position| short_name(&self.parameters, position))
+            .collect();
+        let width = names
+            .iter()
+            .map(|name| name.chars().count())
+            .max()
+            .unwrap_or(0);
+        let number = |x: f64| {
+            if x == 0.0 || (1e-3..1e6).contains(&x.abs()) {
+                format!("{x:.6}")
+            } else {
+                format!("{x:.4e}")
+            }
+        };
+        writeln!(f, "{:width$} {:>14} {:>14}", "", "estimate", "std. error")?;
+        for (position, name) in names.iter().enumerate() {
+            let (estimate, error) = match self.status[position] {
+                Status::Estimated => (
+                    number(self.values[position]),
+                    number(self.std_error(position)),
+                ),
+                Status::Fixed => (number(self.values[position]), "fixed".to_owned()),
+                Status::Omitted(_) => ("omitted".to_owned(), String::new()),
+            };
+            writeln!(f, "{name:width$} {estimate:>14} {error:>14}")?;
+        }
+        write!(
+            f,
+            "log-likelihood {:.4}, {} observations",
+            self.loglik, self.nobs
+        )?;
+        self.warnings
+            .iter()
+            .try_for_each(|warning| write!(f, "\nwarning: {warning}"))
+    }
+}

@@ -1,0 +1,92 @@
+//! Starting values, from the family's rule for each predictor.
+
+use faer::Mat;
+use mle_dist::{Order, Sample, Start};
+use mle_expr::{Expr, Graph};
+use mle_optim::linalg::Cholesky;
+
+use super::problem::Problem;
+
+impl Problem<'_> {
+    /// The coordinates of the family's own starting values.
+    pub(crate) fn start(&self) -> Vec<f64> {
+        let graph = Graph::new();
+        self.start_from(
+            &self
+                .working
+                .family()
+                .start(&self.working.sample().row(&graph)),
+            &graph,
+        )
+    }
+
+    /// The coordinates that these rules give, one for each predictor in order.
+    pub(crate) fn start_from<'g>(&'g self, rules: &[Start<'g>], graph: &'g Graph) -> Vec<f64> {
+        let sample = self.working.sample().thinned(self.pilot_stride);
+        let row = self.working.sample().row(graph);
+        let mut working = vec![0.0; sample.parameters()];
+        for (index, (&rule, &predictor)) in rules.iter().zip(row.all_predictors()).enumerate() {
+            let used = self
+                .working
+                .family()
+                .informs(&row, index)
+                .unwrap_or(graph.constant(1.0));
+            let level = match rule {
+                Start::Regress(target) => {
+                    self.regress(
+                        &sample,
+                        index,
+                        used.select(target - predictor, 0.0),
+                        &mut working,
+                    );
+                    continue;
+                }
+                Start::Level(value, link) => {
+                    link(sample.sum(used.select(value, 0.0), &working) / sample.sum(used, &working))
+                }
+                Start::At(level) => level,
+            };
+            let level = if level.is_finite() { level } else { 0.0 };
+            match (sample.intercept_of(index), sample.offset_of(index)) {
+                (Some(intercept), None) => working[intercept] = level,
+                (None, None) if level == 0.0 => {}
+                (Some(intercept), Some(_)) => {
+                    working[intercept] =
+                        level - sample.sum(used * predictor, &working) / sample.sum(used, &working);
+                }
+                _ => self.regress(&sample, index, used * (level - predictor), &mut working),
+            }
+        }
+        self.space.coordinates(&working)
+    }
+
+    /// Adds to `working` the least-squares fit of `residual` on one predictor's columns.
+    fn regress(
+        &self,
+        sample: &Sample<'_>,
+        predictor: usize,
+        residual: Expr<'_>,
+        working: &mut [f64],
+    ) {
+        let zero = residual.graph().constant(0.0);
+        let kernel = sample.kernel_of_parts(
+            zero,
+            Order::Gradient,
+            |index| if index == predictor { residual } else { zero },
+            |_, _| zero,
+        );
+        let moments = sample.total(&kernel, working).gradient;
+        let mut own = sample.parameters_of(predictor);
+        own.retain(|&index| !self.basis.collinear[index]);
+        let gram = Mat::from_fn(own.len(), own.len(), |i, j| {
+            self.basis.gram[(own[i], own[j])]
+        });
+        if let Some(factor) = Cholesky::in_place(gram) {
+            let slopes = factor.solve(&own.iter().map(|&index| moments[index]).collect::<Vec<_>>());
+            own.iter()
+                .zip(slopes)
+                .filter(|(_, slope)| slope.is_finite())
+                .for_each(|(&index, slope)| working[index] += slope);
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! A fitted model.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use mle_data::{DesignColumns, FormulaError, Recipe, Table};
+use mle_dist::{Family, Likelihood, Role, Sample};
+
+use crate::names::short_name;
+use crate::saved::Origin;
+use crate::warning::listed;
+use crate::{
+    Dropped, Error, Estimate, Frame, Layout, Model, Omission, Status, Warning, WarningCode,
+};
+
+/// A fitted model. It dereferences to its [`Estimate`].
+#[derive(Clone, Debug)]
+pub struct Fit {
+    pub(crate) model: Model,
+    pub(crate) layout: Layout,
+    pub(crate) estimate: Estimate,
+    pub(crate) loglik_null: Option<f64>,
+    pub(crate) dropped: Dropped,
+    /// Where a loaded model's data are, and what they were.
+    pub(crate) origin: Option<Origin>,
+    /// A loaded model reads its data when they are first needed.
+    pub(crate) frame: OnceLock<Frame>,
+}
+
+impl Fit {
+    pub(crate) fn new(model: &Model, frame: Frame) -> Result<Self, Error> {
+        let mut estimate = model
+            .estimator
+            .maximize_clustered(&frame.likelihood, &frame.clusters)?;
+        let notes = frame
+            .table
+            .notes()
+            .iter()
+            .map(|note| Warning::new(WarningCode::FileLayout, note.to_string()));
+        let dropped = (frame.dropped.rows > 0)
+            .then(|| Warning::new(WarningCode::DroppedRows, frame.dropped.to_string()));
+        estimate.warnings.splice(
+            ..0,
+            notes
+                .chain(dropped)
+                .chain(collinear_warning(&estimate))
+                .collect::<Vec<_>>(),
+        );
+        Ok(Self {
+            model: model.clone(),
+            layout: frame.layout.clone(),
+            loglik_null: estimate.null_loglik(&frame.likelihood),
+            estimate,
+            dropped: frame.dropped.clone(),
+            origin: None,
+            frame: frame.into(),
+        })
+    }
+
+    /// The specification.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The family.
+    pub fn family(&self) -> Result<Arc<dyn Family>, Error> {
+        match self.frame.get() {
+            Some(frame) => Ok(Arc::clone(frame.likelihood.family())),
+            None => self.model.family(),
+        }
+    }
+
+    /// The frozen levels and transforms.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The estimates and their covariance.
+    pub fn estimate(&self) -> &Estimate {
+        &self.estimate
+    }
+
+    /// The log-likelihood with intercepts and offsets alone, on the same rows, if it has a maximum.
+    pub fn loglik_null(&self) -> Option<f64> {
+        self.loglik_null
+    }
+
+    /// McFadden's `1 - loglik / loglik_null`.
+    pub fn pseudo_r2(&self) -> Option<f64> {
+        self.loglik_null
+            .map(|null| 1.0 - self.loglik() / null)
+            .filter(|share| share.is_finite())
+    }
+
+    /// The rows that were left out.
+    pub fn dropped(&self) -> &Dropped {
+        &self.dropped
+    }
+
+    /// The rows that were used, and their likelihood. A loaded model reads them again, and refuses
+    /// data that have changed.
+    pub fn frame(&self) -> Result<&Frame, Error> {
+        if let Some(frame) = self.frame.get() {
+            return Ok(frame);
+        }
+        let frame = self.reread()?;
+        Ok(self.frame.get_or_init(|| frame))
+    }
+
+    /// The likelihood whose maximum is at this fit's [values](Estimate::values).
+    pub fn likelihood(&self) -> Result<Likelihood<'static>, Error> {
+        Ok(self.frame()?.likelihood.clone())
+    }
+
+    /// Any table's rows under this model, for prediction: the regressors by the frozen layout, and
+    /// such other columns as the table has. There is no response, and there are no weights.
+    pub fn sample(&self, table: &Table) -> Result<Sample<'static>, Error> {
+        self.sample_by(table, Recipe::build)
+    }
+
+    /// As [`sample`](Self::sample), with each predictor replaced by its derivative by a variable.
+    pub fn sample_of_slopes(
+        &self,
+        table: &Table,
+        variable: &str,
+    ) -> Result<Sample<'static>, Error> {
+        self.sample_by(table, |recipe, table| recipe.derivative(table, variable))
+    }
+
+    fn sample_by(
+        &self,
+        table: &Table,
+        columns: impl Fn(&Recipe, &Table) -> Result<DesignColumns, FormulaError>,
+    ) -> Result<Sample<'static>, Error> {
+        let family = self.family()?;
+        let mut builder = self.layout.regressors(&family, table, columns)?;
+        for role in family
+            .roles()
+            .into_iter()
+            .filter(|role| !matches!(role, Role::Upper | Role::Event | Role::Selected))
+        {
+            if let Some(data) = self.layout.column(&role, &self.model, table)? {
+                builder = builder.column(role, data);
+            }
+        }
+        Ok(builder.sample()?)
+    }
+}
+
+fn collinear_warning(estimate: &Estimate) -> Option<Warning> {
+    let omitted = (0..estimate.status.len())
+        .filter(|&index| estimate.status[index] == Status::Omitted(Omission::Collinear));
+    let names: Vec<_> = omitted
+        .map(|index| short_name(&estimate.parameters, index))
+        .collect();
+    let verb = if names.len() == 1 { "is" } else { "are" };
+    let message = || {
+        format!(
+            "{} {verb} omitted as collinear: constant or a combination of earlier terms in the rows used",
+            listed(&names)
+        )
+    };
+    (!names.is_empty()).then(|| Warning::new(WarningCode::Collinear, message()))
+}
+
+impl Deref for Fit {
+    type Target = Estimate;
+
+    fn deref(&self) -> &Estimate {
+        &self.estimate
+    }
+}
+
+impl fmt::Display for Fit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}: {}\n{}",
+            self.model.family_name(),
+            self.model.formula(),
+            self.estimate
+        )
+    }
+}

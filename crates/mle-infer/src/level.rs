@@ -1,0 +1,95 @@
+//! Confidence levels, and normal-theory statistics for one estimate.
+
+use std::fmt;
+use std::str::FromStr;
+
+use mle_dist::law::{pnorm, qnorm};
+use serde::{Deserialize, Serialize};
+
+use crate::ModelError;
+
+/// A confidence level, strictly between 0 and 1. The default is 0.95. It displays as a percentage.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Level(f64);
+
+impl Level {
+    /// The level as a probability.
+    pub fn get(self) -> f64 {
+        self.0
+    }
+
+    /// The probability outside an interval on each side.
+    pub fn tail(self) -> f64 {
+        0.5 * (1.0 - self.0)
+    }
+
+    /// The half-width of a normal interval, in standard errors.
+    pub fn z(self) -> f64 {
+        -qnorm(self.tail())
+    }
+}
+
+impl Default for Level {
+    fn default() -> Self {
+        Self(0.95)
+    }
+}
+
+impl TryFrom<f64> for Level {
+    type Error = ModelError;
+
+    fn try_from(level: f64) -> Result<Self, ModelError> {
+        if level > 0.0 && level < 1.0 {
+            Ok(Self(level))
+        } else {
+            Err(ModelError::BadLevel)
+        }
+    }
+}
+
+impl FromStr for Level {
+    type Err = ModelError;
+
+    fn from_str(text: &str) -> Result<Self, ModelError> {
+        text.parse::<f64>()
+            .map_err(|_| ModelError::BadLevel)?
+            .try_into()
+    }
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}%", (self.0 * 1e10).round() / 1e8)
+    }
+}
+
+/// An estimate's standard error with its z test against zero and its normal interval.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Uncertainty {
+    /// The standard error.
+    pub std_error: f64,
+    /// The estimate over its standard error.
+    pub statistic: f64,
+    /// The two-sided p-value.
+    pub p_value: f64,
+    /// The lower end of the interval.
+    pub conf_low: f64,
+    /// The upper end of the interval.
+    pub conf_high: f64,
+}
+
+impl Uncertainty {
+    /// The test and the interval for an estimate with this standard error.
+    pub fn new(estimate: f64, std_error: f64, level: Level) -> Self {
+        let (statistic, reach) = (estimate / std_error, level.z() * std_error);
+        Self {
+            std_error,
+            statistic,
+            p_value: 2.0 * pnorm(-statistic.abs()),
+            conf_low: estimate - reach,
+            conf_high: estimate + reach,
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Maximum-likelihood estimation: a specification goes in, and an immutable fit comes out.
+//!
+//! # From a file and a formula
+//!
+//! ```
+//! use mle_infer::{Model, families::Probit};
+//!
+//! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))?;
+//! let formula = "inlf ~ nwifeinc + educ + exper + I(exper^2) + age + kidslt6 + kidsge6";
+//! let fit = Model::new(Probit, formula).fit_file("fixtures/mroz.csv")?;
+//! println!("{fit}");
+//! assert!((fit.coefficient("educ")?.estimate - 0.1309).abs() < 1e-4);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # From plain slices
+//!
+//! ```
+//! use mle_infer::{Design, Estimator, Likelihood, families::Poisson};
+//!
+//! let visits = [1.0, 3.0, 2.0, 5.0, 7.0, 6.0];
+//! let insured = [0.0, 0.0, 0.0, 1.0, 1.0, 1.0];
+//! let design = Design::intercept().column("insured", &insured);
+//! let likelihood = Likelihood::of(Poisson).response(&visits).regressors(design).build()?;
+//! let estimate = Estimator::new().maximize(&likelihood)?;
+//! assert!((estimate.values()[1].exp() - 3.0).abs() < 1e-12); // the ratio of the two means
+//! # Ok::<(), mle_infer::Error>(())
+//! ```
+//!
+//! # With a family of your own
+//!
+//! Write one row's log-density. The derivatives, the vector code and the threads come with it.
+//!
+//! ```
+//! use mle_infer::{Column, Equation, Expr, Family, Model, Row, Shape, Table};
+//!
+//! struct Rayleigh;
+//!
+//! impl Family for Rayleigh {
+//!     fn name(&self) -> &str {
+//!         "rayleigh"
+//!     }
+//!     fn equations(&self, _: &Shape) -> Vec<Equation> {
+//!         vec![Equation::log_of("sigma", 0)]
+//!     }
+//!     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
+//!         let ([log_sigma], y) = (row.predictors(), row.response());
+//!         y.ln() - 2.0 * log_sigma - 0.5 * (y / log_sigma.exp()).square()
+//!     }
+//! }
+//!
+//! let table = Table::new(vec![Column::numbers("wind", vec![1.0, 7.0, 5.0, 5.0])])?;
+//! let fit = Model::new(Rayleigh, "wind ~ 1").fit(&table)?;
+//! assert!((fit.values()[0].exp().powi(2) - 12.5).abs() < 1e-10); // half the mean square
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod estimate;
+mod fit;
+mod level;
+mod matrix;
+mod model;
+mod names;
+pub mod progress;
+mod saved;
+mod summary;
+mod warning;
+
+pub use error::{Error, ModelError, NoEstimate};
+pub use estimate::{
+    Clusters, Coefficient, Covariance, Estimate, Estimator, Omission, Status, Vcov, Weighting,
+};
+pub use fit::Fit;
+pub use level::{Level, Uncertainty};
+pub use mle_data::{Column, ReadOptions, Table};
+pub use mle_dist::{
+    Design, Equation, Expr, Family, Likelihood, Parameter, Role, Row, Shape, families,
+};
+pub use model::{Coding, Dropped, Frame, Given, Layout, Model};
+pub use names::Names;
+pub use saved::{FORMAT_VERSION, SavedError};
+pub use summary::{NaturalScale, Omitted, Summary};
+pub use warning::{Warning, WarningCode};

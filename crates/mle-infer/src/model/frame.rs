@@ -1,0 +1,191 @@
+//! A model joined to the rows that it uses.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use mle_data::{Recipe, Table, Terms, Values};
+use mle_dist::families::Custom;
+use mle_dist::{Family, Likelihood, Role};
+use mle_expr::Graph;
+use mle_expr::syntax::{format_number, named_constant};
+
+use super::parsed::{Parsed, Stochastic};
+use super::rows::{self, numbers};
+use super::{Dropped, Layout, Model};
+use crate::{Clusters, Error, ModelError};
+
+/// A model joined to the rows that it uses.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    pub(crate) table: Table,
+    pub(crate) layout: Layout,
+    pub(crate) likelihood: Likelihood<'static>,
+    pub(crate) clusters: Vec<Clusters>,
+    pub(crate) dropped: Dropped,
+    /// The columns of the data that the likelihood depends on.
+    pub(crate) used: Vec<String>,
+}
+
+impl Frame {
+    /// Picks the rows and builds their likelihood, by a `frozen` layout or one learnt from them.
+    pub(crate) fn new(model: &Model, table: Table, frozen: Option<&Layout>) -> Result<Self, Error> {
+        let parsed = Parsed::of(model)?;
+        let others = other_columns(&parsed, &table)?;
+        let terms = match frozen {
+            Some(_) => Vec::new(),
+            None => parsed
+                .all_parts()
+                .map(|part| part.expand(table.header(), &others))
+                .collect::<Result<_, _>>()?,
+        };
+        let frozen_variables = frozen
+            .into_iter()
+            .flat_map(Layout::recipes)
+            .flat_map(|recipe| {
+                recipe
+                    .variables()
+                    .iter()
+                    .map(|variable| variable.name.as_str())
+            });
+        let mut seen = HashSet::new();
+        let used = others
+            .iter()
+            .copied()
+            .chain(terms.iter().flat_map(Terms::variables))
+            .chain(frozen_variables);
+        let used: Vec<_> = used.filter(|name| seen.insert(*name)).collect();
+        let (table, dropped) = rows::keep_usable(&parsed, table, &used)?;
+
+        let (family, table) = family_over(&parsed, table)?;
+        let layout = match frozen {
+            Some(layout) => layout.clone(),
+            None => Layout::learn(&parsed, &*family, &terms, &table)?,
+        };
+        let likelihood = likelihood(model, &layout, &family, &table)?;
+        let clusters = model
+            .clusters
+            .iter()
+            .map(|name| clusters(&table, name))
+            .collect::<Result<_, _>>()?;
+        Ok(Self {
+            table,
+            layout,
+            likelihood,
+            clusters,
+            dropped,
+            used: used.into_iter().map(str::to_owned).collect(),
+        })
+    }
+
+    /// The rows that are used.
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    /// Their likelihood.
+    pub fn likelihood(&self) -> &Likelihood<'static> {
+        &self.likelihood
+    }
+
+    /// Their clusters.
+    pub fn clusters(&self) -> &[Clusters] {
+        &self.clusters
+    }
+}
+
+/// The columns that play a part other than as regressors.
+fn other_columns<'p>(parsed: &'p Parsed<'_>, table: &Table) -> Result<Vec<&'p str>, Error> {
+    let in_table = |name: &str| table.header().iter().any(|column| column == name);
+    let names: Vec<_> = parsed
+        .outcome_names()
+        .filter(|name| in_table(name) || named_constant(name).is_none())
+        .collect();
+    if let Some(unknown) = names.iter().find(|name| !in_table(name)) {
+        let place = parsed
+            .outcomes()
+            .flat_map(|syntax| syntax.root().descendants())
+            .find(|node| node.as_name() == Some(unknown));
+        if let Some(Err(error)) = place.map(|node| {
+            node.to_syntax()
+                .to_expr(&Graph::new(), &mut |_| None)
+                .map(drop)
+        }) {
+            return Err(error
+                .suggest_from(table.header().iter().chain(parsed.equation_names()))
+                .into());
+        }
+    }
+    Ok(names.into_iter().chain(parsed.option_columns()).collect())
+}
+
+/// The family. A custom one has its comparisons with text made into columns of the table.
+fn family_over(parsed: &Parsed<'_>, table: Table) -> Result<(Arc<dyn Family>, Table), Error> {
+    Ok(match &parsed.stochastic {
+        Stochastic::Family { family, .. } => (Arc::clone(family), table),
+        Stochastic::Custom {
+            log_density,
+            equations,
+        } => {
+            let (numeric, columns) = mle_data::hoist_text(log_density, &table)?;
+            (
+                Arc::new(Custom::new(numeric, equations)?),
+                columns.into_iter().fold(table, Table::with_column),
+            )
+        }
+    })
+}
+
+fn likelihood(
+    model: &Model,
+    layout: &Layout,
+    family: &Arc<dyn Family>,
+    table: &Table,
+) -> Result<Likelihood<'static>, Error> {
+    let mut builder = layout.regressors(family, table, Recipe::build)?;
+    let given = model.columns.iter().map(|(role, _)| role.clone());
+    for role in [Role::Response]
+        .into_iter()
+        .chain(family.roles())
+        .chain(given)
+    {
+        if let Some(data) = layout.column(&role, model, table)? {
+            builder = builder.column(role, data);
+        }
+    }
+    if let Some(name) = &model.weights {
+        builder = builder.weights(numbers(table.column(name)?, "weights are numbers")?);
+    }
+    builder.build_from_finite().map_err(|error| match error {
+        mle_dist::Error::OutsideSupport {
+            family,
+            role,
+            row,
+            value,
+            expected,
+        } => {
+            let (column, value, place) = (
+                layout.name_of(&role, model),
+                format_number(value),
+                table.place(row),
+            );
+            ModelError::OutsideSupport {
+                column,
+                value,
+                place,
+                family,
+                expected,
+            }
+            .into()
+        }
+        other => other.into(),
+    })
+}
+
+fn clusters(table: &Table, name: &str) -> Result<Clusters, Error> {
+    Ok(match table.categories(name)?.values() {
+        Values::Numbers(keys) | Values::Logical(keys) => {
+            Clusters::new(name, keys.iter().map(|key| (key + 0.0).to_bits()))
+        }
+        Values::Text(factor) => Clusters::new(name, factor.codes.iter()),
+    })
+}

@@ -1,0 +1,195 @@
+//! How the rows of a table become a model's regressors and response, frozen at the time of the fit.
+
+use std::sync::Arc;
+
+use mle_data::{Block, DesignColumns, FormulaError, Intercept, Recipe, Table, Terms};
+use mle_dist::{
+    Builder, Data, Design, Equation, Family, Likelihood, Regressors, ResponseKind, Role, Shape,
+};
+use mle_expr::syntax::Syntax;
+use serde::{Deserialize, Serialize};
+
+use super::parsed::{Parsed, Stochastic};
+use super::rows::{finite_numbers, numbers};
+use super::{Coding, Given, Model};
+use crate::{Error, Weighting};
+
+/// How the rows of a table become a model's regressors and response. It freezes the levels and
+/// transforms of the fit, so that new data are read in the same way.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Layout {
+    /// One for each part of the formula.
+    parts: Vec<Recipe>,
+    selection: Option<Recipe>,
+    response: Option<(Syntax, Coding)>,
+    selected: Option<(Syntax, Coding)>,
+}
+
+impl Layout {
+    /// Learns from the rows of a fit. `terms` has an entry for each part, the selection's last.
+    pub(super) fn learn(
+        parsed: &Parsed<'_>,
+        family: &dyn Family,
+        terms: &[Terms],
+        table: &Table,
+    ) -> Result<Self, Error> {
+        let model = parsed.model;
+        let coded = |kind, syntax: &Syntax| {
+            Ok::<_, Error>((syntax.clone(), Coding::learn(kind, syntax, model, table)?))
+        };
+        let response = match &parsed.stochastic {
+            Stochastic::Family {
+                response: Some(response),
+                ..
+            } => Some(coded(family.response(), response)?),
+            _ => None,
+        };
+        let selected = parsed
+            .selection
+            .as_ref()
+            .map(|(indicator, _)| coded(ResponseKind::Binary, indicator))
+            .transpose()?;
+
+        let shape = shape(parsed.parts.len(), response.as_ref());
+        let equations = family.equations(&shape);
+        let frequencies = model
+            .weights
+            .as_deref()
+            .filter(|_| model.estimator.weighting == Weighting::Frequency);
+        let frequencies = frequencies.and_then(|name| table.column(name).ok()?.as_numbers());
+        let mut parts = Vec::new();
+        for (index, terms) in terms.iter().enumerate() {
+            let forbids = |equation: &Equation| {
+                equation.part() == Some(index)
+                    && !matches!(equation.regressors, Regressors::Part(_))
+            };
+            let intercept = if index < shape.parts && equations.iter().any(forbids) {
+                Intercept::Never
+            } else {
+                Intercept::AsWritten
+            };
+            parts.push(terms.learn_weighted(table, intercept, frequencies)?);
+        }
+        let selection = parts.split_off(shape.parts).pop();
+        Ok(Self {
+            parts,
+            selection,
+            response,
+            selected,
+        })
+    }
+
+    /// The shape from which the family makes its equations.
+    pub fn shape(&self) -> Shape {
+        shape(self.parts.len(), self.response.as_ref())
+    }
+
+    /// The recipe of each part of the formula, the selection's last.
+    pub fn recipes(&self) -> impl Iterator<Item = &Recipe> {
+        self.parts.iter().chain(&self.selection)
+    }
+
+    /// The recipe that gives an equation its terms, if one does.
+    pub fn recipe_of(&self, equation: &Equation) -> Option<&Recipe> {
+        match equation.regressors {
+            Regressors::Selection => self.selection.as_ref(),
+            _ => self.parts.get(equation.part()?),
+        }
+    }
+
+    /// The response as it was written and how it was coded, unless the family has none.
+    pub fn response(&self) -> Option<(&Syntax, &Coding)> {
+        self.response
+            .as_ref()
+            .map(|(syntax, coding)| (syntax, coding))
+    }
+
+    /// What a message should call the column in a role.
+    pub(super) fn name_of(&self, role: &Role, model: &Model) -> String {
+        let given = model.columns.iter().find(|(given, _)| given == role);
+        match (role, given, &self.response, &self.selected) {
+            (_, Some((_, Given::Column(name))), ..) => name.clone(),
+            (Role::Response, _, Some((syntax, _)), _)
+            | (Role::Selected, _, _, Some((syntax, _))) => syntax.to_string(),
+            _ => role.to_string(),
+        }
+    }
+
+    /// Starts a likelihood over `table` with the regressors that `columns` makes of each recipe.
+    pub(crate) fn regressors(
+        &self,
+        family: &Arc<dyn Family>,
+        table: &Table,
+        columns: impl Fn(&Recipe, &Table) -> Result<DesignColumns, FormulaError>,
+    ) -> Result<Builder<'static>, Error> {
+        let mut builder = Likelihood::of(Arc::clone(family)).rows(table.rows());
+        for recipe in &self.parts {
+            builder = builder.regressors(design(recipe, columns(recipe, table)?));
+        }
+        if let Some(recipe) = &self.selection {
+            builder = builder.selection(design(recipe, columns(recipe, table)?));
+        }
+        let shape = self.shape();
+        Ok(builder.outcomes(shape.outcomes, shape.base))
+    }
+
+    /// The column in a role, from `table`.
+    pub(crate) fn column(
+        &self,
+        role: &Role,
+        model: &Model,
+        table: &Table,
+    ) -> Result<Option<Data<'static>>, Error> {
+        let given = model
+            .columns
+            .iter()
+            .find(|(given, _)| given == role)
+            .map(|(_, given)| given);
+        Ok(Some(match (role, given, &self.response, &self.selected) {
+            (_, Some(Given::Number(number)), ..) => (*number).into(),
+            // An infinite limit or bound is simply an open one.
+            (Role::Left | Role::Right | Role::Upper, Some(Given::Column(name)), ..) => {
+                numbers(table.column(name)?, "a limit is a number")?.into()
+            }
+            (_, Some(Given::Column(name)), ..) => {
+                finite_numbers(table, table.column(name)?, "a number is needed")?.into()
+            }
+            (Role::Response, _, Some((syntax, coding)), _)
+            | (Role::Selected, _, _, Some((syntax, coding))) => coding.apply(syntax, table)?.into(),
+            (Role::Named(name), ..) if table.header().contains(name) => finite_numbers(
+                table,
+                table.column(name)?,
+                "a log-likelihood needs numbers; compare it with a level, as in x == \"a\"",
+            )?
+            .into(),
+            _ => return Ok(None),
+        }))
+    }
+}
+
+fn shape(parts: usize, response: Option<&(Syntax, Coding)>) -> Shape {
+    let mut shape = Shape::default();
+    shape.parts = parts;
+    if let Some((outcomes, base)) = response.and_then(|(_, coding)| coding.outcomes()) {
+        (shape.outcomes, shape.base) = (outcomes.to_vec(), base);
+    }
+    shape
+}
+
+fn design(recipe: &Recipe, columns: DesignColumns) -> Design<'static> {
+    let design = columns
+        .blocks
+        .into_iter()
+        .fold(Design::empty(), |design, block| {
+            let names = &recipe.names()[design.names().len()..][..block.width()];
+            match block {
+                Block::Intercept => design.constant(&names[0]),
+                Block::Numeric(values) => design.column(&names[0], values),
+                Block::Coded { codes, values, .. } => {
+                    design.factor(names, codes, values.map(Into::into))
+                }
+                Block::Zero { .. } => design.zeros(names),
+            }
+        });
+    columns.offset.into_iter().fold(design, Design::offset)
+}

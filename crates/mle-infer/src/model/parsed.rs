@@ -1,0 +1,211 @@
+//! A model's texts, parsed.
+
+use std::sync::Arc;
+
+use mle_data::{Formula, Part, Wanted};
+use mle_dist::families::{self, Custom};
+use mle_dist::{Family, ResponseKind, Role};
+use mle_expr::syntax::Syntax;
+
+use super::{Given, Model};
+use crate::{Error, ModelError};
+
+pub(super) struct Parsed<'m> {
+    pub(super) model: &'m Model,
+    pub(super) stochastic: Stochastic,
+    pub(super) parts: Vec<Part>,
+    /// The indicator of selection, and its regressors.
+    pub(super) selection: Option<(Syntax, Part)>,
+    pub(super) filter: Option<Syntax>,
+}
+
+/// Where the log-density comes from.
+pub(super) enum Stochastic {
+    Family {
+        family: Arc<dyn Family>,
+        response: Option<Syntax>,
+    },
+    Custom {
+        log_density: Syntax,
+        equations: Vec<String>,
+    },
+}
+
+impl<'m> Parsed<'m> {
+    pub(super) fn of(model: &'m Model) -> Result<Self, Error> {
+        let (stochastic, parts) = if model.given_family.is_none() && model.family == Custom::NAME {
+            let (mut equations, mut parts) = (Vec::new(), Vec::new());
+            for text in &model.equations {
+                let (left, part) = one_part(text, "the equation's name")?;
+                equations.push(
+                    left.as_name()
+                        .ok_or_else(|| Error::misplaced(&left, "a name for the equation"))?
+                        .to_owned(),
+                );
+                parts.push(part);
+            }
+            (
+                Stochastic::Custom {
+                    log_density: Syntax::parse(&model.formula)?,
+                    equations,
+                },
+                parts,
+            )
+        } else {
+            let family = model
+                .given_family
+                .clone()
+                .map_or_else(|| families::by_name(&model.family), Ok)?;
+            let formula = Formula::parse(&model.formula)?;
+            let response = formula.response().cloned();
+            if response.is_none() && family.response() != ResponseKind::Absent {
+                return Err(ModelError::NoLeftSide {
+                    formula: model.formula.clone(),
+                    what: "the response",
+                }
+                .into());
+            }
+            (
+                Stochastic::Family { family, response },
+                formula.parts().to_vec(),
+            )
+        };
+        let selection = model
+            .selection
+            .as_deref()
+            .map(|text| one_part(text, "the indicator of selection"))
+            .transpose()?;
+        let filter = model.filter.as_deref().map(Syntax::parse).transpose()?;
+        let parsed = Self {
+            model,
+            stochastic,
+            parts,
+            selection,
+            filter,
+        };
+        parsed.check_options()?;
+        Ok(parsed)
+    }
+
+    /// An option that would be ignored is refused, since its user expects it to change the result.
+    fn check_options(&self) -> Result<(), ModelError> {
+        let model = self.model;
+        let (kind, selects) = match &self.stochastic {
+            Stochastic::Family { family, .. } => {
+                (family.response(), family.roles().contains(&Role::Selected))
+            }
+            Stochastic::Custom { .. } => (ResponseKind::Absent, false),
+        };
+        let unused = [
+            (
+                "--eq",
+                !model.equations.is_empty()
+                    && !matches!(self.stochastic, Stochastic::Custom { .. }),
+            ),
+            ("--selection", model.selection.is_some() && !selects),
+            (
+                "--levels",
+                model.levels.is_some() && kind != ResponseKind::Ordered,
+            ),
+            (
+                "--base",
+                model.base.is_some()
+                    && !matches!(kind, ResponseKind::Unordered | ResponseKind::Choice),
+            ),
+        ];
+        match unused.into_iter().find(|(_, unused)| *unused) {
+            Some((option, _)) => Err(ModelError::UnusedOption {
+                family: model.family.clone(),
+                option,
+            }),
+            None => Ok(()),
+        }
+    }
+
+    /// The expressions that are evaluated in every row that is used, other than regressors.
+    pub(super) fn outcomes(&self) -> impl Iterator<Item = &Syntax> {
+        let main = match &self.stochastic {
+            Stochastic::Family { response, .. } => response.as_ref(),
+            Stochastic::Custom { log_density, .. } => Some(log_density),
+        };
+        main.into_iter()
+            .chain(self.selection.as_ref().map(|(indicator, _)| indicator))
+    }
+
+    /// The names of a custom model's equations.
+    pub(super) fn equation_names(&self) -> &[String] {
+        if let Stochastic::Custom { equations, .. } = &self.stochastic {
+            equations
+        } else {
+            &[]
+        }
+    }
+
+    /// The names in [`outcomes`](Self::outcomes) that are not those of equations.
+    pub(super) fn outcome_names(&self) -> impl Iterator<Item = &str> {
+        self.outcomes().flat_map(Syntax::names).filter(|name| {
+            !self
+                .equation_names()
+                .iter()
+                .any(|equation| equation == name)
+        })
+    }
+
+    /// The columns that options name.
+    pub(super) fn option_columns(&self) -> impl Iterator<Item = &str> {
+        let model = self.model;
+        let given = model.columns.iter().filter_map(|(_, given)| {
+            if let Given::Column(name) = given {
+                Some(name)
+            } else {
+                None
+            }
+        });
+        given
+            .chain(&model.weights)
+            .chain(&model.clusters)
+            .map(String::as_str)
+    }
+
+    /// Every part of every formula, the selection's last.
+    pub(super) fn all_parts(&self) -> impl Iterator<Item = &Part> {
+        self.parts
+            .iter()
+            .chain(self.selection.as_ref().map(|(_, part)| part))
+    }
+
+    /// The columns to read.
+    pub(super) fn wanted(&self) -> Wanted {
+        if self.all_parts().any(Part::has_dot) {
+            return Wanted::All;
+        }
+        let names = self
+            .all_parts()
+            .flat_map(Part::names)
+            .chain(self.outcome_names())
+            .chain(self.filter.iter().flat_map(Syntax::names));
+        Wanted::Named(
+            names
+                .chain(self.option_columns())
+                .map(str::to_owned)
+                .collect(),
+        )
+    }
+}
+
+/// The two sides of a formula that has no `|`.
+fn one_part(text: &str, left: &'static str) -> Result<(Syntax, Part), Error> {
+    let formula = Formula::parse(text)?;
+    match (formula.response(), formula.parts()) {
+        (Some(left), [part]) => Ok((left.clone(), part.clone())),
+        (None, _) => Err(ModelError::NoLeftSide {
+            formula: text.to_owned(),
+            what: left,
+        }
+        .into()),
+        _ => Err(ModelError::OnePartOnly {
+            formula: text.to_owned(),
+        }
+        .into()),
+    }
+}

@@ -1,0 +1,66 @@
+//! What a reader of a result should know, short of an error.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Something that a reader of a result should know. It displays as its message.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Warning {
+    /// Its kind, for programs.
+    pub code: WarningCode,
+    /// What happened and what to do, for people.
+    pub message: String,
+}
+
+/// The kinds of warning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum WarningCode {
+    /// The reader made a decision about the file's layout.
+    FileLayout,
+    /// Rows were left out.
+    DroppedRows,
+    /// Terms were omitted because earlier ones explain them.
+    Collinear,
+    /// There are too few clusters to trust the sandwich.
+    FewClusters,
+    /// A two-way clustered covariance had to be repaired.
+    IndefiniteCovariance,
+}
+
+impl Warning {
+    /// A warning of this kind.
+    pub fn new(code: WarningCode, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            message: message.into(),
+        }
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+/// Names in backticks, joined as prose, and cut short if there are many.
+pub(crate) fn listed(names: impl IntoIterator<Item: AsRef<str>>) -> String {
+    const MOST: usize = 8;
+    let mut names: Vec<_> = names
+        .into_iter()
+        .map(|name| format!("`{}`", name.as_ref()))
+        .collect();
+    if names.len() > MOST {
+        let rest = names.len() - (MOST - 1);
+        names.splice(MOST - 1.., [format!("{rest} more")]);
+    }
+    match names.split_last() {
+        Some((last, earlier)) if !earlier.is_empty() => {
+            format!("{} and {last}", earlier.join(", "))
+        }
+        _ => names.concat(),
+    }
+}

@@ -1,0 +1,146 @@
+//! The table of one fitted model.
+
+use mle_infer::{
+    Coding, Coefficient, Fit, Given, Level, NaturalScale, Omission, Status, Weighting,
+};
+
+use crate::{Cell, Column, Report, Table};
+
+/// A fit's estimates by equation, then the parameters that have a natural scale, then its statistics.
+pub fn fit(fit: &Fit, level: Level) -> Result<Report, mle_infer::Error> {
+    let model = fit.model();
+    let mut report = Report::new().heading(format!("{}: {}", model.family_name(), model.formula()));
+    for line in specification(fit) {
+        report = report.paragraph(line);
+    }
+    let mut table = Table::new([
+        Column::new("").csv_name("term"),
+        Column::new("Estimate").csv_name("estimate"),
+        Column::new("Std. error").csv_name("std_error"),
+        Column::new("z").csv_name("statistic").decimals(2),
+        Column::new("p").csv_name("p_value"),
+        Column::new(format!("{level} interval")).csv_name("conf"),
+    ])
+    .section_name("equation");
+    let mut equation = None;
+    for (position, parameter) in fit.parameters().iter().enumerate() {
+        if equation.replace(&parameter.equation) != Some(&parameter.equation) {
+            table.section(&parameter.equation);
+        }
+        let cells = match (fit.status()[position], fit.coefficient_at(position, level)) {
+            (Status::Omitted(why), _) => omitted_cells(why),
+            (_, coefficient) => coefficient
+                .as_ref()
+                .map(coefficient_cells)
+                .unwrap_or_default(),
+        };
+        table.row([parameter.term.as_str().into()].into_iter().chain(cells));
+    }
+    for (index, scale) in fit.natural_scales(level)?.into_iter().enumerate() {
+        let NaturalScale {
+            name,
+            estimate,
+            std_error,
+            conf_low,
+            conf_high,
+            ..
+        } = scale;
+        if index == 0 {
+            table.section("natural scale");
+        }
+        table.row([
+            name.into(),
+            estimate.into(),
+            std_error.into(),
+            Cell::Empty,
+            Cell::Empty,
+            Cell::Interval(conf_low, conf_high),
+        ]);
+    }
+    table.footnote(format!("Standard errors: {}.", fit.covariance()));
+    Ok(report.table(table).facts(statistics(fit)))
+}
+
+fn coefficient_cells(coefficient: &Coefficient) -> Vec<Cell> {
+    let estimate = coefficient.estimate.into();
+    match coefficient.uncertainty {
+        Some(u) => vec![
+            estimate,
+            u.std_error.into(),
+            u.statistic.into(),
+            Cell::PValue(u.p_value),
+            Cell::Interval(u.conf_low, u.conf_high),
+        ],
+        None => vec![estimate, "fixed".into()],
+    }
+}
+
+fn omitted_cells(why: Omission) -> Vec<Cell> {
+    match why {
+        Omission::Collinear => vec!["omitted".into(), "collinear".into()],
+        _ => vec!["omitted".into()],
+    }
+}
+
+/// What the formula alone does not say: how the response was coded, and which options apply.
+fn specification(fit: &Fit) -> Vec<String> {
+    let model = fit.model();
+    let mut sentences = Vec::new();
+    match fit.layout().response() {
+        Some((response, Coding::Binary { failure, success })) => sentences.push(format!(
+            "{response} is coded 1 for \"{success}\" and 0 for \"{failure}\"."
+        )),
+        Some((response, Coding::Ordered(levels))) => {
+            sentences.push(format!("{response} is ordered {}.", levels.join(" < ")))
+        }
+        Some((_, Coding::Unordered { levels, base })) => {
+            sentences.push(format!("Outcomes are compared with \"{}\".", levels[*base]))
+        }
+        _ => {}
+    }
+    for (role, given) in model.given() {
+        let value = match given {
+            Given::Number(number) => number.to_string(),
+            Given::Column(name) => name.clone(),
+        };
+        sentences.push(format!(
+            "{} = {value}.",
+            role.to_string().trim_start_matches('-')
+        ));
+    }
+    sentences.extend(
+        model
+            .condition()
+            .map(|condition| format!("Rows where {condition}.")),
+    );
+    sentences.extend(
+        model
+            .weight_column()
+            .map(|column| match fit.covariance().weighting {
+                Weighting::Frequency => format!("Frequency weights: {column}."),
+                Weighting::Sampling => format!("Sampling weights: {column}."),
+            }),
+    );
+    let formulas = model.other_formulas().collect::<Vec<_>>().join("; ");
+    [formulas, sentences.join(" ")]
+        .into_iter()
+        .filter(|line| !line.is_empty())
+        .collect()
+}
+
+fn statistics(fit: &Fit) -> Vec<(&'static str, Cell)> {
+    let dropped = fit.dropped().rows as u64;
+    let facts = [
+        Some(("Observations", Cell::Count(fit.nobs()))),
+        (dropped > 0).then_some(("Rows dropped", Cell::Count(dropped))),
+        Some(("Free parameters", Cell::Count(fit.df() as u64))),
+        Some(("Log-likelihood", Cell::Fixed(fit.loglik(), 3))),
+        fit.loglik_null()
+            .map(|null| ("Null log-likelihood", Cell::Fixed(null, 3))),
+        fit.pseudo_r2()
+            .map(|share| ("McFadden's R²", Cell::Fixed(share, 3))),
+        Some(("AIC", Cell::Fixed(fit.aic(), 2))),
+        Some(("BIC", Cell::Fixed(fit.bic(), 2))),
+    ];
+    facts.into_iter().flatten().collect()
+}
