@@ -8,7 +8,7 @@ use mle_optim::{Curvature, Objective, Slope};
 
 use super::basis::Basis;
 use super::space::{Dependent, Linear, Space};
-use crate::Error;
+use crate::{Error, Estimate};
 
 /// The fewest rows in a pilot, overall and for each parameter.
 const PILOT_ROWS: usize = 8192;
@@ -168,5 +168,13 @@ impl Objective for Problem<'_> {
         let mut curvature = self.reduce(self.working.outer_product(&self.space.point(coordinates)));
         curvature.hessian *= faer::Scale(-1.0);
         Some(curvature)
+    }
+}
+
+impl Estimate {
+    /// The problem that this estimate solves, for refits near it. Its coordinates at the estimate
+    /// are `problem.coordinates(self.values())`.
+    pub(crate) fn problem<'a>(&self, likelihood: &Likelihood<'a>) -> Result<Problem<'a>, Error> {
+        Problem::new(likelihood, &self.constraints)
     }
 }

@@ -1,0 +1,1 @@
+//! What a fitted model implies: predictions, effects, simulations, studies and posteriors.
