@@ -6,10 +6,11 @@ use mle_expr::Graph;
 use mle_expr::syntax::{Kind, Node};
 use rayon::prelude::*;
 
-use super::compute::{Computer, Memory, Numbers, check_finite, column, column_name, numbers_of};
+use super::compute::{Computer, Numbers, check_finite, column, column_name, numbers_of};
 use super::factor::{FactorCall, check_not_infinite};
 use super::levels::codes_for;
 use super::recipe::{Member, Plan};
+use super::transform::Memory;
 use super::{Block, DesignColumns, FormulaError, Level, Recipe};
 use crate::Table;
 

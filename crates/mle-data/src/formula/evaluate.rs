@@ -3,9 +3,10 @@
 use mle_expr::{Graph, Syntax};
 
 use super::FormulaError;
-use super::compute::{Computer, Lessons, Memory, column, column_name};
+use super::compute::{Computer, column, column_name};
 use super::factor::FactorCall;
 use super::text::TextTest;
+use super::transform::{Lessons, Memory};
 use crate::{Column, Table};
 
 /// The value of an expression in every row of a table.

@@ -3,11 +3,12 @@
 use mle_expr::{Graph, Syntax};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::compute::{Computer, Lessons, Memory, bare, column, column_name, is_logical};
+use super::compute::{Computer, bare, column, column_name, is_logical};
 use super::factor::FactorCall;
 use super::levels::levels_in;
 use super::recipe::{Component, Member, Plan};
 use super::text::TextTest;
+use super::transform::{Lessons, Memory};
 use super::{FormulaError, FormulaErrorKind, Level, Recipe, Terms, Variable, VariableKind};
 use crate::{Column, Table, Values};
 

@@ -39,6 +39,7 @@ mod terms;
 #[cfg(test)]
 mod tests;
 mod text;
+mod transform;
 
 use std::fmt;
 

@@ -7,8 +7,9 @@ use mle_expr::syntax::BinaryOp;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::compute::{Lessons, bare, poly_arguments};
+use super::compute::bare;
 use super::terms::label;
+use super::transform::{Lessons, poly_arguments};
 use super::{FormulaError, FormulaErrorKind, Level, MAX_COLUMNS, MAX_ORDER};
 
 /// An equation's terms with their levels and transforms frozen. It reloads bit for bit.

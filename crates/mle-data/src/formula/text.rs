@@ -5,9 +5,10 @@ use std::sync::Arc;
 use mle_expr::Expr;
 use mle_expr::syntax::{BinaryOp, Kind, Node};
 
-use super::compute::{Computer, Lesson, Memory, bare, categories, compare, numbers_of};
+use super::compute::{Computer, bare, categories, compare, numbers_of};
 use super::error::level_hint;
 use super::factor::FactorCall;
+use super::transform::{Lesson, Memory};
 use super::{FormulaError, FormulaErrorKind};
 use crate::{Column, Factor, Table, Values};
 

@@ -158,7 +158,7 @@ impl<'g, S: Scope<'g>> Translator<'_, 'g, S> {
     }
 
     pub fn probability(&mut self, call: Probability<'_>) -> Translated<'g, S> {
-        let (z, _) = self.standardise(call.at)?;
+        let [z, ..] = self.standardise(call.at)?;
         let z = if call.lower_tail { z } else { -z };
         Ok(match (call.normal, call.log) {
             (true, false) => z.pnorm(),
@@ -169,29 +169,29 @@ impl<'g, S: Scope<'g>> Translator<'_, 'g, S> {
     }
 
     pub fn density(&mut self, at: Standardised<'_>, log: bool) -> Translated<'g, S> {
-        let scale_node = at.scale;
-        let (z, scale) = self.standardise(at)?;
-        Ok(match (log, scale_node) {
-            (false, _) => z.dnorm() / scale,
-            (true, None) => z.log_dnorm(),
-            (true, Some(node)) if node.as_call("exp").is_some() => {
-                z.log_dnorm() - self.log(node)?
-            }
-            (true, Some(_)) => z.log_dnorm() - scale.ln(),
+        let [z, scale, log_scale] = self.standardise(at)?;
+        Ok(match log {
+            true => z.log_dnorm() - log_scale,
+            false => z.dnorm() / scale,
         })
     }
 
-    /// The standardised value and the scale. As in R, a negative scale gives NaN.
-    fn standardise(&mut self, at: Standardised<'_>) -> Result<(Expr<'g>, Expr<'g>), S::Error> {
+    /// The standardised value, the scale and its log. As in R, a negative scale gives NaN.
+    fn standardise(&mut self, at: Standardised<'_>) -> Result<[Expr<'g>; 3], S::Error> {
         let mut x = self.value(at.x)?;
         if let Some(location) = at.location {
             x = x - self.value(location)?;
         }
-        let Some(scale) = at.scale else {
-            return Ok((x, self.graph.constant(1.0)));
+        if let Some(exp) = at.scale.and_then(|scale| scale.as_call("exp")) {
+            let log_scale = self.value(exp.only_argument()?)?;
+            return Ok([x / log_scale.exp(), log_scale.exp(), log_scale]);
+        }
+        let scale = match at.scale {
+            Some(scale) => self.value(scale)?,
+            None => self.graph.constant(1.0),
         };
-        let scale = self.value(scale)?;
-        Ok((x / scale.lt(0.0).select(f64::NAN, scale), scale))
+        let scale = scale.lt(0.0).select(f64::NAN, scale);
+        Ok([x / scale, scale, scale.ln()])
     }
 
     fn unknown(&self, call: Call<'_>) -> SyntaxError {

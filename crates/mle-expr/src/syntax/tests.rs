@@ -213,6 +213,11 @@ fn functions_have_their_usual_values() {
         ("log2(x) + log10(x)", x.log2() + x.log10()),
         ("asinh(x) + 2*asinh(-x)", -x.asinh()),
         ("tan(x)", x.tan()),
+        (
+            "dnorm(x, 1, exp(2), TRUE) - log(dnorm(x, 1, exp(2)^1))",
+            0.0,
+        ),
+        ("2*dnorm(x, x, 2)*sqrt(2*pi)", 1.0),
         ("floor(-x) + 10*ceiling(x) + 100*floor(x + 2.6)", 209.0),
         ("round(2.5) + round(-3.5) + round(x*x*x, 2)", -1.97),
         ("-7 %% 3 + 10*(-7 %/% 3)", -28.0),

@@ -1,0 +1,180 @@
+//! Transforms that depend on the rows of a fit: `scale()`, `poly()`, `mean()` and the like.
+
+use std::collections::BTreeMap;
+
+use mle_expr::Expr;
+use mle_expr::syntax::{Call, Node};
+use serde::{Deserialize, Serialize};
+
+use super::compute::{Computed, Computer};
+use super::statistics::{Orthogonal, Sample};
+use super::{FormulaError, FormulaErrorKind, MAX_ORDER};
+
+/// What calls such as `scale(x)` learned from the rows of a fit, by the text of the call.
+pub(super) type Lessons = BTreeMap<String, Lesson>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(super) enum Lesson {
+    Value(f64),
+    /// The codes that a value label names.
+    Codes(Vec<f64>),
+    Scale {
+        center: f64,
+        scale: f64,
+    },
+    Polynomials(Orthogonal),
+}
+
+/// Whether the table is the one that statistics come from, or new data.
+pub(super) enum Memory<'a> {
+    Learning {
+        lessons: &'a mut Lessons,
+        weights: Option<&'a [f64]>,
+    },
+    Recalling(&'a Lessons),
+}
+
+type Statistic = fn(&Sample<'_>) -> f64;
+
+const STATISTICS: [(&str, Statistic); 5] = [
+    ("mean", |sample| sample.mean()),
+    ("sd", |sample| sample.spread(sample.mean())),
+    ("median", |sample| sample.median()),
+    ("min", |sample| sample.min()),
+    ("max", |sample| sample.max()),
+];
+
+impl<'g> Computer<'_, 'g> {
+    /// The call's value, if it is a statistic of a whole column.
+    pub(super) fn statistic(&mut self, call: Call<'_>) -> Computed<Option<Expr<'g>>> {
+        let Some((name, statistic)) = STATISTICS.iter().find(|(name, _)| *name == call.name())
+        else {
+            return Ok(None);
+        };
+        let unnamed = call.arguments().filter(|(name, _)| name.is_none()).count();
+        if unnamed > 1 && matches!(*name, "min" | "max") {
+            return Ok(None);
+        }
+        // Missing values never count, whatever `na.rm` says.
+        let ([x], [_]) = call.bind(["x"], ["na.rm"])?;
+        match self.lesson(call, x, 1, |sample| Lesson::Value(statistic(sample)))? {
+            (_, Lesson::Value(value)) => Ok(Some(self.graph.constant(value))),
+            _ => Err(forgotten(call)),
+        }
+    }
+
+    pub(super) fn scale(&mut self, call: Call<'_>) -> Computed<Expr<'g>> {
+        let ([x], [center, scale]) = call.bind(["x"], ["center", "scale"])?;
+        // Each is a number, TRUE to take it from the data, or FALSE to leave it out.
+        let given = |option: Option<Node<'_>>, neutral: f64| match option {
+            Some(node) if node.as_number().is_some() => Computed::Ok(node.as_number()),
+            Some(node) => Ok((!node.flag()?).then_some(neutral)),
+            None => Ok(None),
+        };
+        let (center, scale) = (given(center, 0.0)?, given(scale, 1.0)?);
+        let needed = if center.is_none() && scale.is_none() {
+            2
+        } else {
+            1
+        };
+        let learn = |sample: &Sample<'_>| {
+            let center = center.unwrap_or_else(|| sample.mean());
+            let scale = scale.unwrap_or_else(|| sample.spread(center));
+            Lesson::Scale { center, scale }
+        };
+        match self.lesson(call, x, needed, learn)? {
+            (x, Lesson::Scale { center, scale }) => Ok((x - center) / scale),
+            _ => Err(forgotten(call)),
+        }
+    }
+
+    pub(super) fn polynomials(&mut self, call: Call<'_>) -> Computed<Vec<Expr<'g>>> {
+        let (x, degree, raw) = poly_arguments(call)?;
+        if raw {
+            let x = self.expr(x)?;
+            return Ok((1..=degree).map(|power| x.pow(power as f64)).collect());
+        }
+        let learn = |sample: &Sample<'_>| Lesson::Polynomials(Orthogonal::learn(sample, degree));
+        match self.lesson(call, x, degree + 1, learn)? {
+            (x, Lesson::Polynomials(basis)) if basis.is_sound(degree) => Ok(basis.at(x)),
+            _ => Err(forgotten(call)),
+        }
+    }
+
+    /// `x` translated, and what `call` has learned or now learns from it, for which it must have
+    /// `needed` distinct values.
+    fn lesson(
+        &mut self,
+        call: Call<'_>,
+        x: Node<'_>,
+        needed: usize,
+        learn: impl FnOnce(&Sample<'_>) -> Lesson,
+    ) -> Computed<(Expr<'g>, Lesson)> {
+        let expr = self.expr(x)?;
+        let term = call.node().to_string();
+        if let Some(lesson) = self.memory.recall(&term) {
+            return Ok((expr, lesson.clone()));
+        }
+        let Memory::Learning { weights, .. } = self.memory else {
+            return Err(forgotten(call));
+        };
+        let values = self.checked(x, expr)?;
+        let sample = Sample::new(&values, weights);
+        let found = sample.distinct(needed);
+        if found < needed {
+            let kind = FormulaErrorKind::TooFewValues {
+                term,
+                needed,
+                found,
+            };
+            return Err(FormulaError::at(call.node(), kind));
+        }
+        let lesson = learn(&sample);
+        let is_sound = match &lesson {
+            Lesson::Value(value) => value.is_finite(),
+            Lesson::Codes(_) => true,
+            Lesson::Scale { center, scale } => center.is_finite() && scale.is_normal(),
+            Lesson::Polynomials(basis) => basis.is_sound(needed - 1),
+        };
+        if !is_sound {
+            let advice = "this cannot be computed: the values are too few, too large or too small";
+            return Err(FormulaError::misplaced(call.node(), advice));
+        }
+        self.memory.keep(term, lesson.clone());
+        Ok((expr, lesson))
+    }
+}
+
+impl Memory<'_> {
+    pub fn recall(&self, key: &str) -> Option<&Lesson> {
+        match self {
+            Memory::Learning { lessons, .. } => lessons.get(key),
+            Memory::Recalling(lessons) => lessons.get(key),
+        }
+    }
+
+    pub fn keep(&mut self, key: String, lesson: Lesson) {
+        if let Memory::Learning { lessons, .. } = self {
+            lessons.insert(key, lesson);
+        }
+    }
+}
+
+fn forgotten(call: Call<'_>) -> FormulaError {
+    let kind = FormulaErrorKind::Damaged("the constants of this transform are not in it");
+    FormulaError::at(call.node(), kind)
+}
+
+/// The variable, the degree, and whether plain powers are wanted.
+pub(super) fn poly_arguments(call: Call<'_>) -> Computed<(Node<'_>, usize, bool)> {
+    let ([x], [degree, raw]) = call.bind(["x"], ["degree", "raw"])?;
+    let raw = raw.map_or(Ok(false), Node::flag)?;
+    let Some(degree) = degree else {
+        return Ok((x, 1, raw));
+    };
+    match (1..=MAX_ORDER).find(|&whole| degree.as_number() == Some(whole as f64)) {
+        Some(degree) => Ok((x, degree, raw)),
+        None => Err(FormulaError::at(degree, FormulaErrorKind::Degree)),
+    }
+}
