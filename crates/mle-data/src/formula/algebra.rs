@@ -4,6 +4,10 @@ use rustc_hash::FxHashSet;
 
 use super::{FormulaErrorKind, MAX_COLUMNS, MAX_ORDER};
 
+/// How many terms an expansion may form, repeats included. The largest full factorial that fits
+/// in `MAX_COLUMNS` needs about half as many.
+pub(super) const MAX_STEPS: usize = 4_000_000;
+
 /// The components of a term, by number and in ascending order.
 pub(super) type Term = Vec<usize>;
 
@@ -37,8 +41,7 @@ pub(super) struct Algebra {
 impl Algebra {
     pub fn new() -> Algebra {
         Algebra {
-            // Enough for the largest full factorial that fits in `MAX_COLUMNS`, twice over.
-            steps_left: 4_000_000,
+            steps_left: MAX_STEPS,
             scratch: Term::new(),
         }
     }

@@ -268,7 +268,7 @@ impl Builder<'_> {
                 blocks.push(Block::Zero { width });
                 continue;
             };
-            // Only a product is not shared, and only a product can have overflowed.
+            // A product may have overflowed. What is shared with a member is no product.
             if let Some(values) = Arc::get_mut(&mut values) {
                 let nodes = self.plan.components_of(term).map(|c| c.expression.root());
                 let label = || self.describe(self.plan.label(term));
@@ -299,6 +299,11 @@ impl Builder<'_> {
                 let column = self.smooth(offset.root())?.swap_remove(0);
                 total = sum(total, self.wanted(column));
             }
+        }
+        // A sum may have overflowed. What is shared with the table is no sum.
+        if let Some(total) = total.as_mut().and_then(Arc::get_mut) {
+            let nodes: Vec<_> = self.plan.offsets.iter().map(|x| x.root()).collect();
+            check_finite(self.table, total, &nodes, || self.describe("offset".into()))?;
         }
         Ok(total)
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use mle_expr::syntax::Node;
 use mle_expr::{SyntaxError, SyntaxErrorKind};
 
+use super::algebra::MAX_STEPS;
 use super::{MAX_COLUMNS, MAX_LEVELS, MAX_ORDER};
 use crate::{ColumnError, Place};
 
@@ -28,7 +29,7 @@ pub enum FormulaErrorKind {
     Column(ColumnError),
     #[error("this expands to too many terms; the limit on formula expansion is {MAX_COLUMNS}")]
     TooManyTerms,
-    #[error("this takes too many steps to expand; remove the terms that it repeats")]
+    #[error("this repeats too many terms; the limit on formula expansion is {MAX_STEPS} steps")]
     TooManySteps,
     #[error("this interaction has too many variables; the limit is {MAX_ORDER}")]
     InteractionTooLong,

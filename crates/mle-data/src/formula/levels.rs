@@ -121,7 +121,8 @@ impl<'l> LevelFinder<'l> {
             let level = &self.levels[at];
             // Two labels for one code, or two texts for one number, are two different things.
             let both_texts = wanted.value.is_none() && level.value.is_none();
-            (!both_texts && !(wanted.is_labelled() && level.is_labelled())).then_some(at)
+            let both_labels = wanted.is_labelled() && level.is_labelled();
+            (!both_texts && !both_labels).then_some(at)
         };
         self.by_name.get(&*wanted.name).copied().or_else(by_value)
     }

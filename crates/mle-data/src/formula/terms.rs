@@ -182,7 +182,7 @@ impl Expansion<'_> {
             Kind::Number(_) | Kind::Logical(_) => refuse(NO_NUMBERS),
             Kind::Text(_) => refuse("a column's name goes in backticks, not in quotes"),
             Kind::Unary(..) | Kind::Binary(..) => {
-                refuse("this operator has no meaning between terms; put its operands and it in I()")
+                refuse("this operator has no meaning between terms; write I(), as in I(x > 0)")
             }
         }
     }
