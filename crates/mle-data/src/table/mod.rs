@@ -110,7 +110,8 @@ impl Table {
         let name = name.to_owned();
         match self.header.iter().filter(|known| **known == name).count() {
             0 => {
-                let nearest = self.nearest_name(&name);
+                let names = self.header.iter().map(String::as_str);
+                let nearest = mle_expr::nearest(&name, names).map(String::from);
                 return Err(ColumnError::Unknown { name, nearest });
             }
             1 => {}
@@ -126,19 +127,6 @@ impl Table {
             }),
             _ => Ok(column),
         }
-    }
-
-    fn nearest_name(&self, name: &str) -> Option<String> {
-        let name = name.to_lowercase();
-        let length = name.chars().count();
-        let allowed = (length / 3).max(1);
-        self.header
-            .iter()
-            .filter(|known| known.chars().count().abs_diff(length) <= allowed)
-            .map(|known| (strsim::osa_distance(&name, &known.to_lowercase()), known))
-            .filter(|&(distance, _)| distance <= allowed)
-            .min_by_key(|&(distance, _)| distance)
-            .map(|(_, known)| known.clone())
     }
 
     /// Adds a column, or replaces the one of the same name.
