@@ -103,6 +103,19 @@ impl From<mle_infer::Error> for Failure {
     }
 }
 
+impl From<mle_sim::Error> for Failure {
+    fn from(error: mle_sim::Error) -> Self {
+        let location = error.location().map(|(text, span)| (text.to_owned(), span));
+        match error {
+            mle_sim::Error::Infer(error) => error.into(),
+            _ => Self {
+                location,
+                ..Self::bad_input(error.code(), error)
+            },
+        }
+    }
+}
+
 impl From<mle_report::WriteError> for Failure {
     fn from(error: mle_report::WriteError) -> Self {
         Self::bad_input("unwritable_file", error)

@@ -1,1 +1,5 @@
 //! What a fitted model implies: predictions, effects, simulations, studies and posteriors.
+
+mod error;
+
+pub use error::Error;
