@@ -4,6 +4,7 @@ use mle_optim::linalg::{Cholesky, dot};
 use mle_optim::{Bfgs, Newton, Objective, Optimizer, Outcome, Search, Stop};
 
 use super::problem::Problem;
+use crate::NoEstimate;
 
 /// The squared distance to the maximum, in standard errors, at which a climb ends.
 pub(crate) const TOLERANCE: f64 = 1e-13;
@@ -55,6 +56,20 @@ impl Summit {
 }
 
 impl Problem<'_> {
+    /// The ordinary maximum that a climb from `start` reaches, certified, or the reason why there
+    /// is none. A climb that runs off to a limit, as under separation, gives an error here.
+    pub(crate) fn summit(&self, start: Vec<f64>) -> Result<Summit, NoEstimate> {
+        let outcome = self
+            .climb(start, TOLERANCE)
+            .map_err(|_| NoEstimate::BadStart)?;
+        Summit::reached_by(&outcome, TOLERANCE).ok_or(match outcome.stop {
+            Stop::Unbounded => NoEstimate::Unbounded,
+            _ => NoEstimate::NotConverged {
+                iterations: outcome.iterations,
+            },
+        })
+    }
+
     /// Climbs from `start` until the decrement is within `tolerance`, or the search ends otherwise.
     pub(crate) fn climb(
         &self,

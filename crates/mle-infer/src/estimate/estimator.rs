@@ -2,10 +2,9 @@
 
 use mle_dist::{Likelihood, Parameter};
 use mle_expr::Graph;
-use mle_optim::Stop;
 use serde::{Deserialize, Serialize};
 
-use super::climb::{Summit, TOLERANCE};
+use super::climb::Summit;
 use super::problem::Problem;
 use super::space::{Dependent, Linear, Space};
 use crate::{
@@ -133,17 +132,10 @@ impl Estimator {
             }
             start = problem.coordinates(&values);
         }
-        let outcome = problem
-            .climb(start, TOLERANCE)
-            .map_err(|_| NoEstimate::BadStart)?;
-        let summit = Summit::reached_by(&outcome, TOLERANCE)
-            .filter(|_| problem.working.constant().is_finite());
-        Ok(summit.ok_or(match outcome.stop {
-            Stop::Unbounded => NoEstimate::Unbounded,
-            _ => NoEstimate::NotConverged {
-                iterations: outcome.iterations,
-            },
-        })?)
+        if !problem.working.constant().is_finite() {
+            return Err(NoEstimate::BadStart.into());
+        }
+        Ok(problem.summit(start)?)
     }
 
     /// The constraints, and the parameters that they leave only one value.
