@@ -88,9 +88,7 @@ impl Fit {
 
     /// McFadden's `1 - loglik / loglik_null`.
     pub fn pseudo_r2(&self) -> Option<f64> {
-        self.loglik_null
-            .map(|null| 1.0 - self.loglik() / null)
-            .filter(|share| share.is_finite())
+        Some(1.0 - self.loglik()? / self.loglik_null?).filter(|share| share.is_finite())
     }
 
     /// The rows that were left out.

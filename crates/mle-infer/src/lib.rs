@@ -69,7 +69,8 @@ mod warning;
 
 pub use error::{Error, ModelError, NoEstimate};
 pub use estimate::{
-    Clusters, Coefficient, Covariance, Estimate, Estimator, Omission, Status, Vcov, Weighting,
+    Caveat, Clusters, Coefficient, Covariance, Estimate, Estimator, Omission, Status, Vcov,
+    Weighting,
 };
 pub use fit::Fit;
 pub use level::{Level, Uncertainty};

@@ -22,16 +22,16 @@ pub struct Summary {
     pub converged: bool,
     /// The steps that the search took.
     pub iterations: usize,
-    /// The log-likelihood at the maximum.
-    pub loglik: f64,
+    /// The log-likelihood at the maximum; none for a two-step estimate.
+    pub loglik: Option<f64>,
     /// The log-likelihood with intercepts alone.
     pub loglik_null: Option<f64>,
     /// The number of free parameters.
     pub df: usize,
     /// Akaike's information criterion.
-    pub aic: f64,
+    pub aic: Option<f64>,
     /// The Bayesian information criterion.
-    pub bic: f64,
+    pub bic: Option<f64>,
     /// McFadden's pseudo R-squared.
     pub pseudo_r2: Option<f64>,
     /// The level of the intervals.

@@ -134,13 +134,14 @@ fn statistics(fit: &Fit) -> Vec<(&'static str, Cell)> {
         Some(("Observations", Cell::Count(fit.nobs()))),
         (dropped > 0).then_some(("Rows dropped", Cell::Count(dropped))),
         Some(("Free parameters", Cell::Count(fit.df() as u64))),
-        Some(("Log-likelihood", Cell::Fixed(fit.loglik(), 3))),
+        fit.loglik()
+            .map(|loglik| ("Log-likelihood", Cell::Fixed(loglik, 3))),
         fit.loglik_null()
             .map(|null| ("Null log-likelihood", Cell::Fixed(null, 3))),
         fit.pseudo_r2()
             .map(|share| ("McFadden's R²", Cell::Fixed(share, 3))),
-        Some(("AIC", Cell::Fixed(fit.aic(), 2))),
-        Some(("BIC", Cell::Fixed(fit.bic(), 2))),
+        fit.aic().map(|aic| ("AIC", Cell::Fixed(aic, 2))),
+        fit.bic().map(|bic| ("BIC", Cell::Fixed(bic, 2))),
     ];
     facts.into_iter().flatten().collect()
 }

@@ -115,7 +115,7 @@ impl Estimator {
             constraints,
             root,
             covariance,
-            loglik: summit.value + likelihood.constant(),
+            loglik: Some(summit.value + likelihood.constant()),
             df: summit.coordinates.len(),
             nobs: self.weighting.observations(likelihood.sample()),
             iterations: summit.iterations,

@@ -12,4 +12,4 @@ mod start;
 
 pub use covariance::{Clusters, Covariance, Vcov, Weighting};
 pub use estimator::Estimator;
-pub use result::{Coefficient, Estimate, Omission, Status};
+pub use result::{Caveat, Coefficient, Estimate, Omission, Status};

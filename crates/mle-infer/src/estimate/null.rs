@@ -12,9 +12,10 @@ impl Estimate {
     /// The highest log-likelihood of the [null model](Likelihood::null_model) of the likelihood that
     /// this estimate came from, if it has one.
     pub fn null_loglik(&self, likelihood: &Likelihood<'_>) -> Option<f64> {
+        self.loglik()?;
         let (null, sample) = (likelihood.null_model(), likelihood.sample());
         if null.parameters() == likelihood.parameters() && self.df() == null.parameters().len() {
-            return Some(self.loglik());
+            return self.loglik();
         }
         let problem = Problem::new(&null, &[]).ok()?;
         let graph = Graph::new();

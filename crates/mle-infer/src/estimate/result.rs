@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::space::Linear;
 use crate::names::short_name;
-use crate::{Covariance, Error, Level, Names, Uncertainty, Warning};
+use crate::{Covariance, Error, Level, Names, Uncertainty, Vcov, Warning, Weighting};
 
 /// The maximum of a likelihood, with its covariance.
 ///
@@ -24,7 +24,7 @@ pub struct Estimate {
     #[serde(rename = "covariance_root", with = "crate::matrix")]
     pub(crate) root: Mat<f64>,
     pub(crate) covariance: Covariance,
-    pub(crate) loglik: f64,
+    pub(crate) loglik: Option<f64>,
     pub(crate) df: usize,
     pub(crate) nobs: u64,
     pub(crate) iterations: usize,
@@ -50,6 +50,25 @@ pub enum Status {
 pub enum Omission {
     /// Earlier terms explain its column. The model is fitted without it.
     Collinear,
+}
+
+/// Why an estimate's likelihood is no basis for inference. It displays as a clause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Caveat {
+    /// Robust standard errors allow that the model is wrong.
+    #[error("the model has robust standard errors")]
+    Robust,
+    /// Rows are not independent, whether a sandwich or a bootstrap allows for it.
+    #[error("the model has clustered standard errors")]
+    Clusters,
+    /// A weighted sum of log-densities is not the sample's log-likelihood.
+    #[error("the model has sampling weights")]
+    SamplingWeights,
+    /// The estimate does not maximise a likelihood.
+    #[error("the model was estimated in two steps")]
+    TwoStep,
 }
 
 /// One row of a table of estimates.
@@ -148,9 +167,22 @@ impl Estimate {
             .collect()
     }
 
-    /// The log-likelihood at the maximum, with every constant.
-    pub fn loglik(&self) -> f64 {
+    /// The log-likelihood at the maximum, with every constant. A two-step estimate has none.
+    pub fn loglik(&self) -> Option<f64> {
         self.loglik
+    }
+
+    /// Why the likelihood is no basis for inference, if it is not. Likelihood-ratio and score
+    /// tests, profiles and posteriors are then invalid, and only Wald's methods remain.
+    pub fn likelihood_caveat(&self) -> Option<Caveat> {
+        let covariance = &self.covariance;
+        match covariance.method {
+            _ if self.loglik.is_none() => Some(Caveat::TwoStep),
+            _ if covariance.weighting == Weighting::Sampling => Some(Caveat::SamplingWeights),
+            _ if !covariance.clusters.is_empty() => Some(Caveat::Clusters),
+            Vcov::Robust => Some(Caveat::Robust),
+            _ => None,
+        }
     }
 
     /// The number of free parameters.
@@ -164,13 +196,13 @@ impl Estimate {
     }
 
     /// Akaike's information criterion.
-    pub fn aic(&self) -> f64 {
-        2.0 * (self.df as f64 - self.loglik)
+    pub fn aic(&self) -> Option<f64> {
+        Some(2.0 * (self.df as f64 - self.loglik?))
     }
 
     /// The Bayesian information criterion.
-    pub fn bic(&self) -> f64 {
-        self.df as f64 * (self.nobs as f64).ln() - 2.0 * self.loglik
+    pub fn bic(&self) -> Option<f64> {
+        Some(self.df as f64 * (self.nobs as f64).ln() - 2.0 * self.loglik?)
     }
 
     /// The steps that the search took over all the rows.
@@ -214,11 +246,10 @@ impl fmt::Display for Estimate {
             };
             writeln!(f, "{name:width$} {estimate:>14} {error:>14}")?;
         }
-        write!(
-            f,
-            "log-likelihood {:.4}, {} observations",
-            self.loglik, self.nobs
-        )?;
+        if let Some(loglik) = self.loglik {
+            write!(f, "log-likelihood {loglik:.4}, ")?;
+        }
+        write!(f, "{} observations", self.nobs)?;
         self.warnings
             .iter()
             .try_for_each(|warning| write!(f, "\nwarning: {warning}"))

@@ -66,7 +66,7 @@ fn frequency_weights_equal_repeated_rows() {
         model.fit(long).unwrap(),
         model.weights(Weighting::Frequency, "n").fit(short).unwrap(),
     );
-    assert_close(weighted.bic(), repeated.bic(), 1e-12);
+    assert_close(weighted.bic().unwrap(), repeated.bic().unwrap(), 1e-12);
     for position in 0..3 {
         assert_close(
             weighted.values()[position],
@@ -95,7 +95,7 @@ fn the_later_of_collinear_terms_goes_unless_a_constraint_identifies_it() {
         .unwrap();
     assert_eq!(moved.status()[2..], [Status::Fixed, Status::Estimated]);
     assert_close(moved.values()[3], plain.values()[2] / 2.0, 1e-9);
-    assert_close(moved.loglik(), plain.loglik(), 1e-12);
+    assert_close(moved.loglik().unwrap(), plain.loglik().unwrap(), 1e-12);
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn a_large_fit_by_pilot_is_at_the_exact_maximum() {
     let information = Cholesky::of_negated(at.hessian.as_ref()).unwrap();
     assert!(dot(&information.solve(&at.gradient), &at.gradient) < 1e-14);
     assert_close(raw.std_error(2), information.inverse()[(2, 2)].sqrt(), 1e-8);
-    assert_close(raw.loglik(), at.value, 1e-12);
+    assert_close(raw.loglik().unwrap(), at.value, 1e-12);
 }
 
 #[test]
