@@ -112,3 +112,76 @@ fn the_stirling_error_has_its_known_values() {
     assert!((errors[0] - (1.0 - 0.5 * std::f64::consts::TAU.ln())).abs() < 1e-15);
     assert!((errors[1] * 12e12 - 1.0).abs() < 1e-15);
 }
+
+#[test]
+fn the_probability_of_an_interval_survives_tails_and_narrowness() {
+    // From mpmath: the log-probability and its two derivatives by a shift of both ends.
+    let cases = [
+        (
+            -1.0,
+            2.0,
+            [
+                -0.2001662943244626,
+                -0.22963717909132897,
+                -0.4802374607884661,
+            ],
+        ),
+        (
+            40.0,
+            41.0,
+            [-804.6084420137538, -40.02496884720726, -0.9993773316214086],
+        ),
+        (
+            -40.001,
+            -40.0,
+            [-807.8466273114135, 40.000496666714, -0.9999999166733359],
+        ),
+        (
+            3.0,
+            3.0000000009313226,
+            [-26.213353951400016, -3.0000000004656613, -1.0],
+        ),
+        (
+            -0.03,
+            0.04,
+            [
+                -3.578415215027822,
+                -0.004997958666790269,
+                -0.9995917333597202,
+            ],
+        ),
+        (
+            0.5,
+            0.6,
+            [-3.373064226942796, -0.5495418425102317, -0.9991670703179364],
+        ),
+        (
+            f64::NEG_INFINITY,
+            -45.0,
+            [-1017.2260942419524, 45.022200328343594, -0.9995076300403486],
+        ),
+        (
+            7.0,
+            f64::INFINITY,
+            [-27.384307498811076, -7.137545613226504, -0.9817380883033777],
+        ),
+        (f64::NEG_INFINITY, f64::INFINITY, [0.0; 3]),
+    ];
+    let graph = Graph::new();
+    let [low, high, shift] = [0, 1, 2].map(|index| graph.input(index));
+    let log = Expr::log_pnorm_between(low + shift, high + shift);
+    let outputs = [
+        log,
+        log.derivative(shift),
+        log.derivative(shift).derivative(shift),
+    ];
+    for (low, high, truths) in cases {
+        let results = evaluate(&outputs, &[low, high, 0.0].map(Input::Scalar), 1);
+        for (ours, truth) in results.iter().zip(truths) {
+            assert!(
+                (ours[0] - truth).abs() <= 1e-11 * truth.abs(),
+                "{low} to {high}: {ours:?} against {truth}"
+            );
+        }
+    }
+}
