@@ -85,7 +85,8 @@ fn parsed<T>(result: Result<T, SyntaxError>) -> Option<T> {
 }
 
 fn check_expression(syntax: &Syntax) {
-    let again = Syntax::parse(&syntax.to_string()).expect("what is printed parses");
+    let saved = serde_json::to_value(syntax).unwrap();
+    let again: Syntax = serde_json::from_value(saved).expect("what is saved loads");
     assert_eq!((&again, again.names()), (syntax, syntax.names()));
     let graph = Graph::new();
     let x = graph.input(0);
