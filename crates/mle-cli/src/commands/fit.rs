@@ -61,6 +61,19 @@ struct FamilyOptions {
     #[arg(long, value_name = "VALUE", value_parser = given, allow_hyphen_values = true)]
     right: Option<Given>,
 
+    /// An ordered response's levels from lowest to highest, as in low,mid,high
+    #[arg(
+        long,
+        value_name = "LEVELS",
+        value_delimiter = ',',
+        allow_hyphen_values = true
+    )]
+    levels: Option<Vec<String>>,
+
+    /// The outcome or alternative that the others are compared with [default: the first]
+    #[arg(long, value_name = "LEVEL", allow_hyphen_values = true)]
+    base: Option<String>,
+
     /// An equation of a custom likelihood, such as "mu ~ x" or "s ~ 1"; may be repeated
     #[arg(long = "eq", value_name = "FORMULA")]
     equations: Vec<String>,
@@ -124,6 +137,8 @@ impl FamilyOptions {
             .into_iter()
             .filter_map(|(role, given)| Some((role, given?)))
             .fold(model, |model, (role, given)| model.with(role, given));
+        let model = self.levels.into_iter().fold(model, Model::levels);
+        let model = self.base.into_iter().fold(model, Model::base);
         self.equations.into_iter().fold(model, Model::equation)
     }
 }

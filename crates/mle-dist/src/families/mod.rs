@@ -6,6 +6,7 @@ use mle_expr::syntax::nearest;
 
 use crate::{Error, Family};
 
+mod category;
 mod custom;
 
 pub use custom::Custom;
@@ -25,6 +26,8 @@ macro_rules! families {
 families! {
     normal: Normal;
     binary: Logit, Probit, Cloglog;
+    ordered: Ologit, Oprobit;
+    mlogit: Mlogit;
     poisson: Poisson;
     tobit: Tobit;
 }

@@ -1,5 +1,6 @@
 //! Distributions at given parameters: their distribution functions, quantiles and draws.
 
+mod categorical;
 mod censored;
 mod counts;
 mod normal;
@@ -7,6 +8,7 @@ mod normal;
 use rand::distr::Open01;
 use rand::{Rng, RngExt};
 
+pub use categorical::Categorical;
 pub use censored::Censored;
 pub use counts::{Binomial, Poisson};
 pub use normal::{Normal, pnorm, qnorm};

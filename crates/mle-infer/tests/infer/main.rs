@@ -1,4 +1,5 @@
 //! Tests of the public interface.
 
+mod categories;
 mod common;
 mod fitting;
