@@ -1,5 +1,7 @@
 //! Turning one chunk of text into cells. This is the part that runs on all cores.
 
+use std::ops::Range;
+
 use super::footer::{self, Footer};
 use super::index::{Index, Record, content};
 use super::layout::{Field, Layout};
@@ -87,13 +89,19 @@ fn convert(bytes: &[u8], index: &Index, records: &[Record], field: &Field, cells
         let span = index.span(record, field.cell);
         match number::short(bytes, span.start, span.end, mark) {
             Some(number) => cells.push_finite(number),
-            None => push_other(&bytes[span], field.decimal, cells),
+            None => push_other(bytes, span, mark, field.decimal, cells),
         }
     }
 }
 
 #[inline(never)]
-fn push_other(cell: &[u8], decimal: Decimal, cells: &mut Cells) {
+fn push_other(bytes: &[u8], span: Range<usize>, mark: u8, decimal: Decimal, cells: &mut Cells) {
+    let cell = &bytes[span.clone()];
+    if let [b'"', .., b'"'] = cell
+        && let Some(number) = number::short(bytes, span.start + 1, span.end - 1, mark)
+    {
+        return cells.push_finite(number);
+    }
     let text = content(cell);
     let number = match decimal {
         _ if matches!(&*text, b"" | b"NA") => Some(f64::NAN),

@@ -2,9 +2,7 @@
 
 use std::io::{ErrorKind, Read};
 
-use memchr::memchr;
-
-use super::index::{after_quote, is_line_end, line_ends};
+use super::index::{after_quote, is_line_end, line_ends, next_quote};
 use crate::read::input::Stream;
 use crate::read::{ReadFault, limits};
 
@@ -140,7 +138,7 @@ fn last_row_end(bytes: &[u8], limit: usize, delimiter: u8) -> Option<usize> {
     let mut cut = None;
     let mut at = 0;
     while at < limit {
-        let quote = memchr(b'"', &bytes[at..limit]).map_or(limit, |found| at + found);
+        let quote = next_quote(&bytes[at..limit]).map_or(limit, |found| at + found);
         if let Some(end) = bytes[at..quote].iter().rposition(|&byte| is_line_end(byte)) {
             cut = Some(at + end);
         }

@@ -99,6 +99,7 @@ impl<'a> Body<'a> {
             }
         }
         let data = (first + 1..rows.len()).find(|&row| self.is_data(row));
+        let is_all_words = |at: usize| !rows[at].looks.iter().any(|look| look.is_number());
         let merit = |&at: &usize| {
             let names: HashSet<&str> = rows[at].filled().collect();
             let block = rows[..=at].iter().filter(|row| row.after_gap).count();
@@ -106,12 +107,13 @@ impl<'a> Body<'a> {
                 block,
                 !rows[at].is_comment(),
                 names.len(),
+                is_all_words(at),
                 std::cmp::Reverse(at),
             )
         };
         let candidates = (first..data.unwrap_or(first + 1)).filter(|&at| {
             // A later row takes the place of an earlier one only if it is all words.
-            at == first || self.could_be_header(at) && !rows[at].looks.iter().any(|l| l.is_number())
+            at == first || self.could_be_header(at) && is_all_words(at)
         });
         candidates.max_by_key(merit).unwrap_or(first)
     }

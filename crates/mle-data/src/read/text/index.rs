@@ -54,16 +54,22 @@ impl Index {
                 padded[..bytes.len() - at].copy_from_slice(&bytes[at..]);
                 &padded
             });
-            let quotes = mask(block, |byte| byte == b'"');
-            let before_quote = !quotes & quotes.wrapping_sub(1);
-            let mut line_ends = mask(block, is_line_end) & before_quote;
-            let delimiters = if delimiter == SPACES {
+            let mut quotes = mask(block, |byte| byte == b'"');
+            let mut line_ends = mask(block, is_line_end);
+            let mut delimiters = if delimiter == SPACES {
                 let blanks = mask(block, is_blank);
                 let gap_before = at == 0 || is_blank(bytes[at - 1]) || is_line_end(bytes[at - 1]);
                 blanks & !((blanks | line_ends) << 1 | u64::from(gap_before))
             } else {
                 mask(block, |byte| byte == delimiter)
             };
+            while let Some(cell) = simple_quoted_cell(quotes, delimiters, line_ends) {
+                quotes &= !cell;
+                delimiters &= !cell;
+            }
+            // Any other quote ends the block.
+            let before_quote = !quotes & quotes.wrapping_sub(1);
+            line_ends &= before_quote;
             let ends = delimiters & before_quote | line_ends;
             let cells_before = self.starts.len() as u32;
             self.push_ends(at as u32, ends);
@@ -157,6 +163,16 @@ impl Index {
     }
 }
 
+/// The bits from the first quote to the second, if they are exactly one cell on one line.
+#[inline(always)]
+fn simple_quoted_cell(quotes: u64, delimiters: u64, line_ends: u64) -> Option<u64> {
+    let lowest = |bits: u64| bits & bits.wrapping_neg();
+    let opening = lowest(quotes);
+    let after = lowest(quotes ^ opening) << 1;
+    let (cell, ends) = (after.wrapping_sub(opening), delimiters | line_ends);
+    (ends & (opening >> 1) != 0 && ends & after != 0 && line_ends & cell == 0).then_some(cell)
+}
+
 /// One bit for each byte that passes the test.
 #[inline(always)]
 fn mask(block: &[u8; 64], test: impl Fn(u8) -> bool) -> u64 {
@@ -189,8 +205,23 @@ pub fn line_ends(bytes: &[u8]) -> impl Iterator<Item = usize> {
     (memchr2_iter(b'\n', b'\r', bytes).filter(|&at| ends_a_line(bytes, at))).map(|at| at + 1)
 }
 
+/// The position of the first quote. It is usually so near that a call would cost more than a look.
+#[inline(always)]
+pub fn next_quote(bytes: &[u8]) -> Option<usize> {
+    if let Some(&near) = bytes.first_chunk() {
+        let each_byte = |byte| u128::from_ne_bytes([byte; 16]);
+        let zeros = u128::from_le_bytes(near) ^ each_byte(b'"');
+        let found = zeros.wrapping_sub(each_byte(1)) & !zeros & each_byte(0x80);
+        if found != 0 {
+            return Some(found.trailing_zeros() as usize / 8);
+        }
+    }
+    memchr(b'"', bytes)
+}
+
 /// The position after the quoted text that the quote at `at` opens, or after the quote itself if
 /// it is in the middle of a cell. `None` if the text ends inside quotes.
+#[inline]
 pub fn after_quote(bytes: &[u8], at: usize, delimiter: u8) -> Option<usize> {
     let before = bytes[..at]
         .iter()
@@ -200,7 +231,7 @@ pub fn after_quote(bytes: &[u8], at: usize, delimiter: u8) -> Option<usize> {
     }
     let mut after = at + 1;
     loop {
-        after += memchr(b'"', &bytes[after..])? + 1;
+        after += next_quote(&bytes[after..])? + 1;
         if bytes.get(after) != Some(&b'"') {
             return Some(after);
         }

@@ -17,7 +17,7 @@ fn note(row: usize) -> String {
 }
 
 fn number(row: usize) -> f64 {
-    if row % 13 == 0 {
+    if row.is_multiple_of(13) {
         f64::NAN
     } else {
         (row as f64 - 1000.0) / 64.0

@@ -2,6 +2,9 @@
 
 use mle_data::{Place, ReadNote, ReadOptions};
 
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
 use super::*;
 
 const CLEAN: &str = r#"y: 1 0 1; x: 2.5 -3.25 NA; g: "a b" "c" "a b""#;
@@ -48,6 +51,7 @@ fn what_is_not_data_is_skipped_with_a_note() {
         ("Survey,,\n,,\n", "", "", "took line 3 as the header"),
         ("Made,2024-01-01,\nBy,me,\n,,\n", "", "", "took line 4"),
         ("Outcome,Inputs,\n", "", "", "took line 2"),
+        ("Survey,wave,3\n", "", "", "took line 2"),
         ("# one, two, three\n", "", "", "took line 2"),
         (&"# a long preamble\n".repeat(90), "", "", "took line 91"),
         ("", "0/1,kg,\n", "", "skipped line 2"),
@@ -240,5 +244,37 @@ fn an_option_that_cannot_work_is_refused() {
             &read_with(&options, "a\n1\n").unwrap_err().to_string(),
             &[flag],
         );
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn quoted_cells_come_back_as_they_were_written(
+        rows in prop::collection::vec((["[ab,;\t \"\n]{0,40}", "[ab,;\t \"]{0,6}"], any::<bool>()), 1..40),
+        delimiter in prop::sample::select(&[',', ';', '\t', ' '][..]),
+        line_end in prop::sample::select(&["\n", "\r\n", "\r"][..]),
+    ) {
+        let text = |row: usize, inner: &str| format!("<{row}{inner}>");
+        let mut file = ["n", "long", "short"].join(&delimiter.to_string()) + line_end;
+        for (row, (cells, quote_all)) in rows.iter().enumerate() {
+            file += &(row % 2).to_string();
+            for cell in cells.iter().map(|inner| text(row, inner)) {
+                let needs_quotes = cell.contains([delimiter, '\n']) || delimiter == ' ' && cell.contains('\t');
+                file.push(delimiter);
+                file += &if *quote_all || needs_quotes { format!("\"{}\"", cell.replace('"', "\"\"")) } else { cell };
+            }
+            file += line_end;
+        }
+        let options = ReadOptions { delimiter: Some(delimiter), ..ReadOptions::default() };
+        let table = read_with(&options, &file).unwrap();
+        prop_assert_eq!(table.rows(), rows.len());
+        for (at, name) in ["long", "short"].into_iter().enumerate() {
+            let factor = table.column(name).unwrap().as_factor().unwrap();
+            for (row, (cells, _)) in rows.iter().enumerate() {
+                prop_assert_eq!(factor.get(row).unwrap(), text(row, &cells[at]));
+            }
+        }
     }
 }
