@@ -10,10 +10,12 @@ pub mod spss;
 #[cfg(feature = "stata")]
 pub mod stata;
 
+use std::cell::Cell;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{BufReader, Cursor, Read, Seek};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 
 use super::input::Input;
 use super::{Format, ReadFault};
@@ -51,10 +53,23 @@ impl Format {
         }
     }
 
-    /// Runs a library's decoder, which may assert what a damaged file makes untrue.
+    /// Runs a library's decoder, which may assert what a damaged file makes untrue. Such a panic
+    /// becomes an error and prints nothing; every other panic still reaches the program's hook.
     fn guard<T>(self, decode: impl FnOnce() -> Result<T, ReadFault>) -> Result<T, ReadFault> {
-        catch_unwind(AssertUnwindSafe(decode))
-            .unwrap_or_else(|_| Err(self.damaged("its contents contradict each other")))
+        thread_local!(static GUARDED: Cell<bool> = const { Cell::new(false) });
+        static HOOK: Once = Once::new();
+        HOOK.call_once(|| {
+            let report = panic::take_hook();
+            panic::set_hook(Box::new(move |panic| {
+                if !GUARDED.get() {
+                    report(panic);
+                }
+            }));
+        });
+        let was_guarded = GUARDED.replace(true);
+        let outcome = panic::catch_unwind(AssertUnwindSafe(decode));
+        GUARDED.set(was_guarded);
+        outcome.unwrap_or_else(|_| Err(self.damaged("its contents contradict each other")))
     }
 }
 

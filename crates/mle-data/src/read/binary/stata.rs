@@ -254,6 +254,10 @@ impl Watched {
                 return Err(Format::Stata.damaged("it ends within its labels"));
             }
             Item::Labels if release >= Release::V108 => Some(&next[..]),
+            // The library would skip an unknown kind, and trust the length of the one after.
+            Item::Characteristic if release >= Release::V105 && next.first() > Some(&1) => {
+                return Err(Format::Stata.damaged("a characteristic is of no known kind"));
+            }
             Item::Characteristic if release >= Release::V110 => next.get(1..),
             // The oldest releases have lengths of 16 bits.
             _ => None,

@@ -215,6 +215,34 @@ fn a_sheet_is_chosen_by_name_or_position() {
     );
 }
 
+#[test]
+fn a_workbook_expands_only_so_far() {
+    use std::io::{Read, copy, repeat};
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    archive
+        .start_file("xl/workbook.xml", zip::write::SimpleFileOptions::default())
+        .unwrap();
+    copy(&mut repeat(b' ').take(128 << 20), &mut archive).unwrap();
+    assert_mentions(
+        &refusal(archive.finish().unwrap().into_inner()),
+        &["limit on decompressed size"],
+    );
+}
+
+#[test]
+fn stata_lengths_are_checked_before_memory_is_taken() {
+    let whole = std::fs::read(fixture("hard/hard_survey_114.dta")).unwrap();
+    // The bytes from 1106 on close the characteristics: a kind, then a length.
+    for (damage, cause) in [
+        ([1, 0, 0, 0, 0x7F], "claims more"),
+        ([9, 0, 0, 0, 0], "no known kind"),
+    ] {
+        let mut bytes = whole.clone();
+        bytes[1106..1111].copy_from_slice(&damage);
+        assert_mentions(&refusal(bytes), &["damaged", cause]);
+    }
+}
+
 const SAMPLES: [&str; 9] = [
     "hard/hard_survey.parquet",
     "hard/hard_survey.sav",
