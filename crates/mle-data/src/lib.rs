@@ -1,4 +1,29 @@
 //! Tables, readers for the files that researchers have, and formulas.
+//!
+//! [`Table::read`] reads a file as it was saved, and [`ReadOptions`] loads only some columns or
+//! settles what a file leaves ambiguous. The [`formula`] module turns a table into the columns of
+//! a model.
+//!
+//! ```
+//! use mle_data::{Place, ReadOptions, Wanted};
+//!
+//! let file = "Survey of 2024\nincome;city;age\n5,07;Zürich;79\nNA;Basel;21\n4,5;Basel;4O\n";
+//! let table = ReadOptions::default().read_stream("survey", file.as_bytes(), &Wanted::All)?;
+//!
+//! let income = table.column("income")?;
+//! assert_eq!(income.as_numbers().unwrap()[0], 5.07);
+//! assert_eq!(income.missing(), 1);
+//! assert_eq!(*table.column("city")?.as_factor().unwrap().levels, ["Basel", "Zürich"]);
+//! assert_eq!(table.place(0), Place::Line(3));
+//!
+//! // A fault stays with its column, and matters only when that column is asked for.
+//! let fault = table.column("age").unwrap_err().to_string();
+//! assert!(fault.starts_with("column `age` holds numbers, but line 5 has \"4O\""));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Delimited text and gzip are always there. The features `stata`, `spss`, `excel` and `parquet`
+//! add those formats.
 
 pub mod formula;
 mod read;
