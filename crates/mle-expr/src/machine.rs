@@ -46,6 +46,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Calls `fill` with the position and the register of each per-row input that is used.
+    #[inline(always)] // so that `fill` keeps its caller's instruction set
     pub fn columns(&mut self, mut fill: impl FnMut(usize, &mut Block)) {
         for &(index, register) in &self.program.columns {
             fill(index, &mut self.registers[register]);
