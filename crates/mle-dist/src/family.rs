@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mle_expr::Expr;
 
 use crate::law::Law;
-use crate::{Equation, Error, Point, Role, Row, Shape};
+use crate::{Equation, Error, Point, Role, Row, Shape, SpecialCase};
 
 /// The stochastic component of a model.
 ///
@@ -49,6 +49,11 @@ pub trait Family: Send + Sync {
     /// Which rows tell anything about a predictor, if not all do.
     fn informs<'g>(&self, _row: &Row<'g>, _predictor: usize) -> Option<Expr<'g>> {
         None
+    }
+
+    /// The other families that this one contains, so that comparisons know them to be nested.
+    fn special_cases(&self) -> Vec<SpecialCase> {
+        Vec::new()
     }
 
     /// Starting values for the predictors, in order. Any that are left out start at zero.

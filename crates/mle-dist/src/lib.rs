@@ -32,6 +32,7 @@ mod likelihood;
 mod random;
 mod row;
 mod shape;
+mod special_case;
 
 pub use builder::Builder;
 pub use design::{Data, Design, Values};
@@ -44,3 +45,4 @@ pub use mle_expr::{Expr, Graph, LN_2PI};
 pub use random::{DEFAULT_SEED, stream};
 pub use row::{Point, Row};
 pub use shape::{Role, Shape};
+pub use special_case::SpecialCase;

@@ -58,6 +58,7 @@
 mod error;
 mod estimate;
 mod fit;
+mod inference;
 mod level;
 mod matrix;
 mod model;
@@ -67,12 +68,16 @@ mod saved;
 mod summary;
 mod warning;
 
-pub use error::{Error, ModelError, NoEstimate};
+pub use error::{Difference, Error, InferenceError, ModelError, NoEstimate};
 pub use estimate::{
-    Caveat, Clusters, Coefficient, Covariance, Estimate, Estimator, Omission, Status, Vcov,
-    Weighting,
+    Bootstrap, Caveat, Clusters, Coefficient, Covariance, Estimate, Estimator, Omission, Status,
+    Vcov, Weighting,
 };
 pub use fit::Fit;
+pub use inference::{
+    Candidate, Comparison, Criteria, Derived, Hypothesis, Information, Interval, PairTest, Profile,
+    ProfilePoint, Reference, Region, Scores, Surface, SurfaceAxis, Test, TestKind, Tests,
+};
 pub use level::{Level, Uncertainty};
 pub use mle_data::{Column, ReadOptions, Table};
 pub use mle_dist::{

@@ -24,6 +24,16 @@ pub enum WarningCode {
     DroppedRows,
     /// Terms were omitted because earlier ones explain them.
     Collinear,
+    /// A test would not be valid, and is left out.
+    TestWithheld,
+    /// Something that a result depends on could not be checked.
+    Unchecked,
+    /// An interval has no end on one side.
+    OpenBound,
+    /// The likelihood has a higher maximum than the fit's.
+    HigherMaximum,
+    /// Some bootstrap replicates had no maximum.
+    FailedReplicates,
     /// There are too few clusters to trust the sandwich.
     FewClusters,
     /// A two-way clustered covariance had to be repaired.

@@ -48,11 +48,17 @@
 #[cfg(feature = "plots")]
 pub mod figure;
 mod fit;
+mod inference;
 pub mod layout;
 mod output;
+mod profile;
 
 #[cfg(feature = "plots")]
 pub use figure::{Axis, Colour, Figure, Layer, Panel, PlotError, PlotFormat};
 pub use fit::fit;
+pub use inference::{comparison, derived, tests};
 pub use layout::{Align, Cell, Column, Format, Page, Report, Table};
 pub use output::{WriteError, write_whole, write_whole_with};
+pub use profile::{profile, surface};
+#[cfg(feature = "plots")]
+pub use profile::{profile_figure, surface_figure};

@@ -101,9 +101,17 @@ struct Rows {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Estimation")]
 struct Estimation {
-    /// The covariance: hessian, opg or robust [default: hessian]
+    /// The covariance: hessian, opg, robust or bootstrap [default: hessian]
     #[arg(long, value_name = "KIND")]
     vcov: Option<Vcov>,
+
+    /// The number of bootstrap replicates [default: 1000]
+    #[arg(long, value_name = "N")]
+    replicates: Option<usize>,
+
+    /// The seed of whatever is random [default: 1]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
 
     /// Cluster standard errors by a column, or by two
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
@@ -168,6 +176,12 @@ impl Estimation {
             .estimated(|mut how| {
                 if let Some(vcov) = self.vcov {
                     how = how.vcov(vcov);
+                }
+                if let Some(replicates) = self.replicates {
+                    how = how.replicates(replicates);
+                }
+                if let Some(seed) = self.seed {
+                    how = how.seed(seed);
                 }
                 if !self.constrain.is_empty() {
                     how = how.constrain(self.constrain.join(", "));

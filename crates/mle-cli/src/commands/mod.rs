@@ -1,18 +1,30 @@
 //! The subcommands, one file each.
 
+mod compare;
+mod derive;
 mod fit;
+mod profile;
+mod test;
 
 use crate::{Failure, Output};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     Fit(Box<fit::Arguments>),
+    Test(test::Arguments),
+    Derive(derive::Arguments),
+    Profile(profile::Arguments),
+    Compare(compare::Arguments),
 }
 
 impl Command {
     pub fn run(self, output: &Output) -> Result<(), Failure> {
         match self {
             Self::Fit(arguments) => arguments.run(output),
+            Self::Test(arguments) => arguments.run(output),
+            Self::Derive(arguments) => arguments.run(output),
+            Self::Profile(arguments) => arguments.run(output),
+            Self::Compare(arguments) => arguments.run(output),
         }
     }
 }

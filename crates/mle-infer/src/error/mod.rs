@@ -1,5 +1,6 @@
 //! Everything that can go wrong, sorted by whether the input or the data's shape is to blame.
 
+mod inference;
 mod model;
 mod no_estimate;
 
@@ -10,6 +11,7 @@ use mle_expr::syntax::{Syntax, SyntaxError, SyntaxErrorKind};
 
 use crate::SavedError;
 
+pub use inference::{Difference, InferenceError};
 pub use model::ModelError;
 pub use no_estimate::NoEstimate;
 
@@ -35,6 +37,9 @@ pub enum Error {
     /// The specification cannot be carried out.
     #[error(transparent)]
     Model(#[from] ModelError),
+    /// A test, profile or comparison would not be valid.
+    #[error(transparent)]
+    Inference(#[from] InferenceError),
     /// A saved model cannot be used.
     #[error(transparent)]
     Saved(#[from] SavedError),
@@ -54,6 +59,7 @@ impl Error {
             Self::Family(mle_dist::Error::OutsideSupport { .. })
             | Self::Model(ModelError::OutsideSupport { .. }) => "outside_support",
             Self::Family(_) | Self::Model(_) => "bad_model",
+            Self::Inference(why) => why.code(),
             Self::Saved(_) => "bad_saved_model",
             Self::NoEstimate(why) => why.code(),
         }

@@ -18,6 +18,16 @@ pub enum NoEstimate {
     #[error("the log-likelihood is not finite at the starting values; give others with --start")]
     BadStart,
 
+    #[error(
+        "the fit is not at the highest maximum: the log-likelihood reaches {loglik:.4} elsewhere; fit the model again with --start \"{start}\""
+    )]
+    NotHighest { loglik: f64, start: String },
+
+    #[error(
+        "{failed} of {replicates} bootstrap replicates have no maximum, as happens when a term rests on a few rows; simplify the model, or use --vcov robust"
+    )]
+    BootstrapFailed { failed: usize, replicates: usize },
+
     #[error("`{term}` is too large to compute with; rescale it")]
     Overflow { term: String },
 
@@ -31,6 +41,8 @@ impl NoEstimate {
     pub(super) fn code(&self) -> &'static str {
         match self {
             Self::NotConverged { .. } | Self::BadStart | Self::Overflow { .. } => "not_converged",
+            Self::NotHighest { .. } => "higher_maximum",
+            Self::BootstrapFailed { .. } => "bootstrap_failed",
             Self::Unbounded => "unbounded",
             Self::SingularScores => "not_identified",
         }

@@ -1,4 +1,4 @@
-//! The covariance of an estimate: by the Hessian, the outer product, the sandwich or clusters.
+//! The covariance of an estimate: by the Hessian, the outer product, the sandwich or the bootstrap.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -6,10 +6,11 @@ use std::hash::Hash;
 use std::str::FromStr;
 
 use faer::{Mat, Scale};
-use mle_dist::Sample;
+use mle_dist::{DEFAULT_SEED, Sample};
 use mle_optim::linalg::{Cholesky, product, symmetric_eigen};
 use serde::{Deserialize, Serialize};
 
+use super::bootstrap::{Bootstrap, DEFAULT_REPLICATES, MOST_REPLICATES};
 use super::climb::Summit;
 use super::problem::Problem;
 use crate::{Error, Estimator, ModelError, NoEstimate, Warning, WarningCode};
@@ -25,6 +26,8 @@ pub enum Vcov {
     Opg,
     /// The sandwich, times `n / (n - 1)`.
     Robust,
+    /// The covariance of refits to resampled observations, or to resampled clusters.
+    Bootstrap,
 }
 
 impl FromStr for Vcov {
@@ -35,8 +38,9 @@ impl FromStr for Vcov {
             "hessian" => Ok(Self::Hessian),
             "opg" => Ok(Self::Opg),
             "robust" => Ok(Self::Robust),
+            "bootstrap" => Ok(Self::Bootstrap),
             _ => Err(ModelError::Conflict(
-                "the covariance is one of hessian, opg and robust",
+                "the covariance is one of hessian, opg, robust and bootstrap",
             )),
         }
     }
@@ -75,6 +79,9 @@ pub struct Covariance {
     pub clusters: Vec<(String, usize)>,
     /// What the weights, if any, stand for.
     pub weighting: Weighting,
+    /// What the bootstrap did, if that is the method.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bootstrap: Option<Bootstrap>,
 }
 
 impl fmt::Display for Covariance {
@@ -83,7 +90,19 @@ impl fmt::Display for Covariance {
             Vcov::Hessian => "observed information",
             Vcov::Opg => "outer product of scores",
             Vcov::Robust => "robust",
+            Vcov::Bootstrap => "bootstrap",
         })?;
+        if let Some(Bootstrap {
+            replicates,
+            failed,
+            seed,
+        }) = self.bootstrap
+        {
+            write!(
+                f,
+                " ({replicates} replicates, {failed} failed, seed {seed})"
+            )?;
+        }
         for (index, (name, count)) in self.clusters.iter().enumerate() {
             write!(
                 f,
@@ -145,13 +164,14 @@ impl Estimator {
         let method = match self.vcov {
             Some(Vcov::Hessian | Vcov::Opg) if needs_sandwich => {
                 return Err(ModelError::Conflict(
-                    "--cluster and --sampling-weights need the robust covariance; leave out --vcov",
+                    "--cluster and --sampling-weights need the robust or the bootstrap covariance; leave out --vcov",
                 ));
             }
             Some(method) => method,
             None if needs_sandwich => Vcov::Robust,
             None => Vcov::Hessian,
         };
+        let bootstrap = self.choose_bootstrap(method, clusters.len())?;
         let clusters = clusters
             .iter()
             .map(|clusters| (clusters.name.clone(), clusters.count))
@@ -160,7 +180,35 @@ impl Estimator {
             method,
             clusters,
             weighting: self.weighting,
+            bootstrap,
         })
+    }
+
+    fn choose_bootstrap(
+        &self,
+        method: Vcov,
+        clusterings: usize,
+    ) -> Result<Option<Bootstrap>, ModelError> {
+        let replicates = self.replicates.unwrap_or(DEFAULT_REPLICATES);
+        let conflict = match method {
+            Vcov::Bootstrap if clusterings > 1 => {
+                "the bootstrap resamples clusters in one way only; for two, use --vcov robust"
+            }
+            Vcov::Bootstrap if !(2..=MOST_REPLICATES).contains(&replicates) => {
+                "--replicates is a number from 2 to 1000000"
+            }
+            Vcov::Bootstrap => {
+                let seed = self.seed.unwrap_or(DEFAULT_SEED);
+                return Ok(Some(Bootstrap {
+                    replicates,
+                    failed: 0,
+                    seed,
+                }));
+            }
+            _ if self.replicates.is_some() => "--replicates needs --vcov bootstrap",
+            _ => return Ok(None),
+        };
+        Err(ModelError::Conflict(conflict))
     }
 
     /// A matrix whose product with its own transpose is the covariance of the coordinates.
@@ -168,14 +216,35 @@ impl Estimator {
         &self,
         problem: &Problem<'_>,
         summit: &Summit,
-        covariance: &Covariance,
+        covariance: &mut Covariance,
         clusters: &[Clusters],
         warnings: &mut Vec<Warning>,
     ) -> Result<Mat<f64>, Error> {
         let at = problem.space.point(&summit.coordinates);
-        let filling = match (covariance.method, clusters) {
-            (Vcov::Hessian, _) => return Ok(summit.information.inverse_root()),
-            (Vcov::Opg, _) => {
+        let bread_root = summit.information.inverse_root();
+        // In the bread's units the covariance is the identity if the model is right, so its
+        // eigenvalues are comparable.
+        let sandwich = |filling| {
+            let filling = problem.space.hessian(filling);
+            product(
+                product(bread_root.transpose(), filling.as_ref()).as_ref(),
+                bread_root.as_ref(),
+            )
+        };
+        let standardised = match (covariance.method, &mut covariance.bootstrap, clusters) {
+            (_, Some(bootstrap), _) => {
+                let spread = bootstrap.run(
+                    problem,
+                    summit,
+                    &bread_root,
+                    self.weighting,
+                    clusters.first(),
+                )?;
+                warnings.extend(bootstrap.warning());
+                spread
+            }
+            (Vcov::Hessian, ..) => return Ok(bread_root),
+            (Vcov::Opg, ..) => {
                 let factor =
                     Cholesky::in_place(problem.reduce(problem.working.outer_product(&at)).hessian);
                 return Ok(factor
@@ -183,8 +252,8 @@ impl Estimator {
                     .ok_or(NoEstimate::SingularScores)?
                     .inverse_root());
             }
-            (Vcov::Robust, []) => self.row_filling(problem, &at),
-            (Vcov::Robust, _) => cluster_filling(problem, &at, clusters),
+            (.., []) => sandwich(self.row_filling(problem, &at)),
+            _ => sandwich(cluster_filling(problem, &at, clusters)),
         };
         if let Some(fewest) = clusters
             .iter()
@@ -197,11 +266,8 @@ impl Estimator {
             );
             warnings.push(Warning::new(WarningCode::FewClusters, message));
         }
-        sandwich_root(
-            &summit.information.inverse_root(),
-            &problem.space.hessian(filling),
-            warnings,
-        )
+        let root = root_of(&standardised, warnings)?;
+        Ok(product(bread_root.as_ref(), root.as_ref()))
     }
 
     /// The sandwich's filling when rows are independent.
@@ -267,35 +333,27 @@ fn cluster_filling(problem: &Problem<'_>, at: &[f64], clusters: &[Clusters]) -> 
     }
 }
 
-/// A root of `B filling B`, where `bread_root` is one of `B`.
-fn sandwich_root(
-    bread_root: &Mat<f64>,
-    filling: &Mat<f64>,
-    warnings: &mut Vec<Warning>,
-) -> Result<Mat<f64>, Error> {
-    // In these units the filling is the identity if the model is right, so its eigenvalues are comparable.
-    let inner = product(
-        product(bread_root.transpose(), filling.as_ref()).as_ref(),
-        bread_root.as_ref(),
-    );
-    let root = match Cholesky::new(inner.as_ref()).filter(|factor| factor.smallest_pivot() > 1e-4) {
-        Some(factor) => product(inner.as_ref(), factor.inverse_root().as_ref()),
-        None => {
-            let (values, vectors) =
-                symmetric_eigen(inner.as_ref()).ok_or(NoEstimate::SingularScores)?;
-            let noise = 1e-12 * values.last().copied().unwrap_or(0.0);
-            if values.first().is_some_and(|&least| least < -1e4 * noise) {
-                let message = "the two-way clustered covariance is not positive semi-definite; its negative eigenvalues were set to zero";
-                warnings.push(Warning::new(WarningCode::IndefiniteCovariance, message));
-            }
-            Mat::from_fn(values.len(), values.len(), |i, j| {
-                if values[j] > noise {
-                    vectors[(i, j)] * values[j].sqrt()
-                } else {
-                    0.0
+/// A root of a covariance that may be singular, in units where it is near the identity.
+fn root_of(inner: &Mat<f64>, warnings: &mut Vec<Warning>) -> Result<Mat<f64>, Error> {
+    Ok(
+        match Cholesky::new(inner.as_ref()).filter(|factor| factor.smallest_pivot() > 1e-4) {
+            Some(factor) => product(inner.as_ref(), factor.inverse_root().as_ref()),
+            None => {
+                let (values, vectors) =
+                    symmetric_eigen(inner.as_ref()).ok_or(NoEstimate::SingularScores)?;
+                let noise = 1e-12 * values.last().copied().unwrap_or(0.0);
+                if values.first().is_some_and(|&least| least < -1e4 * noise) {
+                    let message = "the two-way clustered covariance is not positive semi-definite; its negative eigenvalues were set to zero";
+                    warnings.push(Warning::new(WarningCode::IndefiniteCovariance, message));
                 }
-            })
-        }
-    };
-    Ok(product(bread_root.as_ref(), root.as_ref()))
+                Mat::from_fn(values.len(), values.len(), |i, j| {
+                    if values[j] > noise {
+                        vectors[(i, j)] * values[j].sqrt()
+                    } else {
+                        0.0
+                    }
+                })
+            }
+        },
+    )
 }

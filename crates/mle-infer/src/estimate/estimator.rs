@@ -21,6 +21,8 @@ pub struct Estimator {
     pub(crate) constraints: Option<String>,
     pub(crate) start: Option<String>,
     pub(crate) vcov: Option<Vcov>,
+    pub(crate) replicates: Option<usize>,
+    pub(crate) seed: Option<u64>,
     pub(crate) weighting: Weighting,
 }
 
@@ -55,6 +57,22 @@ impl Estimator {
         }
     }
 
+    /// Sets the number of bootstrap replicates, which is 1,000 by default.
+    pub fn replicates(self, replicates: usize) -> Self {
+        Self {
+            replicates: Some(replicates),
+            ..self
+        }
+    }
+
+    /// Seeds whatever is random.
+    pub fn seed(self, seed: u64) -> Self {
+        Self {
+            seed: Some(seed),
+            ..self
+        }
+    }
+
     /// Says what the likelihood's weights stand for.
     pub fn weighting(self, weighting: Weighting) -> Self {
         Self { weighting, ..self }
@@ -79,7 +97,7 @@ impl Estimator {
             }
             .into());
         }
-        let covariance = self.choose_covariance(likelihood.sample(), clusters)?;
+        let mut covariance = self.choose_covariance(likelihood.sample(), clusters)?;
         let (constraints, fixed) = self.linear_constraints(parameters)?;
         let problem = Problem::new(likelihood, &constraints)?;
         let summit = self.search(&problem)?;
@@ -92,7 +110,7 @@ impl Estimator {
         let mut root = problem.directions(&self.covariance_root(
             &problem,
             &summit,
-            &covariance,
+            &mut covariance,
             clusters,
             &mut warnings,
         )?);
@@ -150,22 +168,9 @@ impl Estimator {
         let graph = Graph::new();
         let (mut space, mut constraints) = (Space::whole(parameters.len()), Vec::new());
         for (constraint, difference) in Names::of(parameters).equations(text, &graph)? {
-            let linear = Linear::tangent(difference, &vec![0.0; parameters.len()]);
-            let is_straight = |&input: &usize| {
-                difference
-                    .derivative(graph.input(input))
-                    .inputs()
-                    .is_empty()
-            };
-            if !difference.inputs().iter().all(is_straight)
-                || !linear
-                    .multiples
-                    .iter()
-                    .chain([&linear.value])
-                    .all(|x| x.is_finite())
-            {
+            let Some(linear) = Linear::exactly(difference, parameters.len()) else {
                 return Err(ModelError::NonlinearConstraint { constraint }.into());
-            }
+            };
             match space.restrict(linear.clone(), |_| 1.0) {
                 Ok(()) => constraints.push(linear),
                 Err(Dependent::Redundant) => {}

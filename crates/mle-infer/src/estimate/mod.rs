@@ -1,6 +1,7 @@
 //! From a likelihood to its maximum.
 
 mod basis;
+mod bootstrap;
 pub(crate) mod climb;
 mod covariance;
 mod estimator;
@@ -10,6 +11,7 @@ mod result;
 pub(crate) mod space;
 mod start;
 
+pub use bootstrap::Bootstrap;
 pub use covariance::{Clusters, Covariance, Vcov, Weighting};
 pub use estimator::Estimator;
 pub use result::{Caveat, Coefficient, Estimate, Omission, Status};

@@ -44,6 +44,17 @@ impl Linear {
         }
     }
 
+    /// The restriction `difference = 0` on `count` parameters, if it is linear in them.
+    pub(crate) fn exactly(difference: Expr<'_>, count: usize) -> Option<Self> {
+        let linear = Self::tangent(difference, &vec![0.0; count]);
+        let is_finite = linear
+            .multiples
+            .iter()
+            .chain([&linear.value])
+            .all(|x| x.is_finite());
+        (difference.is_linear() && is_finite).then_some(linear)
+    }
+
     /// Removes `parameter`, by subtracting a multiple of the restriction that is solved for it.
     fn eliminate(&mut self, parameter: usize, solved: &Self) {
         let amount = self.multiples[parameter];

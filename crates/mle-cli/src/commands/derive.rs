@@ -1,0 +1,29 @@
+use mle_infer::Level;
+
+use crate::input::SavedModel;
+use crate::{Failure, Output};
+
+/// Estimate any function of a saved model's parameters, by the delta method
+#[derive(clap::Args)]
+#[command(after_help = r#"Examples:
+  mle derive work.json "-exper/(2*I(exper^2))"
+  mle derive hours.json "educ / exp([log_sigma](Intercept))""#)]
+pub struct Arguments {
+    #[command(flatten)]
+    saved: SavedModel,
+
+    /// A function of the parameters
+    #[arg(allow_hyphen_values = true)]
+    expression: String,
+
+    /// The confidence level of the interval
+    #[arg(long, default_value = "0.95")]
+    level: Level,
+}
+
+impl Arguments {
+    pub fn run(self, output: &Output) -> Result<(), Failure> {
+        let derived = self.saved.load()?.derive(&self.expression, self.level)?;
+        output.print(|| Ok(&derived), || Ok(mle_report::derived(&derived)))
+    }
+}

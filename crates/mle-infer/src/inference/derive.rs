@@ -1,0 +1,101 @@
+//! Functions of the parameters, by the delta method.
+
+use mle_expr::{Expr, Graph};
+use serde::Serialize;
+
+use super::orthonormal::{length, mix_rows};
+use crate::estimate::space::{Linear, Space};
+use crate::{Error, Estimate, InferenceError, Level, Names, Status, Uncertainty};
+
+/// A variance is rounding error if its root is this small beside the terms that cancel in it.
+const CANCELLED: f64 = 1e-13;
+
+/// A function of the parameters at the estimates. It serialises as the JSON of `mle derive`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Derived {
+    /// The function as it was written.
+    pub expression: String,
+    /// Its value.
+    pub estimate: f64,
+    /// Its standard error, its test against zero and its interval.
+    #[serde(flatten)]
+    pub uncertainty: Uncertainty,
+    /// The level of the interval.
+    pub level: Level,
+}
+
+/// A function of the parameters, to first order around the estimates.
+pub(super) struct Expansion {
+    pub(super) value: f64,
+    /// Its gradient times the covariance root, whose length is its standard error.
+    pub(super) spread: Vec<f64>,
+    /// The length up to which a part of the spread is only rounding error.
+    pub(super) floor: f64,
+}
+
+impl Estimate {
+    /// Any function of the parameters, such as `-exper/(2*I(exper^2))`, with a standard error from
+    /// its exact gradient.
+    pub fn derive(&self, expression: &str, level: Level) -> Result<Derived, Error> {
+        let (graph, text) = (Graph::new(), expression.trim().to_owned());
+        let function = Names::of(self.parameters()).expression(expression, &graph)?;
+        for position in function.inputs() {
+            // A fixed parameter is simply a known number.
+            if self.status()[position] != Status::Fixed {
+                self.check_estimated(position)?;
+            }
+        }
+        let expansion = self.expand(function, &text)?;
+        let std_error = length(&expansion.spread);
+        if std_error <= expansion.floor {
+            let gradient = Linear::tangent(function, self.values());
+            return Err(match self.free_space().restrict(gradient, |_| 1.0) {
+                Ok(()) => InferenceError::LowRank { text },
+                Err(_) => InferenceError::Constant { text },
+            }
+            .into());
+        }
+        Ok(Derived {
+            expression: text,
+            estimate: expansion.value,
+            uncertainty: Uncertainty::new(expansion.value, std_error, level),
+            level,
+        })
+    }
+
+    /// The expansion of a function that was written as `text`.
+    pub(super) fn expand(
+        &self,
+        function: Expr<'_>,
+        text: &str,
+    ) -> Result<Expansion, InferenceError> {
+        let gradient = Linear::tangent(function, self.values()).multiples;
+        let parts = function
+            .inputs()
+            .into_iter()
+            .map(|at| gradient[at].abs() * self.std_error(at));
+        let expansion = Expansion {
+            value: function.at(self.values()),
+            spread: mix_rows(&gradient, self.covariance_root()),
+            floor: CANCELLED * parts.sum::<f64>(),
+        };
+        if expansion.value.is_finite() && expansion.floor.is_finite() {
+            Ok(expansion)
+        } else {
+            Err(InferenceError::NotFinite {
+                text: text.to_owned(),
+            })
+        }
+    }
+
+    /// The parameter values that meet the model's constraints.
+    pub(super) fn free_space(&self) -> Space {
+        let mut space = Space::whole(self.parameters().len());
+        for constraint in &self.constraints {
+            // They were checked against each other when the model was fitted.
+            let _ = space.restrict(constraint.clone(), |_| 1.0);
+        }
+        space
+    }
+}

@@ -1,0 +1,20 @@
+//! What follows an estimate: tests, functions of parameters, profiles and comparisons.
+//!
+//! Each works on an [`Estimate`](crate::Estimate) and its likelihood, and has a shorter form on a
+//! [`Fit`](crate::Fit). Refits start from a `Peak`, and those that hold something fixed are `Slices`.
+
+mod chi_squared;
+mod compare;
+mod derive;
+mod information;
+mod orthonormal;
+mod peak;
+mod profile;
+mod slices;
+mod test;
+
+pub use compare::{Candidate, Comparison, Criteria, PairTest, Reference};
+pub use derive::Derived;
+pub use information::{Information, Scores};
+pub use profile::{Interval, Profile, ProfilePoint, Region, Surface, SurfaceAxis};
+pub use test::{Hypothesis, Test, TestKind, Tests};

@@ -1,0 +1,86 @@
+//! The factorisation `A = L Q` of a few long rows, which never forms `A A'` and so keeps its digits.
+
+use faer::MatRef;
+use mle_optim::linalg::dot;
+
+/// Rows `A` as a lower triangle `L` times orthonormal rows `Q`.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Orthonormal {
+    lower: Vec<Vec<f64>>,
+    pub(super) units: Vec<Vec<f64>>,
+}
+
+impl Orthonormal {
+    /// The factors of these rows, if each adds more than `share` of its length to those before it.
+    pub(super) fn of(rows: impl IntoIterator<Item = Vec<f64>>, share: f64) -> Option<Self> {
+        let mut factors = Self::default();
+        let independent = rows.into_iter().all(|row| {
+            let floor = share * length(&row);
+            factors.push(row, floor)
+        });
+        independent.then_some(factors)
+    }
+
+    /// Adds a row, unless the earlier ones leave no more of it than the length `floor`.
+    pub(super) fn push(&mut self, mut row: Vec<f64>, floor: f64) -> bool {
+        let mut parts = vec![0.0; self.units.len()];
+        // A second round removes what rounding left of the first.
+        for _ in 0..2 {
+            for (unit, part) in self.units.iter().zip(&mut parts) {
+                let along = dot(unit, &row);
+                add_multiple(&mut row, -along, unit);
+                *part += along;
+            }
+        }
+        let rest = length(&row);
+        let is_new = rest > floor && rest.is_finite();
+        if is_new {
+            parts.push(rest);
+            self.lower.push(parts);
+            self.units.push(row.iter().map(|x| x / rest).collect());
+        }
+        is_new
+    }
+
+    /// `L^-1 values`: if `A A'` is the covariance of the values, independent standard scores.
+    pub(super) fn standardise(&self, values: &[f64]) -> Vec<f64> {
+        let mut scores = Vec::with_capacity(values.len());
+        for (index, (row, value)) in self.lower.iter().zip(values).enumerate() {
+            scores.push((value - dot(&row[..index], &scores)) / row[index]);
+        }
+        scores
+    }
+
+    /// `Q' amounts`.
+    pub(super) fn combine(&self, amounts: &[f64]) -> Vec<f64> {
+        let mut sum = vec![0.0; self.units.first().map_or(0, Vec::len)];
+        for (unit, &amount) in self.units.iter().zip(amounts) {
+            add_multiple(&mut sum, amount, unit);
+        }
+        sum
+    }
+}
+
+/// The length of a vector, even one whose squares would overflow.
+pub(super) fn length(vector: &[f64]) -> f64 {
+    faer::ColRef::from_slice(vector).norm_l2()
+}
+
+pub(super) fn add_multiple(target: &mut [f64], multiple: f64, other: &[f64]) {
+    for (entry, other) in target.iter_mut().zip(other) {
+        *entry += multiple * other;
+    }
+}
+
+/// The sum of a matrix's rows, each times its multiple. Most multiples may be zero.
+pub(super) fn mix_rows(multiples: &[f64], matrix: MatRef<'_, f64>) -> Vec<f64> {
+    let mut sum = vec![0.0; matrix.ncols()];
+    for (row, &multiple) in matrix.row_iter().zip(multiples) {
+        if multiple != 0.0 {
+            for (entry, other) in sum.iter_mut().zip(row.iter()) {
+                *entry += multiple * other;
+            }
+        }
+    }
+    sum
+}

@@ -1,0 +1,104 @@
+//! A maximum from which refits set out.
+
+use faer::Mat;
+use mle_dist::Likelihood;
+
+use super::orthonormal::{add_multiple, mix_rows};
+use crate::estimate::climb::Summit;
+use crate::estimate::problem::Problem;
+use crate::names::short_name;
+use crate::{Error, Estimate, InferenceError, ModelError, Status};
+
+/// A problem at one of its maxima.
+#[derive(Clone, Debug)]
+pub(super) struct Peak<'a> {
+    pub(super) problem: Problem<'a>,
+    pub(super) summit: Summit,
+    /// A root of the inverse information: each column is a step of one standard error.
+    pub(super) root: Mat<f64>,
+}
+
+impl<'a> Peak<'a> {
+    pub(super) fn new(problem: Problem<'a>, summit: Summit) -> Self {
+        Self {
+            root: summit.information.inverse_root(),
+            problem,
+            summit,
+        }
+    }
+
+    /// The user's parameters at the maximum.
+    pub(super) fn values(&self) -> Vec<f64> {
+        self.problem.parameters(&self.summit.coordinates)
+    }
+
+    /// The log-likelihood at the maximum, with its constant.
+    pub(super) fn loglik(&self) -> f64 {
+        self.summit.value + self.problem.working.constant()
+    }
+
+    /// The point that lies this many standard errors along each column of the root.
+    pub(super) fn away(&self, scores: &[f64]) -> Vec<f64> {
+        let mut point = mix_rows(scores, self.root.transpose());
+        add_multiple(&mut point, 1.0, &self.summit.coordinates);
+        point
+    }
+
+    /// A gradient by the user's parameters as one by the coordinates.
+    pub(super) fn by_coordinates(&self, gradient: &[f64]) -> Vec<f64> {
+        let mut gradient = gradient.to_vec();
+        self.problem.basis.function_to_working(&mut gradient);
+        self.problem.space.gradient(&gradient)
+    }
+
+    /// The gradient of one of the user's parameters by the coordinates.
+    pub(super) fn parameter(&self, position: usize) -> Vec<f64> {
+        let mut unit = vec![0.0; self.problem.working.parameters().len()];
+        unit[position] = 1.0;
+        self.by_coordinates(&unit)
+    }
+
+    /// The least difference between two values of the log-likelihood that is not rounding.
+    pub(super) fn noise(&self) -> f64 {
+        1e-6 + 1e-12 * self.summit.value.abs()
+    }
+}
+
+impl Estimate {
+    /// This estimate as the maximum of its likelihood, if that is a basis for inference.
+    pub(super) fn peak<'a>(&self, likelihood: &Likelihood<'a>) -> Result<Peak<'a>, Error> {
+        if let Some(caveat) = self.likelihood_caveat() {
+            return Err(InferenceError::NoLikelihood(caveat).into());
+        }
+        self.check_is_of(likelihood)?;
+        // Refits start close to their goal, so a pilot would only lead them away.
+        let problem = Problem {
+            pilot_stride: 1,
+            ..self.problem(likelihood)?
+        };
+        let summit = problem.summit(problem.coordinates(self.values()))?;
+        Ok(Peak::new(problem, summit))
+    }
+
+    /// Refuses a likelihood that does not have this estimate's value at this estimate.
+    pub(super) fn check_is_of(&self, likelihood: &Likelihood<'_>) -> Result<(), InferenceError> {
+        let agrees = |loglik: f64| {
+            let at = likelihood.evaluate(self.values(), mle_dist::Order::Value);
+            let size = loglik.abs() + likelihood.constant().abs();
+            (at.value - loglik).abs() < 0.02 + 1e-7 * size
+        };
+        let is_own =
+            likelihood.parameters() == self.parameters() && self.loglik().is_some_and(agrees);
+        is_own.then_some(()).ok_or(InferenceError::OtherLikelihood)
+    }
+
+    /// Refuses a parameter that is fixed or omitted.
+    pub(super) fn check_estimated(&self, position: usize) -> Result<(), Error> {
+        let term = || short_name(self.parameters(), position);
+        match self.status()[position] {
+            Status::Estimated => Ok(()),
+            Status::Fixed => Err(InferenceError::Fixed { term: term() }.into()),
+            Status::Omitted(_) => Err(ModelError::Omitted { term: term() }.into()),
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! The likelihood maximised with some linear functions of the parameters held away from their estimates.
+
+use std::sync::Mutex;
+
+use mle_optim::linalg::dot;
+use mle_optim::{Curvature, Newton, Objective, Optimizer, Search};
+
+use super::orthonormal::{Orthonormal, add_multiple, length, mix_rows};
+use super::peak::Peak;
+use crate::estimate::climb::Summit;
+use crate::estimate::space::{Linear, Space};
+
+/// The last Newton step is added to every result, which leaves an error far below this decrement.
+const TOLERANCE: f64 = 1e-8;
+const MOST_ITERATIONS: usize = 200;
+/// A climb that needs more steps than this has left the neighbourhood of its start.
+const FEW_ITERATIONS: usize = 6;
+/// How often a walk may have to shorten its stride.
+const MOST_SETBACKS: usize = 30;
+
+/// The parallel slices of a likelihood in which some linear functions are constant.
+pub(super) struct Slices<'p, 'a> {
+    pub(super) peak: &'p Peak<'a>,
+    /// The changes in the coordinates that stay within a slice.
+    within: Space,
+    /// For each function, the change that moves it alone by one, and costs a quadratic the least.
+    across: Vec<Vec<f64>>,
+    /// Each function's standard error.
+    pub(super) errors: Vec<f64>,
+}
+
+/// The top of one slice.
+#[derive(Clone, Debug)]
+pub(super) struct Station {
+    /// How far each function is from its estimate.
+    pub(super) shifts: Vec<f64>,
+    /// How far the log-likelihood is below the peak.
+    pub(super) drop: f64,
+    /// The derivative of the drop by each shift.
+    pub(super) slopes: Vec<f64>,
+    /// The place within the slice, from where a quadratic would have its top.
+    place: Vec<f64>,
+    /// The derivative of the place by each shift; none if the top is flat.
+    drifts: Vec<Vec<f64>>,
+    /// Whether it is a strict maximum, found near where it was expected.
+    is_settled: bool,
+}
+
+impl<'p, 'a> Slices<'p, 'a> {
+    /// The slices of the functions with these gradients by the coordinates, if they are independent.
+    pub(super) fn new(peak: &'p Peak<'a>, gradients: &[Vec<f64>]) -> Option<Self> {
+        let root = peak.root.as_ref();
+        let standard: Vec<_> = gradients.iter().map(|row| mix_rows(row, root)).collect();
+        let errors = standard.iter().map(|row| length(row)).collect();
+        let factors = Orthonormal::of(standard, 1e-13)?;
+        let sharpness: Vec<_> = root.row_iter().map(|row| 1.0 / row.norm_l2()).collect();
+        let (mut within, mut across) = (Space::whole(root.nrows()), Vec::new());
+        for (index, gradient) in gradients.iter().enumerate() {
+            let unchanged = Linear {
+                multiples: gradient.clone(),
+                value: 0.0,
+            };
+            within.restrict(unchanged, |index| sharpness[index]).ok()?;
+            let alone = Linear::fixing(index, 0.0, gradients.len()).multiples;
+            let scores = factors.combine(&factors.standardise(&alone));
+            across.push(mix_rows(&scores, root.transpose()));
+        }
+        Some(Self {
+            peak,
+            within,
+            across,
+            errors,
+        })
+    }
+
+    /// The peak itself.
+    pub(super) fn origin(&self) -> Station {
+        let (none, place) = (
+            vec![0.0; self.across.len()],
+            vec![0.0; self.within.free().len()],
+        );
+        Station {
+            shifts: none.clone(),
+            drop: 0.0,
+            slopes: none,
+            drifts: vec![place.clone(); self.across.len()],
+            place,
+            is_settled: true,
+        }
+    }
+
+    /// The problem's coordinates at a station.
+    pub(super) fn coordinates(&self, station: &Station) -> Vec<f64> {
+        self.point(&station.shifts, &station.place)
+    }
+
+    fn point(&self, shifts: &[f64], place: &[f64]) -> Vec<f64> {
+        let mut point = self.within.direction(place);
+        for (across, &shift) in self.across.iter().zip(shifts) {
+            add_multiple(&mut point, shift, across);
+        }
+        add_multiple(&mut point, 1.0, &self.peak.summit.coordinates);
+        point
+    }
+
+    /// The top of the slice at `shifts`, from the start that a nearby station predicts.
+    pub(super) fn station(&self, from: &Station, shifts: &[f64]) -> Option<Station> {
+        let mut predicted = from.place.clone();
+        for ((drift, to), from) in from.drifts.iter().zip(shifts).zip(&from.shifts) {
+            add_multiple(&mut predicted, to - from, drift);
+        }
+        let first = self.climb(shifts, predicted.clone());
+        if from.is_settled && first.as_ref().is_some_and(|top| top.is_settled) {
+            return first;
+        }
+        // Some other parameter may have run to an edge, from which no climb comes back.
+        let mut starts = vec![predicted, from.place.clone(), self.origin().place];
+        starts.dedup();
+        let others = starts.into_iter().skip(1);
+        let tops = first
+            .into_iter()
+            .chain(others.filter_map(|start| self.climb(shifts, start)));
+        tops.reduce(|best, top| {
+            if top.drop < best.drop - TOLERANCE {
+                top
+            } else {
+                best
+            }
+        })
+    }
+
+    /// As [`station`](Self::station), going in shorter strides if one long one fails.
+    pub(super) fn walk(&self, from: &Station, shifts: &[f64]) -> Option<Station> {
+        let (mut here, mut share, mut setbacks) = (from.clone(), 1.0_f64, 0);
+        while setbacks < MOST_SETBACKS {
+            let pairs = here.shifts.iter().zip(shifts);
+            let next: Vec<_> = pairs
+                .map(|(from, to)| to - (1.0 - share) * (to - from))
+                .collect();
+            match self.station(&here, &next) {
+                Some(top) if share == 1.0 => return Some(top),
+                Some(top) => (here, share) = (top, 2.0 * share),
+                None => (share, setbacks) = (0.5 * share, setbacks + 1),
+            }
+        }
+        None
+    }
+
+    /// A top that lies at infinity or on a flat ridge is accepted, because its height is still right.
+    fn climb(&self, shifts: &[f64], start: Vec<f64>) -> Option<Station> {
+        let slice = Slice {
+            slices: self,
+            shifts,
+            last: Mutex::new(None),
+        };
+        let search = Search::from(start)
+            .tolerance(TOLERANCE)
+            .max_iterations(MOST_ITERATIONS);
+        let outcome = Newton::default().maximize(&slice, &search).ok()?;
+        if !outcome.stop.is_converged() {
+            return None;
+        }
+        let whole = match slice.last.into_inner() {
+            Ok(Some((place, whole))) if place == outcome.point => whole,
+            _ => self
+                .peak
+                .problem
+                .curvature(&self.point(shifts, &outcome.point)),
+        };
+        let mut station = Station {
+            shifts: shifts.to_vec(),
+            drop: self.peak.summit.value - outcome.value,
+            slopes: self
+                .across
+                .iter()
+                .map(|across| -dot(across, &whole.gradient))
+                .collect(),
+            place: outcome.point.clone(),
+            drifts: Vec::new(),
+            is_settled: false,
+        };
+        if let Some(summit) = Summit::reached_by(&outcome, TOLERANCE) {
+            let mut last_step = summit.coordinates.clone();
+            add_multiple(&mut last_step, -1.0, &outcome.point);
+            for (across, slope) in self.across.iter().zip(&mut station.slopes) {
+                let mixed = self
+                    .within
+                    .gradient(&mix_rows(across, whole.hessian.as_ref()));
+                *slope -= dot(&mixed, &last_step);
+                station.drifts.push(summit.information.solve(&mixed));
+            }
+            station.drop = self.peak.summit.value - summit.value;
+            station.place = summit.coordinates;
+            station.is_settled = outcome.iterations <= FEW_ITERATIONS;
+        }
+        Some(station)
+    }
+}
+
+/// One slice, as a function of the place within it.
+struct Slice<'s, 'p, 'a> {
+    slices: &'s Slices<'p, 'a>,
+    shifts: &'s [f64],
+    /// The latest place with the whole problem's derivatives there, kept to save a pass.
+    last: Mutex<Option<(Vec<f64>, Curvature)>>,
+}
+
+impl Objective for Slice<'_, '_, '_> {
+    fn dimension(&self) -> usize {
+        self.slices.within.free().len()
+    }
+
+    fn value(&self, place: &[f64]) -> f64 {
+        self.slices
+            .peak
+            .problem
+            .value(&self.slices.point(self.shifts, place))
+    }
+
+    fn curvature(&self, place: &[f64]) -> Curvature {
+        let Slices { peak, within, .. } = self.slices;
+        let whole = peak
+            .problem
+            .curvature(&self.slices.point(self.shifts, place));
+        let own = Curvature {
+            value: whole.value,
+            gradient: within.gradient(&whole.gradient),
+            hessian: within.hessian(whole.hessian.clone()),
+        };
+        if let Ok(mut last) = self.last.lock() {
+            *last = Some((place.to_vec(), whole));
+        }
+        own
+    }
+}

@@ -1,0 +1,230 @@
+//! The Wald, likelihood-ratio and Lagrange-multiplier tests of restrictions on the parameters.
+
+mod curved;
+mod hypothesis;
+mod penalty;
+mod restricted;
+
+use mle_dist::Likelihood;
+use mle_expr::Graph;
+use mle_optim::linalg::{Cholesky, dot};
+use serde::Serialize;
+
+use super::chi_squared::upper_tail;
+use super::information::{Information, score_variance};
+use super::orthonormal::Orthonormal;
+use super::peak::Peak;
+use super::profile::higher_maximum;
+use crate::warning::listed;
+use crate::{Error, Estimate, Fit, InferenceError, Layout, Warning, WarningCode};
+use hypothesis::Restriction;
+use restricted::NoMaximum;
+
+pub use hypothesis::Hypothesis;
+
+/// The tests of one hypothesis. It serialises as the JSON of `mle test`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Tests {
+    /// The restrictions that are tested together.
+    pub restrictions: Vec<String>,
+    /// Wald's test, then those of the other two that are valid.
+    pub tests: Vec<Test>,
+    /// The highest log-likelihood under the restrictions, if it was found.
+    pub loglik_restricted: Option<f64>,
+    /// Why a test is withheld, and whatever else a reader should know.
+    pub warnings: Vec<Warning>,
+}
+
+/// A chi-squared test.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Test {
+    /// Which test it is.
+    pub test: TestKind,
+    /// The statistic.
+    pub statistic: f64,
+    /// The number of restrictions.
+    pub df: usize,
+    /// The chance of a statistic this large if they hold.
+    pub p_value: f64,
+    /// For the Lagrange-multiplier test, the estimate of the score's variance.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub information: Option<Information>,
+}
+
+/// The tests that this crate makes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TestKind {
+    /// From the estimates and their covariance.
+    Wald,
+    /// The likelihood ratio.
+    Lr,
+    /// The Lagrange multiplier: the score at the restricted maximum.
+    Lm,
+    /// Vuong's test of two models that are not nested.
+    Vuong,
+}
+
+impl Tests {
+    /// The test of this kind, unless it is withheld.
+    pub fn get(&self, kind: TestKind) -> Option<&Test> {
+        self.tests.iter().find(|test| test.test == kind)
+    }
+
+    fn add(&mut self, test: TestKind, statistic: f64, information: Option<Information>) {
+        let df = self.restrictions.len();
+        self.tests.push(Test {
+            test,
+            statistic,
+            df,
+            p_value: upper_tail(statistic, df),
+            information,
+        });
+    }
+
+    fn withhold(&mut self, tests: &str, why: impl std::fmt::Display) {
+        let message = format!("{tests} withheld: {why}");
+        self.warnings
+            .push(Warning::new(WarningCode::TestWithheld, message));
+    }
+}
+
+const BOTH: &str = "the likelihood-ratio and Lagrange-multiplier tests are";
+
+impl Estimate {
+    /// Tests restrictions such as `"a = 0, b = 2*c"`, linear or not, in all three ways. Where the
+    /// likelihood is [no basis for inference](Self::likelihood_caveat), only Wald's test is made.
+    pub fn test(
+        &self,
+        likelihood: &Likelihood<'_>,
+        hypothesis: impl Into<Hypothesis>,
+    ) -> Result<Tests, Error> {
+        self.test_with(&hypothesis.into(), None, || Ok(Some(likelihood.clone())))
+    }
+
+    /// Wald's test alone, which needs no data.
+    pub fn wald(&self, hypothesis: impl Into<Hypothesis>) -> Result<Tests, Error> {
+        self.test_with(&hypothesis.into(), None, || Ok(None))
+    }
+
+    fn test_with<'a>(
+        &self,
+        hypothesis: &Hypothesis,
+        terms: Option<(&Layout, &[mle_dist::Equation])>,
+        likelihood: impl FnOnce() -> Result<Option<Likelihood<'a>>, Error>,
+    ) -> Result<Tests, Error> {
+        let (graph, mut warnings) = (Graph::new(), Vec::new());
+        let restrictions = hypothesis.restrictions(self, terms, &graph, &mut warnings)?;
+        let mut tests = Tests {
+            restrictions: restrictions.iter().map(|each| each.text.clone()).collect(),
+            tests: Vec::new(),
+            loglik_restricted: None,
+            warnings,
+        };
+        tests.add(TestKind::Wald, self.wald_statistic(&restrictions)?, None);
+        match (likelihood()?, self.likelihood_caveat()) {
+            (None, _) => {}
+            (Some(_), Some(caveat)) => tests.withhold(
+                BOTH,
+                format!("{caveat}, so its likelihood is no basis for inference"),
+            ),
+            (Some(likelihood), None) => refit(&self.peak(&likelihood)?, &restrictions, &mut tests)?,
+        }
+        Ok(tests)
+    }
+
+    fn wald_statistic(&self, restrictions: &[Restriction<'_>]) -> Result<f64, InferenceError> {
+        let count = restrictions.len();
+        let fewest = self
+            .covariance()
+            .clusters
+            .iter()
+            .map(|&(_, count)| count)
+            .min();
+        if let Some(clusters) = fewest.filter(|&clusters| clusters <= count) {
+            return Err(InferenceError::TooFewClusters { count, clusters });
+        }
+        let (mut factors, mut values) = (Orthonormal::default(), Vec::new());
+        for Restriction {
+            text, difference, ..
+        } in restrictions
+        {
+            let expansion = self.expand(*difference, text)?;
+            if !factors.push(expansion.spread, expansion.floor) {
+                return Err(InferenceError::LowRank { text: text.clone() });
+            }
+            values.push(expansion.value);
+        }
+        let scores = factors.standardise(&values);
+        Ok(dot(&scores, &scores))
+    }
+}
+
+/// Adds the two tests that need the maximum under the restrictions.
+fn refit(
+    peak: &Peak<'_>,
+    restrictions: &[Restriction<'_>],
+    tests: &mut Tests,
+) -> Result<(), Error> {
+    let top = match restricted::maximum(peak, restrictions) {
+        Ok(top) => top,
+        Err(why) => {
+            let restrictions = listed(&tests.restrictions);
+            return Err(match why {
+                NoMaximum::Unattainable => InferenceError::Unattainable { restrictions },
+                NoMaximum::Irregular => InferenceError::Irregular { restrictions },
+                NoMaximum::Unidentified => InferenceError::Unidentified { restrictions },
+                NoMaximum::Refused(error) => error,
+                NoMaximum::NotFound => {
+                    tests.withhold(BOTH, "no maximum was found under the restrictions");
+                    return Ok(());
+                }
+            }
+            .into());
+        }
+    };
+    let (problem, drop) = (&peak.problem, peak.summit.value - top.value);
+    tests.loglik_restricted = Some(peak.loglik() - drop);
+    if drop < -peak.noise() {
+        return Err(higher_maximum(peak, top.coordinates).into_error());
+    }
+    tests.add(TestKind::Lr, 2.0 * drop.max(0.0), None);
+
+    let (totals, information) =
+        score_variance(&problem.working, &problem.space.point(&top.coordinates));
+    let at = problem.reduce(totals);
+    let factor = Cholesky::in_place(at.hessian).filter(|factor| factor.smallest_pivot() > 1e-13);
+    match factor.filter(|_| top.is_interior) {
+        Some(factor) => tests.add(TestKind::Lm, dot(&factor.solve(&at.gradient), &at.gradient), Some(information)),
+        None if top.is_interior => tests.withhold("the Lagrange-multiplier test is", "the information is singular under the restrictions"),
+        None => tests.withhold(
+            "the Lagrange-multiplier test is",
+            "under the restrictions some other parameter runs to its edge; the likelihood ratio uses that limit",
+        ),
+    }
+    Ok(())
+}
+
+impl Fit {
+    /// As [`Estimate::test`], and a [term](Hypothesis::term) may be a whole factor or variable.
+    pub fn test(&self, hypothesis: impl Into<Hypothesis>) -> Result<Tests, Error> {
+        self.test_terms(&hypothesis.into(), || self.likelihood().map(Some))
+    }
+
+    /// Wald's test alone, which needs no data.
+    pub fn wald(&self, hypothesis: impl Into<Hypothesis>) -> Result<Tests, Error> {
+        self.test_terms(&hypothesis.into(), || Ok(None))
+    }
+
+    fn test_terms(
+        &self,
+        hypothesis: &Hypothesis,
+        likelihood: impl FnOnce() -> Result<Option<Likelihood<'static>>, Error>,
+    ) -> Result<Tests, Error> {
+        let equations = self.family()?.equations(&self.layout.shape());
+        self.estimate
+            .test_with(hypothesis, Some((&self.layout, &equations)), likelihood)
+    }
+}

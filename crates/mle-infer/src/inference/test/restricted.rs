@@ -1,0 +1,173 @@
+//! The maximum of a likelihood under restrictions.
+
+use mle_expr::Expr;
+use mle_optim::Objective;
+use mle_optim::linalg::{dot, product, symmetric_eigen};
+
+use super::curved;
+use super::hypothesis::Restriction;
+use crate::InferenceError;
+use crate::estimate::problem::Problem;
+use crate::estimate::space::Linear;
+use crate::inference::orthonormal::{length, mix_rows};
+use crate::inference::peak::Peak;
+use crate::inference::slices::Slices;
+
+/// Within this drop of the peak, a walk from it is trusted to end at the highest maximum.
+const NEAR: f64 = 2.0;
+
+/// The highest point that meets the restrictions.
+pub(super) struct Top {
+    /// In the coordinates of the problem without the restrictions.
+    pub(super) coordinates: Vec<f64>,
+    /// The log-likelihood without its constant.
+    pub(super) value: f64,
+    /// False if some parameter has run to an edge, so that the value is a limit.
+    pub(super) is_interior: bool,
+}
+
+/// Why there is no such point.
+pub(super) enum NoMaximum {
+    Unattainable,
+    Irregular,
+    Unidentified,
+    NotFound,
+    Refused(InferenceError),
+}
+
+pub(super) fn maximum(peak: &Peak<'_>, restrictions: &[Restriction<'_>]) -> Result<Top, NoMaximum> {
+    let (cleared, typed): (Vec<_>, Vec<_>) = restrictions
+        .iter()
+        .map(|each| (each.cleared, each.difference))
+        .unzip();
+    let estimates = peak.values();
+    // Clearing denominators admits points where they vanish, at which the restriction is not met.
+    let meets_all = |top: &Top| {
+        let values = peak.problem.parameters(&top.coordinates);
+        typed.iter().all(|difference| {
+            let gradient = peak.by_coordinates(&Linear::tangent(*difference, &estimates).multiples);
+            let error = length(&mix_rows(&gradient, peak.root.as_ref()));
+            difference.at(&values).abs() <= 1e-3 * error.max(difference.at(&estimates).abs())
+        })
+    };
+    let top = under(peak, &cleared)?;
+    if meets_all(&top) {
+        return Ok(top);
+    }
+    Some(under(peak, &typed)?)
+        .filter(meets_all)
+        .ok_or(NoMaximum::Unattainable)
+}
+
+/// The maximum where each of `differences` is zero. Linear ones are imposed exactly, and first.
+fn under(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, NoMaximum> {
+    let count = peak.problem.working.parameters().len();
+    let (mut linear, mut curved) = (Vec::new(), Vec::new());
+    for &difference in differences {
+        match Linear::exactly(difference, count) {
+            Some(restriction) => linear.push(restriction),
+            None => curved.push(difference),
+        }
+    }
+    if linear.is_empty() {
+        return curved::maximum(peak, &curved);
+    }
+
+    let mut problem = peak.problem.clone();
+    for restriction in &linear {
+        problem
+            .restrict(restriction)
+            .map_err(|_| NoMaximum::Irregular)?;
+    }
+    let estimates = peak.values();
+    let (gradients, shifts): (Vec<_>, Vec<_>) = linear
+        .iter()
+        .map(|each| {
+            (
+                peak.by_coordinates(&each.multiples),
+                each.value - dot(&each.multiples, &estimates),
+            )
+        })
+        .unzip();
+    let slices = Slices::new(peak, &gradients).ok_or(NoMaximum::Irregular)?;
+    let walked = slices.walk(&slices.origin(), &shifts);
+    let is_near = walked.as_ref().is_some_and(|station| station.drop < NEAR);
+    let reached = walked.map(|station| {
+        (
+            slices.coordinates(&station),
+            peak.summit.value - station.drop,
+        )
+    });
+
+    let warm = reached
+        .as_ref()
+        .map(|(point, _)| convert(point, &peak.problem, &problem));
+    let starts = warm.into_iter().chain((!is_near).then(|| problem.start()));
+    let summit = starts
+        .filter_map(|start| problem.summit(start).ok())
+        .max_by(|a, b| a.value.total_cmp(&b.value))
+        .filter(|summit| {
+            reached
+                .as_ref()
+                .is_none_or(|(_, value)| summit.value > value - peak.noise())
+        });
+    match (summit, reached) {
+        (Some(summit), _) => {
+            let (coordinates, value) = (summit.coordinates.clone(), summit.value);
+            let top = if curved.is_empty() {
+                Top {
+                    coordinates,
+                    value,
+                    is_interior: true,
+                }
+            } else {
+                curved::maximum(&Peak::new(problem.clone(), summit), &curved)?
+            };
+            Ok(Top {
+                coordinates: convert(&top.coordinates, &problem, &peak.problem),
+                ..top
+            })
+        }
+        (None, Some((coordinates, value))) if curved.is_empty() => {
+            if is_flat(
+                peak,
+                &problem,
+                &convert(&coordinates, &peak.problem, &problem),
+            ) {
+                return Err(NoMaximum::Unidentified);
+            }
+            Ok(Top {
+                coordinates,
+                value,
+                is_interior: false,
+            })
+        }
+        _ => Err(NoMaximum::NotFound),
+    }
+}
+
+/// A point of one problem in the coordinates of another that has the same working parameters.
+fn convert(point: &[f64], from: &Problem<'_>, to: &Problem<'_>) -> Vec<f64> {
+    to.space.coordinates(&from.space.point(point))
+}
+
+/// Whether a restricted problem has no curvature in some direction. On the way to an edge the
+/// curvature is still about as large as the decrement at which the climb stopped.
+fn is_flat(peak: &Peak<'_>, problem: &Problem<'_>, at: &[f64]) -> bool {
+    let free = peak.problem.working.evaluate_without_constant(
+        &peak.problem.space.point(&peak.summit.coordinates),
+        mle_dist::Order::Hessian,
+    );
+    let Some(metric) =
+        mle_optim::linalg::Cholesky::of_negated(problem.reduce(free).hessian.as_ref())
+    else {
+        return true;
+    };
+    let (root, hessian) = (metric.inverse_root(), problem.curvature(at).hessian);
+    let relative = product(
+        product(root.transpose(), hessian.as_ref()).as_ref(),
+        root.as_ref(),
+    );
+    symmetric_eigen(relative.as_ref())
+        .is_none_or(|(values, _)| values.iter().any(|value| value.abs() < 1e-13))
+}

@@ -1,0 +1,181 @@
+//! The tables and figures of profile likelihoods.
+
+use mle_infer::{Profile, Surface};
+
+use crate::{Cell, Column, Report, Table};
+
+/// Each parameter's profile interval beside its Wald interval.
+pub fn profile(profile: &Profile) -> Report {
+    let level = profile.level;
+    let mut table = Table::new([
+        Column::new("").csv_name("term"),
+        Column::new("Estimate").csv_name("estimate"),
+        Column::new(format!("{level} profile interval")).csv_name("conf"),
+        Column::new(format!("{level} Wald interval")).csv_name("wald"),
+    ])
+    .section_name("equation");
+    let mut equation = None;
+    for interval in &profile.intervals {
+        if equation.replace(&interval.equation) != Some(&interval.equation) {
+            table.section(&interval.equation);
+        }
+        table.row([
+            (&interval.term).into(),
+            interval.estimate.into(),
+            Cell::Interval(
+                interval.conf_low.unwrap_or(f64::NEG_INFINITY),
+                interval.conf_high.unwrap_or(f64::INFINITY),
+            ),
+            Cell::Interval(interval.wald_low, interval.wald_high),
+        ]);
+    }
+    table.footnote(format!(
+        "A profile interval ends where the log-likelihood, maximised over the other parameters, has fallen from {} to {}.",
+        Cell::Fixed(profile.loglik, 3),
+        Cell::Fixed(profile.loglik_cutoff, 3)
+    ));
+    table.into()
+}
+
+/// The heights at which a surface's confidence regions end. As CSV it is the whole grid.
+pub fn surface(surface: &Surface) -> Report {
+    let Surface { x, y, .. } = surface;
+    let mut regions = Table::new([
+        Column::new("Joint region"),
+        Column::new("Log-likelihood at its edge").decimals(3),
+    ]);
+    for region in &surface.regions {
+        regions.row([region.level.to_string().into(), region.loglik.into()]);
+    }
+    regions
+        .footnote("Draw the surface with --plot, or list its points with --format csv or --json.");
+    let mut grid = Table::new([
+        Column::new(&x.name),
+        Column::new(&y.name),
+        Column::new("loglik"),
+    ]);
+    for (&up, heights) in y.values.iter().zip(&surface.heights) {
+        for (&across, height) in x.values.iter().zip(heights) {
+            grid.row([
+                across.into(),
+                up.into(),
+                height.map_or(Cell::Empty, Cell::from),
+            ]);
+        }
+    }
+    Report::new()
+        .heading(format!("Profile likelihood of {} and {}", x.name, y.name))
+        .facts([
+            (x.name.as_str(), x.estimate.into()),
+            (y.name.as_str(), y.estimate.into()),
+            ("Log-likelihood", Cell::Fixed(surface.loglik, 3)),
+        ])
+        .table(regions)
+        .csv_table(grid)
+}
+
+#[cfg(feature = "plots")]
+pub use figures::{profile_figure, surface_figure};
+
+#[cfg(feature = "plots")]
+mod figures {
+    use mle_infer::{Interval, Profile, ProfilePoint, Surface};
+
+    use crate::{Axis, Figure, Layer, Panel};
+
+    /// The most panels that can still be read.
+    const MOST_PANELS: usize = 36;
+    const STEPS_BETWEEN_POINTS: u32 = 12;
+
+    /// Each parameter's profile, with the parabola that its Wald interval assumes.
+    pub fn profile_figure(profile: &Profile) -> Figure {
+        let (shown, rest) = profile
+            .intervals
+            .split_at(profile.intervals.len().min(MOST_PANELS));
+        let columns = (1..)
+            .find(|columns| columns * columns >= shown.len())
+            .unwrap_or(1);
+        let mut note = "The log-likelihood is maximised over the other parameters, and measured from its maximum.".to_owned();
+        if !rest.is_empty() {
+            note += &format!(" {} more parameters are not shown.", rest.len());
+        }
+        Figure::grid(
+            shown.iter().map(|interval| panel(profile, interval)),
+            columns,
+        )
+        .note(note)
+    }
+
+    fn panel(profile: &Profile, interval: &Interval) -> Panel {
+        let cutoff = profile.loglik_cutoff - profile.loglik;
+        // An open side was followed much further than is worth drawing.
+        let reach = 3.0 * (interval.wald_high - interval.estimate);
+        let low = interval
+            .conf_low
+            .map_or(interval.estimate - reach, |_| f64::NEG_INFINITY);
+        let high = interval
+            .conf_high
+            .map_or(interval.estimate + reach, |_| f64::INFINITY);
+        let (values, heights): (Vec<_>, Vec<_>) = interval
+            .curve
+            .windows(2)
+            .flat_map(|pair| between(pair[0], pair[1]))
+            .filter(|(value, _)| (low..=high).contains(value))
+            .map(|(value, loglik)| (value, loglik - profile.loglik))
+            .unzip();
+        let parabola = values
+            .iter()
+            .map(|value| -0.5 * ((value - interval.estimate) / interval.std_error).powi(2));
+        let ends: Vec<_> = interval
+            .conf_low
+            .into_iter()
+            .chain(interval.conf_high)
+            .collect();
+        Panel::new(
+            interval.name.as_str(),
+            Axis::new("Log-likelihood").limits(1.6 * cutoff, -0.08 * cutoff),
+        )
+        .layers([
+            Layer::horizontal(cutoff).label(format!("{} cutoff", profile.level)),
+            Layer::line(&values, heights).label("Profile"),
+            Layer::line(&values, parabola).label("Wald"),
+            Layer::points(&ends, ends.iter().map(|_| cutoff)).label("Profile"),
+        ])
+    }
+
+    /// The cubic that joins two points with their slopes.
+    fn between(from: ProfilePoint, to: ProfilePoint) -> impl Iterator<Item = (f64, f64)> {
+        let (width, rise) = (to.value - from.value, to.loglik - from.loglik);
+        (0..=STEPS_BETWEEN_POINTS).map(move |step| {
+            let t = f64::from(step) / f64::from(STEPS_BETWEEN_POINTS);
+            let bow = (1.0 - t) * (from.slope * width - rise) - t * (to.slope * width - rise);
+            (
+                from.value + t * width,
+                from.loglik + t * rise + t * (1.0 - t) * bow,
+            )
+        })
+    }
+
+    /// The edges of two parameters' joint confidence regions.
+    pub fn surface_figure(surface: &Surface) -> Figure {
+        let Surface { x, y, .. } = surface;
+        // The root of the drop is nearly a cone, so contours between grid points come out truer.
+        let cone = |loglik: f64| -(surface.loglik - loglik).max(0.0).sqrt();
+        let heights = surface
+            .heights
+            .iter()
+            .flatten()
+            .map(|height| height.map_or(f64::NAN, cone));
+        let edges = surface
+            .regions
+            .iter()
+            .map(|region| (cone(region.loglik), region.level.to_string()));
+        let panel = Panel::new(x.name.as_str(), y.name.as_str()).layers([
+            Layer::contours_at(&x.values, &y.values, heights, edges),
+            Layer::points([x.estimate], [y.estimate]),
+        ]);
+        Figure::new(panel).note(
+            "Joint confidence regions from the likelihood, maximised over the other parameters.",
+        )
+    }
+}
