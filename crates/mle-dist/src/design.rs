@@ -145,6 +145,28 @@ impl<'a> Design<'a> {
         self.push(names, Some(Term::Coded(coded)))
     }
 
+    /// Adds `values` to the columns of the factor that was added last, at these `codes`. A row
+    /// can then be the difference of two levels.
+    ///
+    /// # Panics
+    /// If the last term is not a factor.
+    pub fn add_to_factor(
+        mut self,
+        codes: impl Into<Values<'a, u32>>,
+        values: impl Into<Values<'a>>,
+    ) -> Self {
+        let Some(&(first, Term::Coded(Coded { width, .. }))) = self.terms.last() else {
+            panic!("the last term must be a factor");
+        };
+        let coded = Coded {
+            codes: codes.into(),
+            width,
+            values: Some(values.into()),
+        };
+        self.terms.push((first, Term::Coded(coded)));
+        self
+    }
+
     /// Adds columns of zeros, which keep their parameters' places.
     pub fn zeros(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         self.push(names, None)

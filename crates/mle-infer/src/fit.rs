@@ -4,9 +4,10 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use mle_data::{DesignColumns, FormulaError, Recipe, Table};
+use mle_data::Table;
 use mle_dist::{Family, Likelihood, Role, Sample};
 
+use crate::model::columns;
 use crate::names::short_name;
 use crate::saved::Origin;
 use crate::warning::listed;
@@ -114,25 +115,27 @@ impl Fit {
     /// Any table's rows under this model, for prediction: the regressors by the frozen layout, and
     /// such other columns as the table has. There is no response, and there are no weights.
     pub fn sample(&self, table: &Table) -> Result<Sample<'static>, Error> {
-        self.sample_by(table, Recipe::build)
+        self.sample_by(table, None)
     }
 
     /// As [`sample`](Self::sample), with each predictor replaced by its derivative by a variable.
+    /// In long data, an alternative's predictor has the derivative by that alternative's own value.
     pub fn sample_of_slopes(
         &self,
         table: &Table,
         variable: &str,
     ) -> Result<Sample<'static>, Error> {
-        self.sample_by(table, |recipe, table| recipe.derivative(table, variable))
+        self.sample_by(table, Some(variable))
     }
 
-    fn sample_by(
-        &self,
-        table: &Table,
-        columns: impl Fn(&Recipe, &Table) -> Result<DesignColumns, FormulaError>,
-    ) -> Result<Sample<'static>, Error> {
+    fn sample_by(&self, table: &Table, by: Option<&str>) -> Result<Sample<'static>, Error> {
         let family = self.family()?;
-        let mut builder = self.layout.regressors(&family, table, columns)?;
+        let mut builder = match self.layout.choosers(table)? {
+            Some(choosers) => choosers.regressors(&self.layout, &family, table, by)?,
+            None => self
+                .layout
+                .regressors(&family, table, |recipe, table| columns(recipe, table, by))?,
+        };
         for role in family
             .roles()
             .into_iter()

@@ -68,7 +68,7 @@ mod saved;
 mod summary;
 mod warning;
 
-pub use error::{Difference, Error, InferenceError, ModelError, NoEstimate};
+pub use error::{ChoiceError, Difference, Error, InferenceError, ModelError, NoEstimate};
 pub use estimate::{
     Bootstrap, Caveat, Clusters, Coefficient, Covariance, Estimate, Estimator, Omission, Status,
     Vcov, Weighting,
@@ -83,7 +83,7 @@ pub use mle_data::{Column, ReadOptions, Table};
 pub use mle_dist::{
     Design, Equation, Expr, Family, Likelihood, Parameter, Role, Row, Shape, families,
 };
-pub use model::{Coding, Dropped, Frame, Given, Layout, Model};
+pub use model::{Choosers, Coding, Dropped, Frame, Given, Layout, LongForm, Model};
 pub use names::Names;
 pub use saved::{FORMAT_VERSION, SavedError};
 pub use summary::{NaturalScale, Omitted, Summary};

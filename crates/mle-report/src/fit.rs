@@ -98,6 +98,14 @@ fn specification(fit: &Fit) -> Vec<String> {
         }
         _ => {}
     }
+    if let Some(form) = fit.layout().long_form() {
+        sentences.push(format!("An observation is one {}.", form.id()));
+        let (alternatives, base) = form.outcomes();
+        if fit.parameters().iter().any(|p| p.equation != "mean") {
+            let base = &alternatives[base];
+            sentences.push(format!("Alternatives are compared with \"{base}\"."));
+        }
+    }
     for (role, given) in model.given() {
         let value = match given {
             Given::Number(number) => number.to_string(),

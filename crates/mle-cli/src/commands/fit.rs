@@ -74,6 +74,14 @@ struct FamilyOptions {
     #[arg(long, value_name = "LEVEL", allow_hyphen_values = true)]
     base: Option<String>,
 
+    /// In long data, the column that names each row's chooser
+    #[arg(long, value_name = "COLUMN")]
+    id: Option<String>,
+
+    /// In long data, the column that names each row's alternative
+    #[arg(long, value_name = "COLUMN")]
+    alt: Option<String>,
+
     /// An equation of a custom likelihood, such as "mu ~ x" or "s ~ 1"; may be repeated
     #[arg(long = "eq", value_name = "FORMULA")]
     equations: Vec<String>,
@@ -147,6 +155,8 @@ impl FamilyOptions {
             .fold(model, |model, (role, given)| model.with(role, given));
         let model = self.levels.into_iter().fold(model, Model::levels);
         let model = self.base.into_iter().fold(model, Model::base);
+        let model = self.id.into_iter().fold(model, Model::id);
+        let model = self.alt.into_iter().fold(model, Model::alt);
         self.equations.into_iter().fold(model, Model::equation)
     }
 }

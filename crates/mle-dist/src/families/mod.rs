@@ -8,6 +8,7 @@ use crate::{Error, Family};
 
 mod category;
 mod custom;
+mod utility;
 
 pub use custom::Custom;
 
@@ -28,6 +29,7 @@ families! {
     binary: Logit, Probit, Cloglog;
     ordered: Ologit, Oprobit;
     mlogit: Mlogit;
+    clogit: Clogit;
     poisson: Poisson;
     tobit: Tobit;
 }

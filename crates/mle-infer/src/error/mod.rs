@@ -1,5 +1,6 @@
 //! Everything that can go wrong, sorted by whether the input or the data's shape is to blame.
 
+mod choice;
 mod inference;
 mod model;
 mod no_estimate;
@@ -11,6 +12,7 @@ use mle_expr::syntax::{Syntax, SyntaxError, SyntaxErrorKind};
 
 use crate::SavedError;
 
+pub use choice::ChoiceError;
 pub use inference::{Difference, InferenceError};
 pub use model::ModelError;
 pub use no_estimate::NoEstimate;
@@ -40,6 +42,9 @@ pub enum Error {
     /// A test, profile or comparison would not be valid.
     #[error(transparent)]
     Inference(#[from] InferenceError),
+    /// Long data do not form choice sets.
+    #[error(transparent)]
+    Choice(#[from] ChoiceError),
     /// A saved model cannot be used.
     #[error(transparent)]
     Saved(#[from] SavedError),
@@ -60,6 +65,7 @@ impl Error {
             | Self::Model(ModelError::OutsideSupport { .. }) => "outside_support",
             Self::Family(_) | Self::Model(_) => "bad_model",
             Self::Inference(why) => why.code(),
+            Self::Choice(_) => "bad_choice_set",
             Self::Saved(_) => "bad_saved_model",
             Self::NoEstimate(why) => why.code(),
         }

@@ -11,7 +11,7 @@ use mle_expr::syntax::{format_number, named_constant};
 
 use super::parsed::{Parsed, Stochastic};
 use super::rows::{self, numbers};
-use super::{Dropped, Layout, Model};
+use super::{Choosers, Dropped, Layout, Model};
 use crate::{Clusters, Error, ModelError};
 
 /// A model joined to the rows that it uses.
@@ -19,6 +19,7 @@ use crate::{Clusters, Error, ModelError};
 pub struct Frame {
     pub(crate) table: Table,
     pub(crate) layout: Layout,
+    choosers: Option<Choosers>,
     pub(crate) likelihood: Likelihood<'static>,
     pub(crate) clusters: Vec<Clusters>,
     pub(crate) dropped: Dropped,
@@ -61,15 +62,23 @@ impl Frame {
             Some(layout) => layout.clone(),
             None => Layout::learn(&parsed, &*family, &terms, &table)?,
         };
-        let likelihood = likelihood(model, &layout, &family, &table)?;
+        let choosers = layout.choosers(&table)?;
+        let likelihood = match &choosers {
+            Some(choosers) => choosers.likelihood(model, &layout, &family, &table)?,
+            None => likelihood(model, &layout, &family, &table)?,
+        };
         let clusters = model
             .clusters
             .iter()
-            .map(|name| clusters(&table, name))
+            .map(|name| match &choosers {
+                Some(choosers) => clusters(&choosers.table(&table, &[name])?, name),
+                None => clusters(&table, name),
+            })
             .collect::<Result<_, _>>()?;
         Ok(Self {
             table,
             layout,
+            choosers,
             likelihood,
             clusters,
             dropped,
@@ -80,6 +89,16 @@ impl Frame {
     /// The rows that are used.
     pub fn table(&self) -> &Table {
         &self.table
+    }
+
+    /// For long data, the table's rows by chooser. Each chooser is one row of the likelihood.
+    pub fn choosers(&self) -> Option<&Choosers> {
+        self.choosers.as_ref()
+    }
+
+    /// The table's row behind a row of the likelihood; for a chooser, the first of them.
+    pub fn table_row(&self, row: usize) -> usize {
+        (self.choosers.as_ref()).map_or(row, |choosers| choosers.first_row(row))
     }
 
     /// Their likelihood.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::parsed::{Parsed, Stochastic};
 use super::rows::{finite_numbers, numbers};
-use super::{Coding, Given, Model};
+use super::{Choosers, Coding, Given, LongForm, Model};
 use crate::{Error, Weighting};
 
 /// How the rows of a table become a model's regressors and response. It freezes the levels and
@@ -23,6 +23,7 @@ pub struct Layout {
     selection: Option<Recipe>,
     response: Option<(Syntax, Coding)>,
     selected: Option<(Syntax, Coding)>,
+    long: Option<LongForm>,
 }
 
 impl Layout {
@@ -72,6 +73,7 @@ impl Layout {
         }
         let selection = parts.split_off(shape.parts).pop();
         Ok(Self {
+            long: LongForm::learn(model, family, &parts, table)?,
             parts,
             selection,
             response,
@@ -81,7 +83,23 @@ impl Layout {
 
     /// The shape from which the family makes its equations.
     pub fn shape(&self) -> Shape {
-        shape(self.parts.len(), self.response.as_ref())
+        let mut shape = shape(self.parts.len(), self.response.as_ref());
+        if let Some((alternatives, base)) = self.long.as_ref().map(LongForm::outcomes) {
+            (shape.outcomes, shape.base) = (alternatives.to_vec(), base);
+        }
+        shape
+    }
+
+    /// How long data are read, if the model is of a choice among alternatives.
+    pub fn long_form(&self) -> Option<&LongForm> {
+        self.long.as_ref()
+    }
+
+    /// A table's rows by chooser and alternative, if the model reads long data. Each chooser is
+    /// then one row of that table's [sample](crate::Fit::sample).
+    pub fn choosers(&self, table: &Table) -> Result<Option<Choosers>, Error> {
+        let arrange = |form| Choosers::arrange(form, table);
+        self.long.as_ref().map(arrange).transpose()
     }
 
     /// The recipe of each part of the formula, the selection's last.
@@ -176,7 +194,19 @@ fn shape(parts: usize, response: Option<&(Syntax, Coding)>) -> Shape {
     shape
 }
 
-fn design(recipe: &Recipe, columns: DesignColumns) -> Design<'static> {
+/// A recipe's columns, or their derivatives `by` a variable.
+pub(crate) fn columns(
+    recipe: &Recipe,
+    table: &Table,
+    by: Option<&str>,
+) -> Result<DesignColumns, FormulaError> {
+    match by {
+        None => recipe.build(table),
+        Some(variable) => recipe.derivative(table, variable),
+    }
+}
+
+pub(super) fn design(recipe: &Recipe, columns: DesignColumns) -> Design<'static> {
     let design = columns
         .blocks
         .into_iter()

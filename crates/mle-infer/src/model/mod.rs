@@ -5,6 +5,7 @@
 
 mod frame;
 mod layout;
+mod long;
 mod parsed;
 mod response;
 mod rows;
@@ -22,6 +23,8 @@ use parsed::{Parsed, Stochastic};
 
 pub use frame::Frame;
 pub use layout::Layout;
+pub(crate) use layout::columns;
+pub use long::{Choosers, LongForm};
 pub use response::Coding;
 pub use rows::Dropped;
 
@@ -40,6 +43,8 @@ pub struct Model {
     columns: Vec<(Role, Given)>,
     levels: Option<Vec<String>>,
     base: Option<String>,
+    id: Option<String>,
+    alt: Option<String>,
     filter: Option<String>,
     weights: Option<String>,
     clusters: Vec<String>,
@@ -131,6 +136,22 @@ impl Model {
     pub fn base(self, level: impl Into<String>) -> Self {
         Self {
             base: Some(level.into()),
+            ..self
+        }
+    }
+
+    /// Names the column that says which chooser each row of long data belongs to.
+    pub fn id(self, column: impl Into<String>) -> Self {
+        Self {
+            id: Some(column.into()),
+            ..self
+        }
+    }
+
+    /// Names the column that says which alternative each row of long data describes.
+    pub fn alt(self, column: impl Into<String>) -> Self {
+        Self {
+            alt: Some(column.into()),
             ..self
         }
     }

@@ -96,7 +96,15 @@ impl<'m> Parsed<'m> {
             }
             Stochastic::Custom { .. } => (ResponseKind::Absent, false),
         };
+        let is_long = kind == ResponseKind::Choice;
+        if is_long && model.id.is_none() {
+            return Err(ModelError::Conflict(
+                "a choice model reads a row for each chooser and alternative; name the chooser's column with --id, and the alternative's with --alt",
+            ));
+        }
         let unused = [
+            ("--id", model.id.is_some() && !is_long),
+            ("--alt", model.alt.is_some() && !is_long),
             (
                 "--eq",
                 !model.equations.is_empty()
@@ -162,6 +170,8 @@ impl<'m> Parsed<'m> {
             }
         });
         given
+            .chain(&model.id)
+            .chain(&model.alt)
             .chain(&model.weights)
             .chain(&model.clusters)
             .map(String::as_str)

@@ -13,7 +13,7 @@ use crate::warning::listed;
 use crate::{Error, ModelError};
 
 /// The most categories of a response. Each adds an equation or a cut point.
-const MAX_OUTCOMES: usize = 100;
+pub(super) const MAX_OUTCOMES: usize = 100;
 
 /// How a response was turned into numbers.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,7 +48,10 @@ impl Coding {
         model: &Model,
         table: &Table,
     ) -> Result<Self, Error> {
-        if !matches!(
+        if kind == ResponseKind::Choice {
+            // Each row of long data says whether its alternative was chosen.
+            return Self::learn(ResponseKind::Binary, response, model, table);
+        } else if !matches!(
             kind,
             ResponseKind::Binary | ResponseKind::Ordered | ResponseKind::Unordered
         ) {
@@ -66,17 +69,7 @@ impl Coding {
             examples: listed(&levels),
             needed,
         };
-        let position = |option, level: &String| {
-            levels
-                .iter()
-                .position(|present| present == level)
-                .ok_or_else(|| ModelError::AbsentLevel {
-                    option,
-                    level: level.clone(),
-                    column: name.clone(),
-                    nearest: nearest(level, levels.iter().map(String::as_str)).map(str::to_owned),
-                })
-        };
+        let position = |option, level: &String| position_of(option, level, &name, &levels);
         Ok(match (kind, &levels[..], &model.levels) {
             (ResponseKind::Binary, [failure, success], _) => Self::Binary {
                 failure: failure.clone(),
@@ -203,8 +196,24 @@ impl Coding {
     }
 }
 
+/// The position among a column's `levels` of the one that an option names.
+pub(super) fn position_of(
+    option: &'static str,
+    level: &str,
+    column: &str,
+    levels: &[String],
+) -> Result<usize, ModelError> {
+    let position = levels.iter().position(|present| present == level);
+    position.ok_or_else(|| ModelError::AbsentLevel {
+        option,
+        level: level.to_owned(),
+        column: column.to_owned(),
+        nearest: nearest(level, levels.iter().map(String::as_str)).map(str::to_owned),
+    })
+}
+
 /// The names of the values that occur, in order.
-fn levels_present(column: &Column) -> Vec<String> {
+pub(super) fn levels_present(column: &Column) -> Vec<String> {
     match column.values() {
         Values::Text(factor) => {
             let mut present = vec![false; factor.levels.len()];
@@ -228,7 +237,7 @@ fn levels_present(column: &Column) -> Vec<String> {
     }
 }
 
-fn number_name(column: &Column, value: f64) -> String {
+pub(super) fn number_name(column: &Column, value: f64) -> String {
     match column.values() {
         Values::Logical(_) => if value == 0.0 { "FALSE" } else { "TRUE" }.to_owned(),
         _ => format_number(value),

@@ -44,7 +44,7 @@ impl fmt::Display for Dropped {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Fate {
+pub(super) enum Fate {
     Kept,
     Excluded,
     Dropped,
@@ -57,7 +57,8 @@ pub(super) fn keep_usable(
     used: &[&str],
 ) -> Result<(Table, Dropped), Error> {
     let total = table.rows();
-    let (fates, missing) = fates(parsed, &table, used)?;
+    let (mut fates, missing) = fates(parsed, &table, used)?;
+    super::long::spread_fates(parsed, &table, &mut fates)?;
     let count = |fate| fates.iter().filter(|&&other| other == fate).count();
     let dropped = Dropped {
         rows: count(Fate::Dropped),

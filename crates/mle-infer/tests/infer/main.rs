@@ -3,3 +3,4 @@
 mod categories;
 mod common;
 mod fitting;
+mod long;

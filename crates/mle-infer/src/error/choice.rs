@@ -1,0 +1,59 @@
+//! Long data that do not form choice sets.
+
+use mle_data::Place;
+
+/// Why the rows of long data do not form choice sets.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum ChoiceError {
+    #[error(
+        "`{column}` marks no choice for {chooser}, whose rows start at {place}; each chooser needs exactly one"
+    )]
+    NoChoice {
+        chooser: String,
+        column: String,
+        place: Place,
+    },
+
+    #[error(
+        "`{column}` marks two choices for {chooser}, at {} and {}; each chooser needs exactly one, so repeated choices need an --id each",
+        places[0], places[1]
+    )]
+    TwoChoices {
+        chooser: String,
+        column: String,
+        places: [Place; 2],
+    },
+
+    #[error(
+        "`{column}` is `{alternative}` twice for {chooser}, at {} and {}; --id must name one choice set, with each alternative once",
+        places[0], places[1]
+    )]
+    RepeatedAlternative {
+        chooser: String,
+        column: String,
+        alternative: String,
+        places: [Place; 2],
+    },
+
+    #[error(
+        "`{column}` differs between {} and {}, which both belong to {chooser}; weights, clusters and variables after `|` describe the chooser, and attributes of alternatives go before `|`",
+        places[0], places[1]
+    )]
+    VariesWithinChooser {
+        chooser: String,
+        column: String,
+        places: [Place; 2],
+    },
+
+    #[error("{chooser} has one alternative too many at {place}: this model takes at most {most}")]
+    SetTooLarge {
+        chooser: String,
+        place: Place,
+        most: usize,
+    },
+
+    #[error("`{column}` is missing at {place}, so that row has no place in a choice set")]
+    Unplaced { column: String, place: Place },
+}

@@ -1,0 +1,78 @@
+//! The likelihood of long data, with a row for each chooser.
+
+use std::sync::Arc;
+
+use mle_data::Table;
+use mle_dist::{Builder, Family, Likelihood, Role};
+
+use super::choosers::ABSENT;
+use super::{Choosers, attributes};
+use crate::model::layout::{columns, design};
+use crate::model::rows::numbers;
+use crate::{Error, Layout, Model};
+
+impl Choosers {
+    /// Starts a likelihood with the regressors and the choice sets, or with the regressors'
+    /// derivatives `by` a variable. Those are not measured from the base, so that each stays with
+    /// its own alternative.
+    pub(crate) fn regressors(
+        &self,
+        layout: &Layout,
+        family: &Arc<dyn Family>,
+        table: &Table,
+        by: Option<&str>,
+    ) -> Result<Builder<'static>, Error> {
+        let shape = layout.shape();
+        let mut builder = Likelihood::of(Arc::clone(family)).rows(self.len());
+        for (part, recipe) in layout.recipes().enumerate() {
+            builder = if part == 0 {
+                let (base, long) = (
+                    by.is_none().then_some(shape.base),
+                    columns(recipe, table, by)?,
+                );
+                builder.attributes(attributes::designs(self, base, recipe, &long))
+            } else {
+                let variables = recipe.variables().iter();
+                let names: Vec<_> = variables.map(|variable| variable.name.as_str()).collect();
+                builder.regressors(design(
+                    recipe,
+                    columns(recipe, &self.table(table, &names)?, by)?,
+                ))
+            };
+        }
+        if self.rows.iter().any(|rows| rows.contains(&ABSENT)) {
+            for (alternative, rows) in self.rows.iter().enumerate() {
+                let available: Vec<_> = rows.iter().map(|&row| f64::from(row != ABSENT)).collect();
+                builder = builder.column(Role::Available(alternative), available);
+            }
+        }
+        Ok(builder.outcomes(shape.outcomes, shape.base))
+    }
+
+    pub(in crate::model) fn likelihood(
+        &self,
+        model: &Model,
+        layout: &Layout,
+        family: &Arc<dyn Family>,
+        table: &Table,
+    ) -> Result<Likelihood<'static>, Error> {
+        let choices = layout.response().map(|(response, coding)| {
+            self.choices(table, response, &coding.apply(response, table)?)
+        });
+        let choices = choices.transpose()?;
+        let builder = self.regressors(layout, family, table, None)?;
+        let mut builder = choices.into_iter().fold(builder, Builder::response);
+        if let Some((role, _)) = model.columns.first() {
+            return Err(mle_dist::Error::UnusedRole {
+                family: family.name().to_owned(),
+                role: role.clone(),
+            }
+            .into());
+        }
+        if let Some(name) = &model.weights {
+            let choosers = self.table(table, &[name])?;
+            builder = builder.weights(numbers(choosers.column(name)?, "weights are numbers")?);
+        }
+        Ok(builder.build_from_finite()?)
+    }
+}
