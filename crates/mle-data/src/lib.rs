@@ -31,7 +31,7 @@ mod table;
 
 pub use formula::{
     Block, DesignColumns, Formula, FormulaError, FormulaErrorKind, Intercept, Level, Part, Recipe,
-    Terms, Variable, VariableKind, evaluate, hoist_text, hoist_text_in_new_data,
+    Terms, Usage, Variable, VariableKind, evaluate, hoist_text, hoist_text_in_new_data,
 };
 pub use read::{Batches, Format, ReadError, ReadFault, ReadNote, ReadOptions, Source, Wanted};
 pub use table::{

@@ -108,6 +108,9 @@ impl<'a> Builder<'a> {
         if family.response() != ResponseKind::Absent && !self.shape.has(&Role::Response) {
             return Err(Error::needs(family.name(), "a response"));
         }
+        if family.response() == ResponseKind::Absent {
+            family.check(&self.shape)?;
+        }
         let (sample, parameters) = self.assemble()?;
         if sample.rows() == 0 {
             return Err(Error::NoRows);
@@ -207,7 +210,10 @@ impl<'a> Builder<'a> {
                 role: role.clone(),
             });
         }
-        self.family.check(&self.shape)?;
+        // A log-density that names its own columns needs them for a likelihood, not for prediction.
+        if self.family.response() != ResponseKind::Absent {
+            self.family.check(&self.shape)?;
+        }
         let equations = self.family.equations(&self.shape);
         let most = equations
             .iter()

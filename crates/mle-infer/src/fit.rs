@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use mle_data::Table;
-use mle_dist::{Family, Likelihood, Role, Sample};
+use mle_dist::{Family, Likelihood, ResponseKind, Role, Sample};
 
 use crate::model::columns;
 use crate::names::short_name;
@@ -141,7 +141,12 @@ impl Fit {
             .into_iter()
             .filter(|role| !matches!(role, Role::Upper | Role::Event | Role::Selected))
         {
-            if let Some(data) = self.layout.column(&role, &self.model, table)? {
+            let data = match self.layout.column(&role, &self.model, table) {
+                // A custom likelihood's own columns hold its response, which new data need not have.
+                Ok(None) | Err(_) if family.response() == ResponseKind::Absent => None,
+                found => found?,
+            };
+            if let Some(data) = data {
                 builder = builder.column(role, data);
             }
         }

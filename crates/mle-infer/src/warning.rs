@@ -34,6 +34,14 @@ pub enum WarningCode {
     HigherMaximum,
     /// Some bootstrap replicates had no maximum.
     FailedReplicates,
+    /// A scenario lies outside the range of the data.
+    OutsideRange,
+    /// A quantity of interest, or a bound for it, does not exist.
+    UndefinedQuantity,
+    /// A derivative does not capture what a variable does.
+    NoDerivative,
+    /// A quantity does not depend on a variable that was asked about.
+    NoEffect,
     /// There are too few clusters to trust the sandwich.
     FewClusters,
     /// A two-way clustered covariance had to be repaired.

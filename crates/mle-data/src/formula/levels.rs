@@ -73,7 +73,7 @@ impl Level {
     }
 
     /// The level that a number in `column` stands for.
-    fn number(column: &Column, value: f64) -> Level {
+    pub fn number(column: &Column, value: f64) -> Level {
         if let Values::Logical(_) = column.values() {
             return Level::logical(value != 0.0);
         }

@@ -40,6 +40,7 @@ mod terms;
 mod tests;
 mod text;
 mod transform;
+mod usage;
 
 use std::fmt;
 
@@ -54,6 +55,7 @@ pub use learn::Intercept;
 pub use levels::Level;
 pub use recipe::{Recipe, Variable, VariableKind};
 pub use terms::Terms;
+pub use usage::Usage;
 
 /// The most terms, and the most design columns, that one equation may have.
 pub const MAX_COLUMNS: usize = 20_000;

@@ -69,18 +69,22 @@ impl Sample<'_> {
         let second = pairs
             .filter(|&(a, b)| order == Order::Hessian && keep(second(a, b)))
             .collect();
-        if let Some(weight) = self.weight_input().map(|input| value.graph().input(input)) {
-            // A row of weight zero counts for nothing, even where its value is infinite.
-            outputs
-                .iter_mut()
-                .for_each(|output| *output = weight.select(weight * *output, 0.0));
-        }
+        let outputs: Vec<_> = outputs.into_iter().map(|x| self.weighted(x)).collect();
         Kernel {
             program: self.compile(&outputs),
             order,
             first,
             second,
         }
+    }
+
+    /// `value` times the row's weight. A row of weight zero counts for nothing, even where its
+    /// value is infinite.
+    pub(super) fn weighted<'g>(&self, value: Expr<'g>) -> Expr<'g> {
+        self.weight_input().map_or(value, |input| {
+            let weight = value.graph().input(input);
+            weight.select(weight * value, 0.0)
+        })
     }
 
     pub(super) fn compile(&self, outputs: &[Expr<'_>]) -> Program {

@@ -5,12 +5,15 @@
 //! their products with the columns (`sums`). Blocks are added in a fixed order (`pass`), so the
 //! number of threads changes no digit.
 
+mod average;
+mod draws;
 mod groups;
 mod kernel;
 mod pass;
 mod predictor;
 mod products;
 mod sample;
+mod spread;
 mod stage;
 mod sums;
 

@@ -188,9 +188,9 @@ impl WithSimd for Sum<'_, '_, '_> {
     }
 }
 
-struct Run<'r, 's, 'a> {
-    stage: &'r mut Stage<'s, 'a>,
-    block: usize,
+pub(super) struct Run<'r, 's, 'a> {
+    pub(super) stage: &'r mut Stage<'s, 'a>,
+    pub(super) block: usize,
 }
 
 impl WithSimd for Run<'_, '_, '_> {

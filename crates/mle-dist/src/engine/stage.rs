@@ -143,8 +143,15 @@ impl<'s, 'a> Panel<'s, 'a> {
         if let Some(offset) = &predictor.offset {
             target[..rows.len()].copy_from_slice(&offset[rows.clone()]);
         }
+        self.add_terms(simd, parameters, target);
+    }
+
+    /// Adds the loaded block's columns times their parameters to `target`, which is padded.
+    #[inline(always)]
+    pub(super) fn add_terms<S: Simd>(&self, simd: S, parameters: &[f64], target: &mut [f64]) {
+        let rows = self.rows.clone();
         products::add_columns(simd, target, self, parameters);
-        for (first, factor) in &predictor.coded {
+        for (first, factor) in &self.predictor.coded {
             let effects = &parameters[*first..first + factor.width];
             let terms = target.iter_mut().zip(&factor.codes[rows.clone()]);
             let effect = |code: &u32| effects.get(*code as usize).copied().unwrap_or(0.0);
