@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use mle_expr::Expr;
+use rand::Rng;
 
 use crate::law::Law;
-use crate::{Equation, Error, Point, Role, Row, Shape, SpecialCase};
+use crate::{Equation, Error, Observation, Point, Role, Row, Shape, SpecialCase};
 
 /// The stochastic component of a model.
 ///
@@ -56,6 +57,18 @@ pub trait Family: Send + Sync {
         Vec::new()
     }
 
+    /// The two columns that are the bounds of an interval, if the response is one. Either may be
+    /// missing in a row, which leaves that side open.
+    fn bounds(&self) -> Option<[Role; 2]> {
+        None
+    }
+
+    /// Which rows the model could have produced, where a sample is truncated. A fit drops the
+    /// others.
+    fn observable<'g>(&self, _row: &Row<'g>) -> Option<Expr<'g>> {
+        None
+    }
+
     /// Starting values for the predictors, in order. Any that are left out start at zero.
     fn start<'g>(&self, _row: &Row<'g>) -> Vec<Start<'g>> {
         Vec::new()
@@ -79,6 +92,36 @@ pub trait Family: Send + Sync {
     /// The distribution of the response in one row.
     fn law(&self, _at: &Point<'_>) -> Option<Box<dyn Law>> {
         None
+    }
+
+    /// A random observation of a row: the response, and any other column that the model explains.
+    /// A duration is drawn uncensored, and an interval as an exact value.
+    fn draw(&self, at: &Point<'_>, rng: &mut dyn Rng) -> Option<Observation> {
+        Some(self.law(at)?.draw(rng).into())
+    }
+
+    /// The probabilities of a response below the observed one, and of one not above it. If the
+    /// model is right, a uniform draw between the two is uniform on (0, 1). There is none for a row
+    /// whose response was not seen.
+    fn probability_range(&self, at: &Point<'_>) -> Option<[f64; 2]> {
+        let (law, y) = (self.law(at)?, at.column(&Role::Response)?);
+        Some([law.below(y), law.cdf(y)])
+    }
+
+    /// The observations that a row could have, with weights that turn a sum over them into an
+    /// expectation; see [`Law::nodes`]. There are none where the model does not say how rows come
+    /// to be censored.
+    fn possibilities(&self, at: &Point<'_>) -> Option<Vec<(Observation, f64)>> {
+        let law = self.law(at)?;
+        let nodes = match at.shape.outcomes.len() {
+            0 => law.nodes(),
+            outcomes => (0..outcomes)
+                .map(|outcome| outcome as f64)
+                .map(|outcome| (outcome, law.cdf(outcome) - law.cdf(outcome - 1.0)))
+                .filter(|&(_, probability)| probability > 0.0)
+                .collect(),
+        };
+        Some(Observation::weighted(nodes))
     }
 }
 
@@ -197,5 +240,10 @@ impl<'g> Quantity<'g> {
     /// The variance of the observed response.
     pub fn variance(value: Expr<'g>) -> Self {
         Self::new("variance", "variance of the response", value)
+    }
+
+    /// The median of the observed response.
+    pub fn median(value: Expr<'g>) -> Self {
+        Self::new("median", "median of the response", value)
     }
 }

@@ -43,6 +43,6 @@ pub use family::{Family, IntoFamily, Manual, Quantity, Requirement, ResponseKind
 pub use likelihood::Likelihood;
 pub use mle_expr::{Expr, Graph, LN_2PI};
 pub use random::{DEFAULT_SEED, stream};
-pub use row::{Point, Row};
+pub use row::{Observation, Point, Row};
 pub use shape::{Role, Shape};
 pub use special_case::SpecialCase;

@@ -121,3 +121,48 @@ impl Point<'_> {
             .map(|index| self.columns[index])
     }
 }
+
+/// What chance decides in one row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Observation {
+    /// The response; NaN if it is not seen.
+    pub response: f64,
+    /// The value of another column that goes with it, such as the indicator of selection.
+    pub companion: Option<(Role, f64)>,
+}
+
+impl Observation {
+    /// A response together with the value of another column.
+    pub fn with(response: f64, role: Role, value: f64) -> Self {
+        Self {
+            response,
+            companion: Some((role, value)),
+        }
+    }
+
+    /// A law's nodes as observations of the response alone.
+    pub(crate) fn weighted(nodes: Vec<(f64, f64)>) -> Vec<(Self, f64)> {
+        nodes
+            .into_iter()
+            .map(|(y, weight)| (y.into(), weight))
+            .collect()
+    }
+
+    /// The value that this gives to the column in a role, if it gives one.
+    pub fn column(&self, role: &Role) -> Option<f64> {
+        match &self.companion {
+            _ if *role == Role::Response => Some(self.response),
+            Some((own, value)) if own == role => Some(*value),
+            _ => None,
+        }
+    }
+}
+
+impl From<f64> for Observation {
+    fn from(response: f64) -> Self {
+        Self {
+            response,
+            companion: None,
+        }
+    }
+}

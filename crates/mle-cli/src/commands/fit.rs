@@ -82,6 +82,18 @@ struct FamilyOptions {
     #[arg(long, value_name = "COLUMN")]
     alt: Option<String>,
 
+    /// The upper bounds of intervals whose lower bounds are the response
+    #[arg(long, value_name = "COLUMN")]
+    upper: Option<String>,
+
+    /// 1 where a duration ended in failure, 0 where it is censored on the right
+    #[arg(long, value_name = "COLUMN")]
+    event: Option<String>,
+
+    /// Heckman's selection equation, such as "works ~ kids + age"
+    #[arg(long, value_name = "FORMULA")]
+    selection: Option<String>,
+
     /// An equation of a custom likelihood, such as "mu ~ x" or "s ~ 1"; may be repeated
     #[arg(long = "eq", value_name = "FORMULA")]
     equations: Vec<String>,
@@ -148,6 +160,8 @@ impl FamilyOptions {
             (Role::Trials, self.trials),
             (Role::Left, self.left),
             (Role::Right, self.right),
+            (Role::Upper, self.upper.map(Given::Column)),
+            (Role::Event, self.event.map(Given::Column)),
         ];
         let model = columns
             .into_iter()
@@ -157,6 +171,7 @@ impl FamilyOptions {
         let model = self.base.into_iter().fold(model, Model::base);
         let model = self.id.into_iter().fold(model, Model::id);
         let model = self.alt.into_iter().fold(model, Model::alt);
+        let model = self.selection.into_iter().fold(model, Model::selection);
         self.equations.into_iter().fold(model, Model::equation)
     }
 }

@@ -47,11 +47,11 @@ impl Link for Logit {
     }
 
     fn cdf(index: f64) -> f64 {
-        1.0 / (1.0 + (-index).exp())
+        law::plogis(index)
     }
 
     fn inverse(probability: f64) -> f64 {
-        (probability / (1.0 - probability)).ln()
+        law::qlogis(probability)
     }
 }
 

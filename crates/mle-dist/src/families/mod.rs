@@ -7,10 +7,16 @@ use mle_expr::syntax::nearest;
 use crate::{Error, Family};
 
 mod category;
+mod count;
 mod custom;
+mod limits;
+mod series;
 mod utility;
 
 pub use custom::Custom;
+pub use duration::Duration;
+pub use hurdle::Hurdle;
+pub use zero_inflated::ZeroInflated;
 
 /// Declares each file, exports its families, and lists them in [`all`].
 macro_rules! families {
@@ -26,12 +32,23 @@ macro_rules! families {
 
 families! {
     normal: Normal;
+    student: Student;
     binary: Logit, Probit, Cloglog;
     ordered: Ologit, Oprobit;
     mlogit: Mlogit;
     clogit: Clogit;
+    betabinomial: BetaBinomial;
     poisson: Poisson;
+    negbin: NegBin;
+    zero_inflated: Zip, Zinb;
+    hurdle: HurdlePoisson, HurdleNegBin;
+    gamma: Gamma;
+    beta: Beta;
     tobit: Tobit;
+    truncated: Truncated;
+    interval: Interval;
+    heckman: Heckman;
+    duration: Exponential, Weibull, LogNormal, LogLogistic;
 }
 
 /// The built-in family with this name.

@@ -44,8 +44,8 @@ impl Family for Normal {
     }
 
     fn quantities<'g>(&self, row: &Row<'g>) -> Vec<Quantity<'g>> {
-        let [_, log_variance] = row.predictors();
-        vec![Quantity::variance(log_variance.exp())]
+        let [mean, log_variance] = row.predictors();
+        vec![Quantity::variance(log_variance.exp()), Quantity::median(mean)]
     }
 
     fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {

@@ -1,19 +1,27 @@
+use super::limits::{self, Limits};
 use crate::law::{self, Law};
-use crate::{
-    Equation, Error, Expr, Family, Manual, Point, Quantity, Requirement, Role, Row, Shape, Start,
-};
+use crate::{Equation, Error, Expr, Family, Manual, Point, Quantity, Requirement, Role, Row, Shape, Start};
 
 /// A normal response censored at known limits: `y = min(max(N(mean, sigma^2), left), right)`.
 #[derive(Clone, Copy, Debug)]
 pub struct Tobit;
 
-fn limits<'g>(row: &Row<'g>) -> (Option<Expr<'g>>, Option<Expr<'g>>) {
-    (row.column(&Role::Left), row.column(&Role::Right))
-}
-
-/// The expected value of `max(z + e, 0)` for a standard normal `e`.
-fn expected_excess(z: Expr<'_>) -> Expr<'_> {
-    z * z.pnorm() + z.dnorm()
+fn censored_mean<'g>(row: &Row<'g>) -> Expr<'g> {
+    let [mean, log_sigma] = row.predictors();
+    let sigma = log_sigma.exp();
+    // The expected value of `max(distance + sigma e, 0)` for a standard normal `e`.
+    let excess = |distance: Expr<'g>| {
+        let z = distance / sigma;
+        z.equals(f64::NEG_INFINITY).select(0.0, sigma * (z * z.pnorm() + z.dnorm()))
+    };
+    let floored = |left: Expr<'g>| left.equals(f64::NEG_INFINITY).select(mean, left + excess(mean - left));
+    let Limits { left, right } = Limits::of(row);
+    match (left, right) {
+        (Some(left), Some(right)) => floored(left) - excess(mean - right),
+        (Some(left), None) => floored(left),
+        (None, Some(right)) => right.equals(f64::INFINITY).select(mean, right - excess(right - mean)),
+        (None, None) => mean,
+    }
 }
 
 impl Family for Tobit {
@@ -34,77 +42,63 @@ impl Family for Tobit {
     }
 
     fn check(&self, shape: &Shape) -> Result<(), Error> {
-        if shape.has(&Role::Left) || shape.has(&Role::Right) {
-            return Ok(());
-        }
-        Err(Error::needs(
-            self.name(),
-            "a limit: give --left, --right or both, as a number or a column",
-        ))
+        limits::require_one(self.name(), shape)
     }
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
-        vec![Equation::mean(), Equation::log_of("sigma", 1)]
+        limits::equations()
     }
 
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
-        let ([mean, log_sigma], y) = (row.predictors(), row.response());
-        let (left, right) = limits(row);
-        let recorded = right
-            .iter()
-            .fold(left.map_or(y, |left| y.max(left)), |y, &right| y.min(right));
+        let ([mean, log_sigma], y, limits) = (row.predictors(), row.response(), Limits::of(row));
         let never = row.constant(0.0);
         let (below, above) = (
-            left.map_or(never, |left| y.le(left)),
-            right.map_or(never, |right| y.ge(right)),
+            limits.left.map_or(never, |left| y.le(left)),
+            limits.right.map_or(never, |right| y.ge(right)),
         );
-        let z = (recorded - mean) * (-log_sigma).exp();
+        let z = (limits.censor(y) - mean) * (-log_sigma).exp();
         (below + above).select(above.select(-z, z).log_pnorm(), z.log_dnorm() - log_sigma)
     }
 
     fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {
-        match limits(row) {
-            (Some(left), Some(right)) => {
-                vec![Requirement::on(Role::Right, left.lt(right), "above --left")]
-            }
-            _ => Vec::new(),
-        }
+        Limits::of(row).in_order().into_iter().collect()
     }
 
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
-        let ([mean], y) = (row.predictors(), row.response());
-        vec![
-            Start::Regress(y),
-            Start::Level((y - mean).square(), |variance| 0.5 * variance.ln()),
-        ]
+        limits::least_squares(row, Limits::of(row).censor(row.response()))
     }
 
     fn mean<'g>(&self, row: &Row<'g>) -> Option<Expr<'g>> {
-        let [mean, log_sigma] = row.predictors();
-        let sigma = log_sigma.exp();
-        let excess = |distance: Expr<'g>| sigma * expected_excess(distance / sigma);
-        Some(match limits(row) {
-            (Some(left), Some(right)) => left + excess(mean - left) - excess(mean - right),
-            (Some(left), None) => left + excess(mean - left),
-            (None, Some(right)) => right - excess(right - mean),
-            (None, None) => mean,
-        })
+        Some(censored_mean(row))
     }
 
     fn quantities<'g>(&self, row: &Row<'g>) -> Vec<Quantity<'g>> {
-        let [mean] = row.predictors();
-        vec![Quantity::new("latent", "mean before censoring", mean)]
+        let ([mean, log_sigma], limits) = (row.predictors(), Limits::of(row));
+        let (uncensored, overall) = (limits.log_inside(mean, log_sigma).exp(), censored_mean(row));
+        let [conditional, variance_inside] = limits.moments_inside(mean, log_sigma);
+        let at_limits = [(limits.left, 1.0), (limits.right, -1.0)].into_iter().filter_map(|(limit, side)| {
+            let chance = (side * (limit? - mean) * (-log_sigma).exp()).pnorm();
+            Some(chance.select(chance * (limit? - overall).square(), 0.0))
+        });
+        let inside = uncensored * (variance_inside + (conditional - overall).square());
+        vec![
+            Quantity::new("latent", "mean before censoring", mean),
+            Quantity::new("uncensored", "probability of lying between the limits", uncensored),
+            Quantity::new("conditional", "mean given that the response is uncensored", conditional),
+            Quantity::variance(inside + row.graph().sum(at_limits)),
+            Quantity::median(limits.censor(mean)),
+        ]
     }
 
     fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {
-        let [mean, log_sigma] = at.predictors();
-        Some(Box::new(law::Censored {
-            latent: law::Normal {
-                mean,
-                sd: log_sigma.exp(),
-            },
-            left: at.column(&Role::Left).unwrap_or(f64::NEG_INFINITY),
-            right: at.column(&Role::Right).unwrap_or(f64::INFINITY),
-        }))
+        let [left, right] = limits::at(at);
+        Some(Box::new(law::Censored { latent: limits::latent(at), left, right }))
+    }
+
+    fn probability_range(&self, at: &Point<'_>) -> Option<[f64; 2]> {
+        // A value past a limit counts as censored at it.
+        let ([left, right], law) = (limits::at(at), self.law(at)?);
+        let y = at.column(&Role::Response)?.max(left).min(right);
+        Some([law.below(y), law.cdf(y)])
     }
 }

@@ -3,11 +3,12 @@
 use rand::Rng;
 
 use super::Law;
+use super::quadrature::between_probabilities;
 
 /// A distribution whose values past a limit are recorded as the limit.
 #[derive(Clone, Copy, Debug)]
 pub struct Censored<L> {
-    /// The distribution before censoring.
+    /// The distribution before censoring, which is continuous.
     pub latent: L,
     /// The lower limit, or minus infinity.
     pub left: f64,
@@ -38,5 +39,16 @@ impl<L: Law> Law for Censored<L> {
 
     fn draw(&self, rng: &mut dyn Rng) -> f64 {
         self.latent.draw(rng).max(self.left).min(self.right)
+    }
+
+    fn nodes(&self) -> Vec<(f64, f64)> {
+        let (from, to) = (self.latent.cdf(self.left), self.latent.cdf(self.right));
+        let inside = between_probabilities(&self.latent, from, to)
+            .filter(|&(y, _)| self.left < y && y < self.right);
+        let limits = [(self.left, from), (self.right, 1.0 - to)];
+        inside
+            .chain(limits)
+            .filter(|&(_, weight)| weight > 0.0)
+            .collect()
     }
 }

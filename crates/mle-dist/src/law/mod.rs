@@ -2,16 +2,40 @@
 
 mod categorical;
 mod censored;
+mod continuous;
 mod counts;
+mod duration;
+mod incomplete;
 mod normal;
+mod quadrature;
+mod selected;
+mod trials;
+mod truncated;
+mod zeros;
 
 use rand::distr::Open01;
 use rand::{Rng, RngExt};
 
 pub use categorical::Categorical;
 pub use censored::Censored;
-pub use counts::{Binomial, Poisson};
+pub use continuous::{Beta, Gamma, Student};
+pub use counts::{NegativeBinomial, Poisson};
+pub use duration::{Duration, LogTimeError};
 pub use normal::{Normal, pnorm, qnorm};
+pub(crate) use selected::Selection;
+pub use trials::{BetaBinomial, Binomial};
+pub use truncated::Truncated;
+pub use zeros::{Hurdle, ZeroInflated};
+
+/// The logistic distribution function.
+pub fn plogis(x: f64) -> f64 {
+    1.0 / (1.0 + (-x).exp())
+}
+
+/// The logistic quantile function.
+pub fn qlogis(p: f64) -> f64 {
+    (p / (1.0 - p)).ln()
+}
 
 /// The distribution of one row's response.
 pub trait Law {
@@ -29,5 +53,14 @@ pub trait Law {
     /// A random value.
     fn draw(&self, rng: &mut dyn Rng) -> f64 {
         self.quantile(rng.sample(Open01))
+    }
+
+    /// Values and weights whose weighted sum of a smooth function is its expectation, to about nine
+    /// digits. The default suits a continuous distribution.
+    ///
+    /// Counts are listed with their probabilities, but where hundreds of them are likely, a few
+    /// fractional values stand for each long run.
+    fn nodes(&self) -> Vec<(f64, f64)> {
+        quadrature::between_probabilities(self, 0.0, 1.0).collect()
     }
 }

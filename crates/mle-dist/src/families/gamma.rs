@@ -1,0 +1,72 @@
+use crate::law::{self, Law};
+use crate::{Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Requirement, Row, Shape, Start};
+
+/// Positive amounts whose spread is in proportion to their mean `mu = exp(mean)`. The variance is
+/// `mu^2 / exp(log_shape)`.
+#[derive(Clone, Copy, Debug)]
+pub struct Gamma;
+
+/// The log-density of `ln(y / mu)` at zero: `shape ln(shape) - shape - lgamma(shape)`, whose terms
+/// cancel for a large shape.
+pub(super) fn log_peak(log_shape: Expr<'_>) -> Expr<'_> {
+    0.5 * (log_shape - LN_2PI) - log_shape.exp().stirling_error()
+}
+
+/// The log-density of `log_ratio = ln(y / mu)`.
+pub(super) fn log_density_of_log<'g>(log_ratio: Expr<'g>, log_shape: Expr<'g>) -> Expr<'g> {
+    log_shape.exp() * (log_ratio - log_ratio.exp_m1()) + log_peak(log_shape)
+}
+
+impl Family for Gamma {
+    fn name(&self) -> &str {
+        "gamma"
+    }
+
+    fn manual(&self) -> Manual {
+        Manual {
+            summary: "positive amounts whose spread grows with their mean",
+            model: "y ~ Gamma with mean mu and variance mu^2 / shape; mu = exp(mean), shape = exp(log_shape)",
+            example: r#""faminc ~ educ + huseduc + city" fixtures/mroz.csv"#,
+        }
+    }
+
+    fn equations(&self, _: &Shape) -> Vec<Equation> {
+        vec![Equation::mean(), Equation::log_of("shape", 1)]
+    }
+
+    fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
+        let ([log_mean, log_shape], log_y) = (row.predictors(), row.response().ln());
+        log_density_of_log(log_y - log_mean, log_shape) - log_y
+    }
+
+    fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {
+        vec![Requirement::response(row.response().gt(0.0), "above zero; leave the row out with --where, or model the zeros with `tobit`")]
+    }
+
+    fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
+        let ([log_mean], y) = (row.predictors(), row.response());
+        let log_ratio = y.ln() - log_mean;
+        vec![
+            Start::Level(y, f64::ln),
+            // The first two terms of the shape's own equation, ln(shape) - digamma(shape) = gap.
+            Start::Level(log_ratio.exp_m1() - log_ratio, |gap| {
+                ((1.0 + (1.0 + 4.0 * gap / 3.0).sqrt()) / (4.0 * gap)).ln()
+            }),
+        ]
+    }
+
+    fn mean<'g>(&self, row: &Row<'g>) -> Option<Expr<'g>> {
+        let [log_mean] = row.predictors();
+        Some(log_mean.exp())
+    }
+
+    fn quantities<'g>(&self, row: &Row<'g>) -> Vec<Quantity<'g>> {
+        let [log_mean, log_shape] = row.predictors();
+        vec![Quantity::variance((2.0 * log_mean - log_shape).exp())]
+    }
+
+    fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {
+        let [mean, shape] = at.predictors().map(f64::exp);
+        Some(Box::new(law::Gamma { mean, shape }))
+    }
+}

@@ -1,0 +1,109 @@
+//! A latent normal response with limits, as the censored, truncated and interval families share it.
+
+use crate::{Equation, Error, Expr, Point, Requirement, Role, Row, Shape, Start, law};
+
+pub(super) fn equations() -> Vec<Equation> {
+    vec![Equation::mean(), Equation::log_of("sigma", 1)]
+}
+
+/// Least squares on `y`, and the spread that it leaves.
+pub(super) fn least_squares<'g>(row: &Row<'g>, y: Expr<'g>) -> Vec<Start<'g>> {
+    let [mean] = row.predictors();
+    vec![
+        Start::Regress(y),
+        Start::Level((y - mean).square(), |variance| 0.5 * variance.ln()),
+    ]
+}
+
+/// The distribution before any limit applies.
+pub(super) fn latent(at: &Point<'_>) -> law::Normal {
+    let [mean, log_sigma] = at.predictors();
+    law::Normal {
+        mean,
+        sd: log_sigma.exp(),
+    }
+}
+
+/// The lower and upper limits as numbers, infinite where there is none.
+pub(super) fn at(at: &Point<'_>) -> [f64; 2] {
+    [
+        at.column(&Role::Left).unwrap_or(f64::NEG_INFINITY),
+        at.column(&Role::Right).unwrap_or(f64::INFINITY),
+    ]
+}
+
+pub(super) fn require_one(family: &str, shape: &Shape) -> Result<(), Error> {
+    if shape.has(&Role::Left) || shape.has(&Role::Right) {
+        return Ok(());
+    }
+    Err(Error::needs(
+        family,
+        "a limit: give --left, --right or both, as a number or a column",
+    ))
+}
+
+/// The limits of one row. One that is given may still be infinite.
+#[derive(Clone, Copy)]
+pub(super) struct Limits<'g> {
+    pub(super) left: Option<Expr<'g>>,
+    pub(super) right: Option<Expr<'g>>,
+}
+
+impl<'g> Limits<'g> {
+    pub(super) fn of(row: &Row<'g>) -> Self {
+        Self {
+            left: row.column(&Role::Left),
+            right: row.column(&Role::Right),
+        }
+    }
+
+    pub(super) fn in_order(self) -> Option<Requirement<'g>> {
+        Some(Requirement::on(
+            Role::Right,
+            self.left?.lt(self.right?),
+            "above --left",
+        ))
+    }
+
+    /// `y`, or the limit that it is past.
+    pub(super) fn censor(self, y: Expr<'g>) -> Expr<'g> {
+        let y = self.left.map_or(y, |left| y.max(left));
+        self.right.map_or(y, |right| y.min(right))
+    }
+
+    /// The log-probability that a normal value lies between the limits.
+    pub(super) fn log_inside(self, mean: Expr<'g>, log_sigma: Expr<'g>) -> Expr<'g> {
+        let scale = (-log_sigma).exp();
+        let within = |distance: Expr<'g>| {
+            distance
+                .equals(f64::INFINITY)
+                .select(0.0, (distance * scale).log_pnorm())
+        };
+        match (self.left, self.right) {
+            (Some(left), Some(right)) => Expr::log_pnorm_across(
+                (left - mean) * scale,
+                (right - mean) * scale,
+                (right - left) * scale,
+            ),
+            (Some(left), None) => within(mean - left),
+            (None, Some(right)) => within(right - mean),
+            (None, None) => mean.graph().constant(0.0),
+        }
+    }
+
+    /// The mean and variance of a normal value, given that it lies between the limits.
+    ///
+    /// They follow from the derivatives of [`log_inside`](Self::log_inside) by the mean, and so
+    /// share its accuracy in the tails.
+    pub(super) fn moments_inside(self, mean: Expr<'g>, log_sigma: Expr<'g>) -> [Expr<'g>; 2] {
+        // The mean may be any expression, so an input that no row has stands in for it.
+        const STAND_IN: usize = usize::MAX;
+        let (centre, variance) = (mean.graph().input(STAND_IN), (2.0 * log_sigma).exp());
+        let slope = self.log_inside(centre, log_sigma).derivative(centre);
+        [
+            centre + variance * slope,
+            variance * (1.0 + variance * slope.derivative(centre)),
+        ]
+        .map(|moment| moment.substitute(|input| (input == STAND_IN).then_some(mean)))
+    }
+}
