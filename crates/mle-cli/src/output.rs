@@ -45,6 +45,15 @@ impl Output {
         };
         finish_writing(written)
     }
+
+    /// Prints a file that has a format of its own.
+    pub fn print_verbatim(&self, bytes: &[u8]) -> Result<(), Failure> {
+        if self.json {
+            return Err(Failure::usage("this command has no JSON form"));
+        }
+        let mut out = io::stdout().lock();
+        finish_writing(out.write_all(bytes).and_then(|()| out.flush()))
+    }
 }
 
 /// A reader that has closed the pipe, as `head` does, has simply seen enough.

@@ -30,11 +30,11 @@ mod read;
 mod table;
 
 pub use formula::{
-    Block, DesignColumns, Formula, FormulaError, FormulaErrorKind, Intercept, Level, Part, Recipe,
-    Terms, Usage, Variable, VariableKind, evaluate, hoist_text, hoist_text_in_new_data,
+    Block, DesignColumns, Formula, FormulaError, FormulaErrorKind, Intercept, Level, Part, Piece,
+    Recipe, Terms, Usage, Variable, VariableKind, evaluate, hoist_text, hoist_text_in_new_data,
 };
 pub use read::{Batches, Format, ReadError, ReadFault, ReadNote, ReadOptions, Source, Wanted};
 pub use table::{
-    Column, ColumnError, ColumnKind, ColumnProblem, Description, Factor, LevelCount, Place, Table,
-    TableError, ValueLabel, Values,
+    Column, ColumnError, ColumnKind, ColumnProblem, Description, Factor, LevelCount, Overview,
+    Place, Table, TableError, ValueLabel, Values,
 };

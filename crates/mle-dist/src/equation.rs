@@ -17,6 +17,40 @@ pub struct Equation {
     pub regressors: Regressors,
     /// How to show it on a natural scale, when it is an intercept alone.
     pub natural: Option<Natural>,
+    /// What the exponential of one of its coefficients means, if anything.
+    pub ratio: Option<Ratio>,
+}
+
+/// What one more unit of a term multiplies by the exponential of its coefficient.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ratio {
+    /// The odds of an event.
+    Odds,
+    /// The expected count.
+    Rate,
+    /// A duration.
+    Time,
+    /// The hazard of an event.
+    Hazard,
+    /// The expected value of a positive response.
+    Mean,
+    /// The probability of an outcome over that of the base.
+    RelativeRisk,
+}
+
+impl fmt::Display for Ratio {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Odds => "odds ratio",
+            Self::Rate => "rate ratio",
+            Self::Time => "time ratio",
+            Self::Hazard => "hazard ratio",
+            Self::Mean => "mean ratio",
+            Self::RelativeRisk => "relative risk ratio",
+        })
+    }
 }
 
 /// Where an equation's terms come from. Parts of the formula count from zero.
@@ -47,6 +81,14 @@ pub struct Natural {
     pub transform: fn(f64) -> f64,
 }
 
+impl Natural {
+    /// The transform's derivative, for the delta method.
+    pub fn slope(&self, at: f64) -> f64 {
+        // These transforms are smooth on a scale of one, so this has ten digits.
+        ((self.transform)(at + 1e-5) - (self.transform)(at - 1e-5)) / 2e-5
+    }
+}
+
 impl Equation {
     /// An equation whose terms come from `regressors`.
     pub fn new(name: impl Into<String>, regressors: Regressors) -> Self {
@@ -54,6 +96,7 @@ impl Equation {
             name: name.into(),
             regressors,
             natural: None,
+            ratio: None,
         }
     }
 
@@ -80,6 +123,14 @@ impl Equation {
     pub fn shown_as(self, name: &'static str, transform: fn(f64) -> f64) -> Self {
         Self {
             natural: Some(Natural { name, transform }),
+            ..self
+        }
+    }
+
+    /// Says what the exponential of one of its coefficients means.
+    pub fn with_ratio(self, ratio: impl Into<Option<Ratio>>) -> Self {
+        Self {
+            ratio: ratio.into(),
             ..self
         }
     }

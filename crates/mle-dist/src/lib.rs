@@ -37,7 +37,7 @@ mod special_case;
 pub use builder::Builder;
 pub use design::{Data, Design, Values};
 pub use engine::{Combination, Kernel, Order, Sample, Totals};
-pub use equation::{Equation, INTERCEPT, Natural, Parameter, Regressors};
+pub use equation::{Equation, INTERCEPT, Natural, Parameter, Ratio, Regressors};
 pub use error::Error;
 pub use family::{Family, IntoFamily, Manual, Quantity, Requirement, ResponseKind, Start};
 pub use likelihood::Likelihood;

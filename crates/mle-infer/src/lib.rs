@@ -81,7 +81,8 @@ pub use inference::{
 pub use level::{Level, Uncertainty};
 pub use mle_data::{Column, ReadOptions, Table};
 pub use mle_dist::{
-    Design, Equation, Expr, Family, Likelihood, Parameter, Role, Row, Shape, families,
+    Design, Equation, Expr, Family, INTERCEPT, Likelihood, Parameter, Ratio, Role, Row, Shape,
+    families,
 };
 pub use model::{Choosers, Coding, Dropped, Frame, Given, Layout, LongForm, Model};
 pub use names::Names;

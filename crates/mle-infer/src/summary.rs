@@ -139,12 +139,10 @@ impl Fit {
                 ..
             } = self.coefficient_at(position, level)?;
             let (uncertainty, transform) = (uncertainty?, natural.transform);
-            // These transforms are smooth on a scale of one, so this slope has ten digits.
-            let slope = (transform(estimate + 1e-5) - transform(estimate - 1e-5)) / 2e-5;
             Some(NaturalScale {
                 name: natural.name,
                 estimate: transform(estimate),
-                std_error: slope * uncertainty.std_error,
+                std_error: natural.slope(estimate) * uncertainty.std_error,
                 conf_low: transform(uncertainty.conf_low),
                 conf_high: transform(uncertainty.conf_high),
             })

@@ -20,6 +20,8 @@ pub struct Warning {
 pub enum WarningCode {
     /// The reader made a decision about the file's layout.
     FileLayout,
+    /// No model can use a column as it was read.
+    UnusableColumn,
     /// Rows were left out.
     DroppedRows,
     /// Terms were omitted because earlier ones explain them.

@@ -75,7 +75,7 @@ fn coefficient_cells(coefficient: &Coefficient) -> Vec<Cell> {
     }
 }
 
-fn omitted_cells(why: Omission) -> Vec<Cell> {
+pub(crate) fn omitted_cells(why: Omission) -> Vec<Cell> {
     match why {
         Omission::Collinear => vec!["omitted".into(), "collinear".into()],
         _ => vec!["omitted".into()],

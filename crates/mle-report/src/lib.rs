@@ -46,13 +46,20 @@
 //! and Cyrillic. An SVG leaves other scripts to its viewer's fonts; a PNG cannot show them properly.
 
 #[cfg(feature = "plots")]
+mod coefficient_plot;
+mod describe;
+#[cfg(feature = "plots")]
 pub mod figure;
 mod fit;
 mod inference;
 pub mod layout;
 mod output;
 mod profile;
+mod side_by_side;
 
+#[cfg(feature = "plots")]
+pub use coefficient_plot::coefficient_plot;
+pub use describe::describe;
 #[cfg(feature = "plots")]
 pub use figure::{Axis, Colour, Figure, Layer, Panel, PlotError, PlotFormat};
 pub use fit::fit;
@@ -62,3 +69,4 @@ pub use output::{WriteError, write_whole, write_whole_with};
 pub use profile::{profile, surface};
 #[cfg(feature = "plots")]
 pub use profile::{profile_figure, surface_figure};
+pub use side_by_side::{Beneath, TableStyle, side_by_side};

@@ -12,6 +12,10 @@ pub enum Error {
     /// The model, its data or an expression is at fault, or the data give no estimate.
     #[error(transparent)]
     Infer(#[from] mle_infer::Error),
+
+    /// An option of a table names nothing in it.
+    #[error(transparent)]
+    Table(#[from] crate::table::TableError),
 }
 
 impl Error {
@@ -19,6 +23,7 @@ impl Error {
     pub fn code(&self) -> &'static str {
         match self {
             Self::Infer(error) => error.code(),
+            Self::Table(_) => "unknown_name",
         }
     }
 
@@ -26,6 +31,7 @@ impl Error {
     pub fn location(&self) -> Option<(&str, Range<usize>)> {
         match self {
             Self::Infer(error) => error.location(),
+            _ => None,
         }
     }
 }

@@ -2,10 +2,12 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use mle_infer::{Given, Level, Model, Role, Summary, Vcov, Weighting};
+use mle_sim::table::Tabulation;
 use serde::Serialize;
 
 use crate::input::Reading;
 use crate::output::{protect_inputs, warn};
+use crate::plot::Plot;
 use crate::{Failure, Output};
 
 /// Fit a model by maximum likelihood
@@ -32,6 +34,9 @@ pub struct Arguments {
     /// The confidence level of intervals
     #[arg(long, default_value = "0.95")]
     level: Level,
+
+    #[command(flatten)]
+    plot: Plot,
 
     #[command(flatten)]
     options: FamilyOptions,
@@ -250,6 +255,11 @@ impl Arguments {
             mle_report::write_whole(path, fit.to_json())?;
         }
         warn(fit.warnings());
+        let files = [&self.data].into_iter().chain(&self.save);
+        self.plot.draw(files.map(PathBuf::as_path), || {
+            let table = Tabulation::new().level(self.level).of([("", &fit)])?;
+            Ok(mle_report::coefficient_plot(&table))
+        })?;
         let timed = |summary| Timed {
             summary,
             seconds: Seconds {

@@ -1,9 +1,13 @@
 //! The subcommands, one file each.
 
 mod compare;
+mod completions;
 mod derive;
+mod describe;
+mod example;
 mod fit;
 mod profile;
+mod table;
 mod test;
 
 use crate::{Failure, Output};
@@ -15,6 +19,10 @@ pub enum Command {
     Derive(derive::Arguments),
     Profile(profile::Arguments),
     Compare(compare::Arguments),
+    Table(table::Arguments),
+    Describe(describe::Arguments),
+    Example(example::Arguments),
+    Completions(completions::Arguments),
 }
 
 impl Command {
@@ -25,6 +33,10 @@ impl Command {
             Self::Derive(arguments) => arguments.run(output),
             Self::Profile(arguments) => arguments.run(output),
             Self::Compare(arguments) => arguments.run(output),
+            Self::Table(arguments) => arguments.run(output),
+            Self::Describe(arguments) => arguments.run(output),
+            Self::Example(arguments) => arguments.run(output),
+            Self::Completions(arguments) => arguments.run(output),
         }
     }
 }

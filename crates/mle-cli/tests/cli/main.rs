@@ -1,4 +1,6 @@
 //! Tests of the `mle` command, run as a user would run it.
 
+mod describe;
 mod fit;
 mod run;
+mod table;

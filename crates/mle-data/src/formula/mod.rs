@@ -53,7 +53,7 @@ pub use error::{FormulaError, FormulaErrorKind};
 pub use evaluate::{evaluate, hoist_text, hoist_text_in_new_data};
 pub use learn::Intercept;
 pub use levels::Level;
-pub use recipe::{Recipe, Variable, VariableKind};
+pub use recipe::{Piece, Recipe, Variable, VariableKind};
 pub use terms::Terms;
 pub use usage::Usage;
 

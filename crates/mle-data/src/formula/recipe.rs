@@ -47,6 +47,21 @@ pub enum VariableKind {
     },
 }
 
+/// One of the things that a design column is a product of. It displays as in the column's name.
+#[derive(Clone, Debug)]
+pub struct Piece {
+    /// A variable or a function of some, such as `factor(kids)`.
+    pub expression: Syntax,
+    /// The level of a factor or the degree of a polynomial; otherwise empty.
+    pub suffix: String,
+}
+
+impl std::fmt::Display for Piece {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}", self.expression, self.suffix)
+    }
+}
+
 /// The part of a recipe that is saved. The rest follows from it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Plan {
@@ -105,11 +120,11 @@ impl Plan {
         )
     }
 
-    /// The names of a term's columns, if there are no more than `room`.
+    /// The pieces of each of a term's columns, if there are no more columns than `room`.
     ///
     /// As in R the first member varies fastest, except that all factors vary faster than `poly()`,
     /// so that each of its columns makes one coded block.
-    fn column_names(&self, term: &[Member], room: usize) -> Result<Vec<String>, FormulaError> {
+    fn columns(&self, term: &[Member], room: usize) -> Result<Vec<Vec<Piece>>, FormulaError> {
         let components: Vec<_> = self.components_of(term).collect();
         let suffixes = components.iter().zip(term);
         let suffixes = suffixes.map(|(component, member)| component.suffixes(member.with_base));
@@ -129,19 +144,14 @@ impl Plan {
                 FormulaErrorKind::TooManyColumns { term },
             ));
         }
-        let labels: Vec<_> = components
-            .iter()
-            .map(|c| c.expression.to_string())
-            .collect();
-        let name = |column: usize| {
-            let mut name = String::new();
-            for (at, suffixes) in suffixes.iter().enumerate() {
-                let suffix = &suffixes[column / strides[at] % suffixes.len()];
-                name.extend([if at == 0 { "" } else { ":" }, &labels[at], suffix]);
-            }
-            name
+        let pieces = |column: usize| {
+            let piece = |at: usize| Piece {
+                expression: components[at].expression.clone(),
+                suffix: suffixes[at][column / strides[at] % suffixes[at].len()].clone(),
+            };
+            (0..term.len()).map(piece).collect()
         };
-        Ok((0..width).map(name).collect())
+        Ok((0..width).map(pieces).collect())
     }
 
     /// Whether the plan is one that learning could have made. A file may have been edited.
@@ -165,7 +175,14 @@ impl TryFrom<Plan> for Recipe {
         let mut spans = Vec::with_capacity(plan.terms.len());
         for term in &plan.terms {
             let start = names.len();
-            names.extend(plan.column_names(term, MAX_COLUMNS - start)?);
+            names.extend(
+                plan.columns(term, MAX_COLUMNS - start)?
+                    .iter()
+                    .map(|pieces| {
+                        let pieces: Vec<_> = pieces.iter().map(Piece::to_string).collect();
+                        pieces.join(":")
+                    }),
+            );
             spans.push(start..names.len());
         }
         let mut seen = FxHashSet::with_capacity_and_hasher(names.len(), Default::default());
@@ -186,6 +203,17 @@ impl Recipe {
     /// The name of each design column, as R gives it.
     pub fn names(&self) -> &[String] {
         &self.names
+    }
+
+    /// The pieces of each design column. The intercept has none.
+    pub fn pieces(&self) -> Vec<Vec<Piece>> {
+        let terms = self.plan.terms.iter();
+        let columns = terms.flat_map(|term| {
+            let columns = self.plan.columns(term, MAX_COLUMNS);
+            columns.expect("the recipe was named from these")
+        });
+        let intercept = self.plan.intercept.then(Vec::new);
+        intercept.into_iter().chain(columns).collect()
     }
 
     /// Whether the first design column is the intercept.

@@ -3,6 +3,19 @@
 use serde::Serialize;
 
 use super::{Column, ColumnProblem, Table, Values};
+use crate::ReadNote;
+
+/// How a file was read. It serialises as the JSON of `mle describe`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Overview {
+    /// The number of rows of data.
+    pub rows: usize,
+    /// Each loaded column.
+    pub columns: Vec<Description>,
+    /// What the reader decided.
+    pub notes: Vec<ReadNote>,
+}
 
 /// How one column was read.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -23,6 +36,23 @@ pub struct Description {
     pub problem: Option<ColumnProblem>,
     /// Whether another column has the same name, which makes both unusable.
     pub duplicate: bool,
+}
+
+impl Description {
+    /// Why a model cannot use the column as it is, in a sentence.
+    pub fn complaint(&self) -> Option<String> {
+        let name = &self.name;
+        match (&self.problem, self.range) {
+            _ if self.duplicate => Some(format!(
+                "column `{name}` shares its name with another; rename all but one"
+            )),
+            (Some(problem), _) => Some(format!("column `{name}` {problem}")),
+            (_, Some((low, high))) if low.is_infinite() || high.is_infinite() => Some(format!(
+                "column `{name}` has an infinite value, which only a limit or a bound may have"
+            )),
+            _ => None,
+        }
+    }
 }
 
 /// What a column holds.
@@ -62,6 +92,15 @@ pub struct LevelCount {
 }
 
 impl Table {
+    /// Describes the table as a whole.
+    pub fn overview(&self) -> Overview {
+        Overview {
+            rows: self.rows(),
+            columns: self.describe(),
+            notes: self.notes().to_vec(),
+        }
+    }
+
     /// Describes each loaded column.
     pub fn describe(&self) -> Vec<Description> {
         let mut names = std::collections::HashMap::new();

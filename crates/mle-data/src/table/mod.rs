@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use column::{Column, ValueLabel, Values};
-pub use describe::{ColumnKind, Description, LevelCount};
+pub use describe::{ColumnKind, Description, LevelCount, Overview};
 pub use error::{ColumnError, ColumnProblem, TableError};
 pub use factor::Factor;
 pub use rows::Place;

@@ -2,7 +2,7 @@
 
 use crate::law::{self, Law, pnorm, qnorm};
 use crate::{
-    Equation, Expr, Family, Manual, Point, Quantity, Regressors, Requirement, ResponseKind, Role,
+    Equation, Expr, Family, Manual, Point, Quantity, Ratio, Regressors, Requirement, ResponseKind, Role,
     Row, Shape, Start,
 };
 
@@ -22,6 +22,7 @@ pub struct Cloglog;
 pub(super) trait Link: Send + Sync {
     const NAME: &str;
     const MANUAL: Manual;
+    const RATIO: Option<Ratio> = None;
 
     /// The log-probability of a success where `success` is true, and of a failure elsewhere.
     fn log_probability<'g>(success: Expr<'g>, index: Expr<'g>) -> Expr<'g>;
@@ -32,6 +33,7 @@ pub(super) trait Link: Send + Sync {
 
 impl Link for Logit {
     const NAME: &str = "logit";
+    const RATIO: Option<Ratio> = Some(Ratio::Odds);
     const MANUAL: Manual = Manual {
         summary: "binary or binomial outcomes, logistic link",
         model: "P(y = 1) = plogis(mean / exp(log_scale))",
@@ -85,6 +87,7 @@ const CLOGLOG_CERTAIN: f64 = 7.0;
 
 impl Link for Cloglog {
     const NAME: &str = "cloglog";
+    const RATIO: Option<Ratio> = Some(Ratio::Hazard);
     const MANUAL: Manual = Manual {
         summary: "binary or binomial outcomes, complementary log-log link",
         model: "P(y = 1) = 1 - exp(-exp(mean / exp(log_scale)))",
@@ -162,7 +165,9 @@ impl<L: Link> Family for L {
     fn equations(&self, shape: &Shape) -> Vec<Equation> {
         let scale = (shape.parts > 1)
             .then(|| Equation::new("log_scale", Regressors::PartWithoutIntercept(1)));
-        [Equation::mean()].into_iter().chain(scale).collect()
+        // A scale that varies gives each row a ratio of its own.
+        let mean = Equation::mean().with_ratio(L::RATIO.filter(|_| scale.is_none()));
+        [mean].into_iter().chain(scale).collect()
     }
 
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {

@@ -1,7 +1,7 @@
 use super::category::{all_but_base, check_outcomes, is_an_outcome, pick, with_base};
 use crate::law::{Categorical, Law};
 use crate::{
-    Equation, Error, Expr, Family, Manual, Point, Regressors, Requirement, ResponseKind, Row,
+    Equation, Error, Expr, Family, Manual, Point, Ratio, Regressors, Requirement, ResponseKind, Row,
     Shape, Start,
 };
 
@@ -79,7 +79,7 @@ impl Family for Mlogit {
 
     fn equations(&self, shape: &Shape) -> Vec<Equation> {
         all_but_base(shape)
-            .map(|outcome| Equation::new(outcome, Regressors::Part(0)))
+            .map(|outcome| Equation::new(outcome, Regressors::Part(0)).with_ratio(Ratio::RelativeRisk))
             .collect()
     }
 

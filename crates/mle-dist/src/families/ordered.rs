@@ -113,7 +113,8 @@ macro_rules! ordered_family {
             fn equations(&self, shape: &Shape) -> Vec<Equation> {
                 let cuts = shape.outcomes.windows(2).map(|pair| pair.join("|"));
                 vec![
-                    Equation::new("mean", Regressors::PartWithoutIntercept(0)),
+                    Equation::new("mean", Regressors::PartWithoutIntercept(0))
+                        .with_ratio($link::RATIO),
                     Equation::new("cut", Regressors::CutPoints(cuts.collect())),
                 ]
             }

@@ -1,6 +1,6 @@
 use crate::law::{self, Law};
 use crate::{
-    Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Requirement, Row, Shape, Start,
+    Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Ratio, Requirement, Row, Shape, Start,
 };
 
 /// Counts whose variance is their mean: `y ~ Poisson(exp(mean))`.
@@ -36,7 +36,7 @@ impl Family for Poisson {
     }
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
-        vec![Equation::mean()]
+        vec![Equation::mean().with_ratio(Ratio::Rate)]
     }
 
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {

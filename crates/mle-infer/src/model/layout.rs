@@ -1,5 +1,6 @@
 //! How the rows of a table become a model's regressors and response, frozen at the time of the fit.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mle_data::{Block, DesignColumns, FormulaError, Intercept, Recipe, Table, Terms};
@@ -24,6 +25,9 @@ pub struct Layout {
     response: Option<(Syntax, Coding)>,
     selected: Option<(Syntax, Coding)>,
     long: Option<LongForm>,
+    /// The data file's descriptions of its columns.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    labels: BTreeMap<String, String>,
 }
 
 impl Layout {
@@ -78,7 +82,17 @@ impl Layout {
             selection,
             response,
             selected,
+            labels: table
+                .columns()
+                .iter()
+                .filter_map(|column| Some((column.name().into(), column.label()?.into())))
+                .collect(),
         })
+    }
+
+    /// The data file's description of each column that has one, as Stata and SPSS keep them.
+    pub fn labels(&self) -> &BTreeMap<String, String> {
+        &self.labels
     }
 
     /// The shape from which the family makes its equations.

@@ -1,0 +1,45 @@
+use std::path::PathBuf;
+
+use mle_data::{Description, Overview, ReadOptions, Wanted};
+use mle_infer::{Warning, WarningCode};
+use serde::Serialize;
+
+use crate::input::Reading;
+use crate::{Failure, Output};
+
+/// Show how a data file is read: each column's type, missing values, range or levels
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  mle describe survey.dta
+  mle describe export.csv --decimal , --missing -99")]
+pub struct Arguments {
+    /// The data file, or `-` for standard input
+    data: PathBuf,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Serialize)]
+struct Described<'o> {
+    #[serde(flatten)]
+    overview: &'o Overview,
+    /// The notes and problems in words.
+    warnings: Vec<Warning>,
+}
+
+impl Arguments {
+    pub fn run(self, output: &Output) -> Result<(), Failure> {
+        let table = ReadOptions::from(self.reading).read(&self.data, &Wanted::All);
+        let overview = &table.map_err(mle_infer::Error::from)?.overview();
+        let notes = overview.notes.iter();
+        let notes = notes.map(|note| Warning::new(WarningCode::FileLayout, note.to_string()));
+        let problems = overview.columns.iter().filter_map(Description::complaint);
+        let problems = problems.map(|text| Warning::new(WarningCode::UnusableColumn, text));
+        let warnings = notes.chain(problems).collect();
+        output.print(
+            || Ok(Described { overview, warnings }),
+            || Ok(mle_report::describe(overview)),
+        )
+    }
+}

@@ -1,0 +1,92 @@
+//! How a data file was read.
+
+use mle_data::{Description, LevelCount, Overview};
+
+use crate::{Cell, Column, Report, Table};
+
+/// The most levels of a column that are listed for people.
+const LEVELS_SHOWN: usize = 6;
+
+/// Each column's type, missing values, range or levels and label, then the reader's decisions and
+/// whatever would keep a model from using a column.
+pub fn describe(data: &Overview) -> Report {
+    let columns = &data.columns;
+    let has_levels = columns.iter().any(|column| !column.levels.is_empty());
+    let has_labels = columns.iter().any(|column| column.label.is_some());
+    let headers = ["Column", "Type", "Missing", "Least", "Greatest"].into_iter();
+    let headers = headers.chain(has_labels.then_some("Label"));
+    let mut table = Table::new(headers.chain(has_levels.then_some("Levels (rows)")));
+    let mut csv = Table::new(
+        [
+            "name", "kind", "missing", "min", "max", "label", "levels", "problem",
+        ]
+        .map(Column::new),
+    );
+    for column in columns {
+        let (least, greatest) = column.range.unzip();
+        let kind = match column.complaint() {
+            Some(_) => format!("{} (!)", column.kind),
+            None => column.kind.to_string(),
+        };
+        let [name, missing] = [Cell::from(&column.name), column.missing.into()];
+        let cells = [
+            name.clone(),
+            kind.into(),
+            missing.clone(),
+            bound(least),
+            bound(greatest),
+        ];
+        table.row(
+            (cells.into_iter())
+                .chain(has_labels.then(|| column.label.as_ref().into()))
+                .chain(has_levels.then(|| levels(column).into())),
+        );
+        csv.row([
+            name,
+            column.kind.to_string().into(),
+            missing,
+            least.into(),
+            greatest.into(),
+            column.label.as_ref().into(),
+            (!column.levels.is_empty())
+                .then_some(column.levels.len())
+                .into(),
+            column.complaint().into(),
+        ]);
+    }
+    let mut report = Report::new()
+        .facts([("Rows", data.rows), ("Columns", columns.len())])
+        .table(table)
+        .csv_table(csv);
+    for note in &data.notes {
+        report = report.paragraph(format!("Note: {note}."));
+    }
+    for complaint in columns.iter().filter_map(Description::complaint) {
+        report = report.paragraph(format!("(!) {complaint}."));
+    }
+    report
+}
+
+/// Columns have their own units, so each bound has its own decimals: none if it is whole.
+fn bound(value: Option<f64>) -> Cell {
+    match value {
+        Some(value) if value.abs() >= 1e-3 || value == 0.0 => {
+            let alone = Cell::Number(value).to_string();
+            let decimals = alone.split_once('.').map_or(0, |(_, rest)| rest.len());
+            Cell::Fixed(value, decimals.max(usize::from(value.fract() != 0.0)) as u8)
+        }
+        other => other.into(),
+    }
+}
+
+fn levels(column: &Description) -> String {
+    let level = |LevelCount { level, code, rows }: &LevelCount| match code {
+        Some(code) => format!("{code} = {level} ({rows})"),
+        None => format!("{level} ({rows})"),
+    };
+    let mut listed: Vec<_> = column.levels.iter().take(LEVELS_SHOWN).map(level).collect();
+    if column.levels.len() > LEVELS_SHOWN {
+        listed.push(format!("and {} more", column.levels.len() - LEVELS_SHOWN));
+    }
+    listed.join(", ")
+}

@@ -1,0 +1,241 @@
+//! The table of several models.
+
+use mle_infer::Weighting;
+use mle_sim::table::{Block, Entry, ModelSummary, SideBySide};
+
+use crate::fit::omitted_cells;
+use crate::{Cell, Column, Report, Table};
+
+/// How a table of models shows uncertainty. The default is standard errors, with stars.
+#[derive(Clone, Copy, Debug)]
+pub struct TableStyle {
+    /// What goes under each estimate.
+    pub beneath: Beneath,
+    /// Whether small p-values earn stars.
+    pub stars: bool,
+    /// The fewest significant digits of any estimate or error.
+    pub digits: u8,
+}
+
+impl Default for TableStyle {
+    fn default() -> Self {
+        Self {
+            beneath: Beneath::StdError,
+            stars: true,
+            digits: 3,
+        }
+    }
+}
+
+/// What goes under an estimate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Beneath {
+    /// Its standard error, in parentheses.
+    StdError,
+    /// Its confidence interval, in brackets.
+    Interval,
+}
+
+/// Models side by side: a block for each equation, then the statistics of the fits.
+pub fn side_by_side(models: &SideBySide, style: TableStyle) -> Report {
+    let heading = |model: &ModelSummary| {
+        let column = Column::new(&model.name).subtitle(&model.family);
+        column.digits(style.digits)
+    };
+    let columns = models.models.iter().map(heading);
+    let mut table = Table::new([Column::new("")].into_iter().chain(columns));
+    for block in &models.blocks {
+        if models.blocks.len() > 1 {
+            table.section(&block.label);
+        }
+        if block.ratios.iter().any(Option::is_some) {
+            let scales = (0..models.models.len()).map(|model| scale(block, model).into());
+            table.row([Cell::Empty].into_iter().chain(scales));
+        }
+        for term in &block.terms {
+            let pairs = term.entries.iter().map(|&entry| cells(entry, style));
+            let (upper, lower): (Vec<_>, Vec<_>) = pairs.unzip();
+            table.row([term.label.as_str().into()].into_iter().chain(upper));
+            table.row([Cell::Empty].into_iter().chain(lower));
+        }
+    }
+    table.rule();
+    for (name, _, cells) in statistics(&models.models) {
+        table.row([name.into()].into_iter().chain(cells));
+    }
+    for note in notes(models, style) {
+        table.footnote(note);
+    }
+    Report::new().table(table).csv_table(for_csv(models))
+}
+
+/// What a model's entries in a block are, if it has any.
+fn scale(block: &Block, model: usize) -> Option<String> {
+    let is_present = block.terms.iter().any(|term| term.entries[model].is_some());
+    let ratio = block.ratios[model];
+    is_present.then(|| ratio.map_or("coefficient".to_owned(), |ratio| ratio.to_string()))
+}
+
+fn cells(entry: Option<Entry>, style: TableStyle) -> (Cell, Cell) {
+    match entry {
+        None => (Cell::Empty, Cell::Empty),
+        Some(Entry::Estimated {
+            estimate,
+            std_error,
+            p_value,
+            conf_low,
+            conf_high,
+        }) => (
+            Cell::Estimate {
+                value: estimate,
+                p_value: p_value.filter(|_| style.stars).unwrap_or(f64::NAN),
+            },
+            match style.beneath {
+                Beneath::StdError => Cell::StdError(std_error),
+                Beneath::Interval => Cell::Interval(conf_low, conf_high),
+            },
+        ),
+        Some(Entry::Fixed { value }) => {
+            ("fixed".into(), format!("at {}", Cell::from(value)).into())
+        }
+        Some(Entry::Omitted { reason }) => {
+            let mut cells = omitted_cells(reason).into_iter();
+            (cells.next().into(), cells.next().into())
+        }
+    }
+}
+
+/// Each statistic that some model has: its name for people, its name in CSV, and its cells.
+fn statistics(models: &[ModelSummary]) -> Vec<(&'static str, &'static str, Vec<Cell>)> {
+    type Statistic = fn(&ModelSummary) -> Option<Cell>;
+    let statistics: [(_, _, Statistic); 6] = [
+        ("Observations", "nobs", |m| Some(m.nobs.into())),
+        ("Free parameters", "df", |m| Some(m.df.into())),
+        ("Log-likelihood", "loglik", |m| {
+            Some(Cell::Fixed(m.loglik?, 2))
+        }),
+        ("McFadden's R²", "pseudo_r2", |m| {
+            Some(Cell::Fixed(m.pseudo_r2?, 3))
+        }),
+        ("AIC", "aic", |m| Some(Cell::Fixed(m.aic?, 1))),
+        ("BIC", "bic", |m| Some(Cell::Fixed(m.bic?, 1))),
+    ];
+    statistics
+        .into_iter()
+        .filter(|(.., of)| models.iter().any(|model| of(model).is_some()))
+        .map(|(name, key, of)| (name, key, models.iter().map(|m| of(m).into()).collect()))
+        .collect()
+}
+
+fn notes(table: &SideBySide, style: TableStyle) -> Vec<String> {
+    let models = &table.models;
+    let beneath = match style.beneath {
+        Beneath::StdError => "Standard errors in parentheses".to_owned(),
+        Beneath::Interval => format!("{} intervals in brackets", table.level),
+    };
+    let weights = |model: &ModelSummary| {
+        let kind = match model.covariance.weighting {
+            Weighting::Frequency => "frequency",
+            Weighting::Sampling => "sampling",
+        };
+        Some(format!("{}, {kind}", model.weights.as_ref()?))
+    };
+    let has_ratios = |block: &Block| block.ratios.iter().any(Option::is_some);
+    let ratios = "Ratios are exponentiated coefficients and are tested against 1; \
+                  an intercept among them is the baseline.";
+    let notes = [
+        by_model("Response", models, |model| model.response.clone()),
+        by_model("Weights", models, weights),
+        by_model("Parameters not shown", models, |model| {
+            (model.hidden > 0).then(|| model.hidden.to_string())
+        }),
+        by_model(&beneath, models, |model| Some(model.covariance.to_string())),
+        table
+            .blocks
+            .iter()
+            .any(has_ratios)
+            .then(|| ratios.to_owned()),
+    ];
+    notes.into_iter().flatten().collect()
+}
+
+/// A sentence that gives a fact about each model, naming the models only if they differ.
+fn by_model(
+    subject: &str,
+    models: &[ModelSummary],
+    fact: impl Fn(&ModelSummary) -> Option<String>,
+) -> Option<String> {
+    let mut groups: Vec<(String, Vec<&str>)> = Vec::new();
+    for (model, fact) in models
+        .iter()
+        .filter_map(|model| Some((model, fact(model)?)))
+    {
+        match groups.iter_mut().find(|(known, _)| *known == fact) {
+            Some((_, names)) => names.push(&model.name),
+            None => groups.push((fact, vec![&model.name])),
+        }
+    }
+    let clause = |(fact, names): (String, Vec<&str>)| match names.len() {
+        all if all == models.len() => fact,
+        _ => format!("{fact} ({})", names.join(", ")),
+    };
+    let clauses: Vec<_> = groups.into_iter().map(clause).collect();
+    (!clauses.is_empty()).then(|| format!("{subject}: {}.", clauses.join("; ")))
+}
+
+/// One row for each term, with every number and nothing but numbers in the numeric columns.
+fn for_csv(models: &SideBySide) -> Table {
+    const PARTS: [&str; 6] = [
+        "",
+        "_std_error",
+        "_p_value",
+        "_conf_low",
+        "_conf_high",
+        "_note",
+    ];
+    let names = models.models.iter().map(|model| &model.name);
+    let own = names.flat_map(|name| PARTS.map(|part| format!("{name}{part}")));
+    let shared = ["equation", "term", "label"].map(str::to_owned);
+    let mut table = Table::new(shared.into_iter().chain(own));
+    let spread = |numbers: [Cell; 5], note: Cell| numbers.into_iter().chain([note]);
+    for block in &models.blocks {
+        for term in &block.terms {
+            let entries = term.entries.iter().enumerate();
+            let cells = entries.flat_map(|(model, &entry)| match entry {
+                Some(Entry::Estimated {
+                    estimate,
+                    std_error,
+                    p_value,
+                    conf_low,
+                    conf_high,
+                }) => spread(
+                    [
+                        Some(estimate),
+                        Some(std_error),
+                        p_value,
+                        Some(conf_low),
+                        Some(conf_high),
+                    ]
+                    .map(Cell::from),
+                    block.ratios[model].map(|ratio| ratio.to_string()).into(),
+                ),
+                Some(Entry::Fixed { value }) => {
+                    spread(Default::default(), format!("fixed at {value}").into())
+                }
+                Some(Entry::Omitted { reason }) => {
+                    let why = omitted_cells(reason).pop().unwrap_or_default();
+                    spread(Default::default(), format!("omitted: {why}").into())
+                }
+                None => spread(Default::default(), Cell::Empty),
+            });
+            let names = [&block.equation, &term.term, &term.label].map(Cell::from);
+            table.row(names.into_iter().chain(cells));
+        }
+    }
+    for (name, key, cells) in statistics(&models.models) {
+        let padded = |cell| [cell].into_iter().chain(vec![Cell::Empty; PARTS.len() - 1]);
+        let names = [Cell::Empty, key.into(), name.into()];
+        table.row(names.into_iter().chain(cells.into_iter().flat_map(padded)));
+    }
+    table
+}

@@ -1,0 +1,176 @@
+//! Each model's own entries, before they are lined up with the others'.
+
+use std::collections::{HashMap, HashSet};
+
+use mle_data::Piece;
+use mle_dist::{Equation, INTERCEPT, Natural, Ratio, Regressors};
+use mle_infer::{Fit, Level, Status, Uncertainty};
+
+use super::labels::names_in;
+use super::{BlockKind, Entry};
+use crate::Error;
+
+/// The heading of the block of [`BlockKind::NaturalScale`].
+const NATURAL_SCALE: &str = "natural scale";
+
+/// One parameter of one model, as a table shows it.
+pub(super) struct Line {
+    /// Its position among the model's parameters.
+    pub position: usize,
+    kind: BlockKind,
+    equation: String,
+    pub term: String,
+    pub pieces: Vec<Piece>,
+    /// Everything that means this line in a list of terms to keep or drop.
+    pub names: Vec<String>,
+    pub ratio: Option<Ratio>,
+    pub entry: Entry,
+}
+
+impl Line {
+    pub fn block(&self) -> (BlockKind, &str) {
+        (self.kind, &self.equation)
+    }
+
+    /// The names whose labels would show in this line or above it.
+    pub fn labellable(&self) -> Vec<String> {
+        let inner = self.pieces.iter().flat_map(|piece| {
+            let names = names_in(&piece.expression).into_iter();
+            names.chain([piece.to_string()])
+        });
+        let own = [self.term.clone(), self.equation.clone()];
+        own.into_iter().chain(inner).collect()
+    }
+}
+
+/// The lines of each fit.
+///
+/// An equation that is an intercept alone, such as `log_sigma`, appears on its natural scale. It
+/// appears as a coefficient too only if another model gives that equation terms.
+pub(super) fn of(fits: &[&Fit], level: Level, ratios: bool) -> Result<Vec<Vec<Line>>, Error> {
+    let mut equations = Vec::new();
+    let mut with_terms = HashSet::new();
+    for fit in fits {
+        let own = fit.family()?.equations(&fit.layout().shape());
+        let plain = own
+            .iter()
+            .filter(|equation| natural(fit, equation).is_none());
+        with_terms.extend(plain.map(|equation| equation.name.clone()));
+        equations.push(own);
+    }
+    let lines = |(fit, equations): (&&Fit, &Vec<Equation>)| {
+        let mut lines = Vec::new();
+        for equation in equations {
+            if with_terms.contains(&equation.name) {
+                lines.extend(coefficients(fit, equation, level, ratios));
+            }
+            lines.extend(on_natural_scale(fit, equation, level));
+        }
+        lines
+    };
+    Ok(fits.iter().zip(&equations).map(lines).collect())
+}
+
+fn positions<'f>(fit: &'f Fit, equation: &'f Equation) -> impl Iterator<Item = usize> + 'f {
+    let parameters = fit.parameters();
+    (0..parameters.len()).filter(|&position| parameters[position].equation == equation.name)
+}
+
+/// The equation's natural scale and its one parameter, if it is an intercept alone.
+fn natural(fit: &Fit, equation: &Equation) -> Option<(Natural, usize)> {
+    let mut own = positions(fit, equation);
+    let first = own.next()?;
+    let is_alone = own.next().is_none() && fit.parameters()[first].term == INTERCEPT;
+    equation.natural.zip(is_alone.then_some(first))
+}
+
+fn coefficients(fit: &Fit, equation: &Equation, level: Level, ratios: bool) -> Vec<Line> {
+    let recipe = fit.layout().recipe_of(equation);
+    let mut pieces: HashMap<_, _> = recipe
+        .into_iter()
+        .flat_map(|recipe| recipe.names().iter().zip(recipe.pieces()))
+        .collect();
+    let ratio = equation.ratio.filter(|_| ratios);
+    let kind = match equation.regressors {
+        Regressors::CutPoints(_) => BlockKind::CutPoints,
+        _ => BlockKind::Coefficients,
+    };
+    let line = |position: usize| {
+        let parameter = &fit.parameters()[position];
+        let pieces = pieces.remove(&parameter.term).unwrap_or_default();
+        let expressions = pieces.iter().map(|piece| piece.expression.to_string());
+        let variables = pieces.iter().flat_map(|piece| piece.expression.names());
+        let mut names = vec![parameter.term.clone()];
+        names.extend(variables.map(str::to_owned));
+        names.extend((!pieces.is_empty()).then(|| expressions.collect::<Vec<_>>().join(":")));
+        let qualified = names
+            .iter()
+            .map(|name| format!("[{}]{name}", equation.name));
+        names.extend(qualified.collect::<Vec<_>>());
+        names.push(equation.name.clone());
+        let is_tested = kind == BlockKind::Coefficients;
+        Line {
+            position,
+            kind,
+            equation: equation.name.clone(),
+            term: parameter.term.clone(),
+            pieces,
+            names,
+            ratio,
+            entry: match ratio {
+                Some(_) => entry(fit, position, level, is_tested, f64::exp, f64::exp),
+                None => entry(fit, position, level, is_tested, |x| x, |_| 1.0),
+            },
+        }
+    };
+    positions(fit, equation).map(line).collect()
+}
+
+fn on_natural_scale(fit: &Fit, equation: &Equation, level: Level) -> Option<Line> {
+    let (natural, position) = natural(fit, equation)?;
+    let transform = natural.transform;
+    // The coefficient's test carries over to a correlation, but says nothing about a scale.
+    let is_tested = transform(0.0) == 0.0;
+    Some(Line {
+        position,
+        kind: BlockKind::NaturalScale,
+        equation: NATURAL_SCALE.to_owned(),
+        term: natural.name.to_owned(),
+        pieces: Vec::new(),
+        names: [natural.name, &equation.name, NATURAL_SCALE]
+            .map(str::to_owned)
+            .into(),
+        ratio: None,
+        entry: entry(fit, position, level, is_tested, transform, |x| {
+            natural.slope(x)
+        }),
+    })
+}
+
+/// A parameter under an increasing transform with this slope.
+fn entry(
+    fit: &Fit,
+    position: usize,
+    level: Level,
+    is_tested: bool,
+    transform: fn(f64) -> f64,
+    slope: impl Fn(f64) -> f64,
+) -> Entry {
+    let value = fit.values()[position];
+    match fit.status()[position] {
+        Status::Omitted(reason) => Entry::Omitted { reason },
+        Status::Fixed => Entry::Fixed {
+            value: transform(value),
+        },
+        Status::Estimated => {
+            let plain = Uncertainty::new(value, fit.std_error(position), level);
+            Entry::Estimated {
+                estimate: transform(value),
+                std_error: slope(value) * plain.std_error,
+                p_value: is_tested.then_some(plain.p_value),
+                conf_low: transform(plain.conf_low),
+                conf_high: transform(plain.conf_high),
+            }
+        }
+    }
+}

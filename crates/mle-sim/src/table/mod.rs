@@ -1,0 +1,302 @@
+//! Several fits side by side: their terms lined up, labelled, and shown as ratios on request.
+//!
+//! ```
+//! use mle_infer::{Model, families::{Logit, Poisson}};
+//! use mle_sim::table::Tabulation;
+//!
+//! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))?;
+//! let works = Model::new(Logit, "inlf ~ educ").fit_file("fixtures/mroz.csv")?;
+//! let children = Model::new(Poisson, "kidsge6 ~ educ + age").fit_file("fixtures/mroz.csv")?;
+//! let table = Tabulation::new()
+//!     .ratios(true)
+//!     .label("educ=Education")
+//!     .of([("Works", &works), ("Children", &children)])?;
+//! assert_eq!(table.blocks[0].terms[1].label, "Education");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod labels;
+mod lines;
+mod result;
+
+use std::collections::{HashMap, HashSet};
+
+use mle_dist::INTERCEPT;
+use mle_expr::syntax::nearest;
+use mle_infer::{Fit, Level, Warning};
+
+use crate::Error;
+use labels::Labels;
+use lines::Line;
+
+pub use result::{Block, BlockKind, Entry, ModelSummary, SideBySide, Term};
+
+/// Why an option of a table cannot be followed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum TableError {
+    #[error(
+        "{option} names `{name}`, which is no variable, term or equation of these models{}",
+        nearest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+    )]
+    UnknownName {
+        option: &'static str,
+        name: String,
+        nearest: Option<String>,
+    },
+
+    #[error("a label is written NAME=TEXT, as in educ=Education, and `{0}` has no `=`")]
+    NotALabel(String),
+}
+
+/// What a table of models is to show. The default is every coefficient, under the data's labels.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Tabulation {
+    level: Level,
+    ratios: bool,
+    ignores_data_labels: bool,
+    labels: Vec<String>,
+    kept: Vec<String>,
+    dropped: Vec<String>,
+}
+
+impl Tabulation {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the level of the intervals.
+    pub fn level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    /// Whether to exponentiate the equations whose family gives that [a meaning](mle_dist::Ratio).
+    pub fn ratios(self, ratios: bool) -> Self {
+        Self { ratios, ..self }
+    }
+
+    /// Whether to use the variable labels of the files that the models were fitted to.
+    pub fn data_labels(mut self, used: bool) -> Self {
+        self.ignores_data_labels = !used;
+        self
+    }
+
+    /// Labels a variable wherever it appears, or a term or an equation, as in `"educ=Education"`.
+    pub fn label(mut self, assignment: impl Into<String>) -> Self {
+        self.labels.push(assignment.into());
+        self
+    }
+
+    /// Shows only these variables, terms or equations, as in `"educ, exper"`. Calls add up.
+    pub fn keep(mut self, names: impl Into<String>) -> Self {
+        self.kept.push(names.into());
+        self
+    }
+
+    /// Hides these variables, terms or equations. Calls add up.
+    pub fn drop(mut self, names: impl Into<String>) -> Self {
+        self.dropped.push(names.into());
+        self
+    }
+
+    /// The table of these fits, each with its name. It needs none of their data.
+    pub fn of<'f>(
+        &self,
+        models: impl IntoIterator<Item = (impl Into<String>, &'f Fit)>,
+    ) -> Result<SideBySide, Error> {
+        let (names, fits): (Vec<String>, Vec<&Fit>) = models
+            .into_iter()
+            .map(|(name, fit)| (name.into(), fit))
+            .unzip();
+        let mut lines = lines::of(&fits, self.level, self.ratios)?;
+        let known = Known::of(lines.iter().flatten().flat_map(|line| line.names.clone()));
+        let labels = self.labels_for(&fits, &lines)?;
+
+        let (kept, dropped) = (
+            known.listed("--keep", &self.kept)?,
+            known.listed("--drop", &self.dropped)?,
+        );
+        let mut models = Vec::new();
+        for ((name, fit), lines) in distinct(&names).into_iter().zip(&fits).zip(&mut lines) {
+            let parameters = |lines: &[Line]| {
+                let positions = lines.iter().map(|line| line.position);
+                positions.collect::<HashSet<_>>().len()
+            };
+            lines.retain(|line| {
+                let is_in = |set: &HashSet<_>| line.names.iter().any(|x| set.contains(&key(x)));
+                (kept.is_empty() || is_in(&kept)) && !is_in(&dropped)
+            });
+            let hidden = fit.parameters().len() - parameters(lines);
+            let response = fit.layout().response();
+            let response = response.map(|(syntax, _)| labels.expression(syntax));
+            models.push(ModelSummary::of(name, fit, response, hidden));
+        }
+        let warnings = models.iter().zip(&fits).flat_map(|(model, fit)| {
+            let named = |w: &Warning| Warning::new(w.code, format!("{}: {w}", model.name));
+            fit.warnings().iter().map(named)
+        });
+        Ok(SideBySide {
+            level: self.level,
+            warnings: warnings.collect(),
+            blocks: blocks(&lines, &labels),
+            models,
+        })
+    }
+
+    fn labels_for(&self, fits: &[&Fit], lines: &[Vec<Line>]) -> Result<Labels, TableError> {
+        let mut labels = Labels::default();
+        for fit in fits.iter().rev().filter(|_| !self.ignores_data_labels) {
+            for (name, text) in fit.layout().labels() {
+                labels.set(name, text);
+            }
+        }
+        let responses = fits.iter().filter_map(|fit| fit.layout().response());
+        let known = Known::of(
+            (lines.iter().flatten().flat_map(Line::labellable))
+                .chain(responses.flat_map(|(syntax, _)| labels::names_in(syntax))),
+        );
+        for assignment in &self.labels {
+            // Names and texts may both hold `=`, so the longest known name decides.
+            let cuts = || assignment.rmatch_indices('=').map(|(at, _)| at);
+            match (
+                cuts().find(|&at| known.has(&assignment[..at])),
+                cuts().next(),
+            ) {
+                (Some(at), _) => labels.set(&assignment[..at], assignment[at + 1..].trim()),
+                (None, Some(at)) => return Err(known.refusal("--label", &assignment[..at])),
+                (None, None) => return Err(TableError::NotALabel(assignment.clone())),
+            }
+        }
+        Ok(labels)
+    }
+}
+
+/// A name as it is compared: spaces and backticks do not matter.
+fn key(name: &str) -> String {
+    name.replace([' ', '`'], "")
+}
+
+/// The names that an option may use.
+struct Known {
+    names: Vec<String>,
+    keys: HashSet<String>,
+}
+
+impl Known {
+    fn of(names: impl Iterator<Item = String>) -> Self {
+        let mut keys = HashSet::new();
+        let names = names.filter(|name| keys.insert(key(name))).collect();
+        Self { names, keys }
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.keys.contains(&key(name))
+    }
+
+    fn refusal(&self, option: &'static str, name: &str) -> TableError {
+        let name = name.trim();
+        TableError::UnknownName {
+            option,
+            name: name.to_owned(),
+            nearest: nearest(name, self.names.iter().map(String::as_str)).map(str::to_owned),
+        }
+    }
+
+    /// The keys in lists such as `educ, poly(age, 2)`, where the longest known name comes first.
+    fn listed(
+        &self,
+        option: &'static str,
+        lists: &[String],
+    ) -> Result<HashSet<String>, TableError> {
+        let mut keys = HashSet::new();
+        for list in lists {
+            let mut rest = Some(list.as_str());
+            while let Some(text) = rest {
+                let ends = text.match_indices(',').map(|(at, _)| at);
+                let ends: Vec<_> = ends.chain([text.len()]).collect();
+                let end = ends.iter().rfind(|&&end| self.has(&text[..end]));
+                let end = *end.ok_or_else(|| self.refusal(option, &text[..ends[0]]))?;
+                keys.insert(key(&text[..end]));
+                rest = text.get(end + 1..);
+            }
+        }
+        Ok(keys)
+    }
+}
+
+/// The names, with their positions added to any that are alike.
+fn distinct(names: &[String]) -> Vec<String> {
+    let numbered = |(index, name): (usize, &String)| {
+        if names.iter().filter(|&other| other == name).count() > 1 {
+            format!("{name} ({})", index + 1)
+        } else {
+            name.clone()
+        }
+    };
+    names.iter().enumerate().map(numbered).collect()
+}
+
+/// Joins the models' lines by equation and term.
+fn blocks(lines: &[Vec<Line>], labels: &Labels) -> Vec<Block> {
+    let mut places = merged(lines.iter().map(|own| own.iter().map(Line::block)));
+    places.sort_by_key(|&(kind, _)| kind == BlockKind::NaturalScale);
+    let block = |place @ (kind, equation): (BlockKind, &str)| {
+        let inside: Vec<Vec<&Line>> = lines
+            .iter()
+            .map(|own| own.iter().filter(|line| line.block() == place).collect())
+            .collect();
+        let order = inside.iter().map(|own| own.iter().map(|line| &*line.term));
+        let mut order = merged(order);
+        order.sort_by_key(|&term| term != INTERCEPT);
+        let by_term: Vec<HashMap<&str, &Line>> = inside
+            .iter()
+            .map(|own| own.iter().map(|&line| (&*line.term, line)).collect())
+            .collect();
+        let term = |term: &str| {
+            let found = || by_term.iter().map(|own| own.get(term));
+            let pieces = found().flatten().next().map(|line| &line.pieces[..]);
+            Term {
+                term: term.to_owned(),
+                label: labels.term(term, pieces.unwrap_or_default()),
+                entries: found().map(|line| Some(line?.entry)).collect(),
+            }
+        };
+        Block {
+            equation: equation.to_owned(),
+            label: labels.term(equation, &[]),
+            kind,
+            ratios: inside.iter().map(|own| own.first()?.ratio).collect(),
+            terms: order.into_iter().map(term).collect(),
+        }
+    };
+    places.into_iter().map(block).collect()
+}
+
+/// One order for several lists. A new item goes before the next of its own list that has a place
+/// already, or else at the end.
+fn merged<T: Copy + Eq + std::hash::Hash>(
+    lists: impl Iterator<Item: Iterator<Item = T>>,
+) -> Vec<T> {
+    let mut order = Vec::new();
+    for list in lists {
+        let placed: HashSet<T> = order.iter().copied().collect();
+        let (mut seen, mut waiting, mut before) = (HashSet::new(), Vec::new(), HashMap::new());
+        for item in list.filter(|&item| seen.insert(item)) {
+            if placed.contains(&item) {
+                before.insert(item, std::mem::take(&mut waiting));
+            } else {
+                waiting.push(item);
+            }
+        }
+        let with_new = |item| before.remove(&item).into_iter().flatten().chain([item]);
+        order = order
+            .into_iter()
+            .flat_map(with_new)
+            .chain(waiting)
+            .collect();
+    }
+    order
+}

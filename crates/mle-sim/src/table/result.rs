@@ -1,0 +1,137 @@
+//! A table of models, as plain data.
+
+use mle_dist::Ratio;
+use mle_infer::{Covariance, Fit, Level, Omission, Warning};
+use serde::Serialize;
+
+/// Several fits side by side. It serialises as the JSON of `mle table`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SideBySide {
+    /// The level of the intervals.
+    pub level: Level,
+    /// The columns.
+    pub models: Vec<ModelSummary>,
+    /// The rows, by equation.
+    pub blocks: Vec<Block>,
+    /// The fits' warnings, each under its model's name.
+    pub warnings: Vec<Warning>,
+}
+
+/// What a table says about a model as a whole.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ModelSummary {
+    /// The heading of its column.
+    pub name: String,
+    /// Its family.
+    pub family: String,
+    /// Its response, labelled, unless the family has none.
+    pub response: Option<String>,
+    /// The column of weights, if there is one.
+    pub weights: Option<String>,
+    /// How its covariance was found.
+    pub covariance: Covariance,
+    /// The number of observations.
+    pub nobs: u64,
+    /// The number of free parameters.
+    pub df: usize,
+    /// The log-likelihood; none for a two-step estimate.
+    pub loglik: Option<f64>,
+    /// McFadden's pseudo R-squared.
+    pub pseudo_r2: Option<f64>,
+    /// Akaike's information criterion.
+    pub aic: Option<f64>,
+    /// The Bayesian information criterion.
+    pub bic: Option<f64>,
+    /// How many of its parameters the table leaves out on request.
+    pub hidden: usize,
+}
+
+impl ModelSummary {
+    pub(super) fn of(name: String, fit: &Fit, response: Option<String>, hidden: usize) -> Self {
+        Self {
+            name,
+            family: fit.model().family_name().to_owned(),
+            response,
+            weights: fit.model().weight_column().map(str::to_owned),
+            covariance: fit.covariance().clone(),
+            nobs: fit.nobs(),
+            df: fit.df(),
+            loglik: fit.loglik(),
+            pseudo_r2: fit.pseudo_r2(),
+            aic: fit.aic(),
+            bic: fit.bic(),
+            hidden,
+        }
+    }
+}
+
+/// The terms of the equations that share a name.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Block {
+    /// The equations' name.
+    pub equation: String,
+    /// Its label, or else the name.
+    pub label: String,
+    /// What the block holds.
+    pub kind: BlockKind,
+    /// For each model, the ratio that its entries are; none where they are plain coefficients.
+    pub ratios: Vec<Option<Ratio>>,
+    /// The rows.
+    pub terms: Vec<Term>,
+}
+
+/// What a [`Block`] holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BlockKind {
+    /// The coefficients of an equation.
+    Coefficients,
+    /// The cut points of an ordered response.
+    CutPoints,
+    /// Sigma, rho and the like, where their equations are an intercept alone.
+    NaturalScale,
+}
+
+/// One row of a table of models.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Term {
+    /// Its name in the models.
+    pub term: String,
+    /// Its label, or else the name.
+    pub label: String,
+    /// One for each model; none where the model lacks the term.
+    pub entries: Vec<Option<Entry>>,
+}
+
+/// What became of a term in one model, on the scale that the table shows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum Entry {
+    /// It was estimated.
+    Estimated {
+        /// The estimate.
+        estimate: f64,
+        /// Its standard error, by the delta method if the scale is not the coefficient's.
+        std_error: f64,
+        /// Against no effect: a coefficient of 0, or a ratio of 1. A scale or a cut point has none.
+        p_value: Option<f64>,
+        /// The lower end of the coefficient's interval, transformed.
+        conf_low: f64,
+        /// The upper end of the coefficient's interval, transformed.
+        conf_high: f64,
+    },
+    /// A constraint gave it its value.
+    Fixed {
+        /// That value.
+        value: f64,
+    },
+    /// It has no estimate.
+    Omitted {
+        /// Why not.
+        reason: Omission,
+    },
+}
