@@ -6,6 +6,35 @@ use crate::node::{Binary, Composite, Id, Node, Unary};
 impl<'g> Expr<'g> {
     /// The derivative with respect to `by`, which is an [input](crate::Graph::input).
     pub fn derivative(self, by: Self) -> Self {
+        let through = self
+            .outermost_intermediates()
+            .into_iter()
+            .map(|(intermediate, inner)| match inner.derivative(by) {
+                slope if slope.is_zero() => slope,
+                slope => self.partial_derivative(intermediate) * slope,
+            });
+        self.graph.sum(through) + self.partial_derivative(by)
+    }
+
+    /// Each [intermediate](Self::intermediate) that is inside no other, with what it stands for.
+    fn outermost_intermediates(self) -> Vec<(Self, Self)> {
+        let (graph, mut found) = (self.graph, Vec::new());
+        if graph.has_intermediates() {
+            let mut seen = rustc_hash::FxHashSet::default();
+            let done = |id| match (seen.insert(id), graph.node(id)) {
+                (true, Node::Unary(Unary::Composite(Composite::Intermediate), inner)) => {
+                    found.push((graph.expr(id), graph.expr(inner)));
+                    true
+                }
+                (is_new, _) => !is_new,
+            };
+            graph.walk([self.id], done, |_| {});
+        }
+        found
+    }
+
+    /// The derivative by an input or an intermediate, with the other intermediates held fixed.
+    fn partial_derivative(self, by: Self) -> Self {
         let graph = self.graph;
         let known = |id| graph.known_derivative(id, by.id);
         let slope = |id| graph.expr(known(id).expect("operands are differentiated first"));
@@ -65,7 +94,7 @@ fn unary_rule<'g>(op: Unary, f: Expr<'g>, x: Expr<'g>, dx: Expr<'g>) -> Expr<'g>
 /// Each rule avoids the textbook form's subtraction, such as `1 - plogis(x)`, which a tail wipes out.
 fn composite_slope<'g>(op: Composite, f: Expr<'g>, x: Expr<'g>) -> Expr<'g> {
     match op {
-        Composite::Frozen => f.graph.constant(0.0),
+        Composite::Frozen | Composite::Intermediate => f.graph.constant(0.0),
         Composite::Tanh => 4.0 * (2.0 * x).plogis() * (-(2.0 * x)).plogis(),
         Composite::Plogis => f * (-x).plogis(),
         Composite::Log1pExp => x.plogis(),

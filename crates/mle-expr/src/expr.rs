@@ -94,6 +94,13 @@ impl<'g> Expr<'g> {
         frozen => Unary::Composite(Composite::Frozen);
     }
 
+    /// The same value, as a variable of its own in the chain rule. Where a costly function of a few
+    /// such values has many inputs, it is then differentiated once for each value, not each input.
+    pub fn intermediate(self) -> Self {
+        self.graph.note_intermediate();
+        self.apply(Unary::Composite(Composite::Intermediate))
+    }
+
     /// The square.
     pub fn square(self) -> Self {
         self * self

@@ -1,6 +1,6 @@
 //! The arena that holds expressions, sharing equal subexpressions and simplifying as it grows.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 
@@ -13,6 +13,8 @@ use crate::node::{Binary, Id, Node, Unary};
 #[derive(Debug)]
 pub struct Graph {
     store: RefCell<Store>,
+    /// Spares the many graphs without them a search on each differentiation.
+    has_intermediates: Cell<bool>,
 }
 
 #[derive(Debug)]
@@ -40,6 +42,7 @@ impl Graph {
         };
         Self {
             store: RefCell::new(store),
+            has_intermediates: Cell::new(false),
         }
     }
 
@@ -71,6 +74,14 @@ impl Graph {
 
     pub(crate) fn expr(&self, id: Id) -> Expr<'_> {
         Expr { graph: self, id }
+    }
+
+    pub(crate) fn has_intermediates(&self) -> bool {
+        self.has_intermediates.get()
+    }
+
+    pub(crate) fn note_intermediate(&self) {
+        self.has_intermediates.set(true);
     }
 
     pub(crate) fn known_derivative(&self, of: Id, by: Id) -> Option<Id> {

@@ -15,7 +15,7 @@ pub(crate) fn lower(expr: Expr<'_>) -> Expr<'_> {
     let x = expr.graph.expr(operand);
     let left = x.lt(0.0);
     match op {
-        Composite::Frozen => x,
+        Composite::Frozen | Composite::Intermediate => x,
         Composite::Tanh => {
             let shortfall = (-2.0 * x.abs()).exp_m1();
             let negative = shortfall / (shortfall + 2.0);

@@ -65,6 +65,8 @@ pub(crate) enum Unary {
 pub(crate) enum Composite {
     /// The operand itself, with a derivative of zero.
     Frozen,
+    /// The operand itself, at which the chain rule is split in two.
+    Intermediate,
     Tanh,
     Plogis,
     Log1pExp,

@@ -29,8 +29,8 @@ struct Band<'g> {
 impl<'g> Band<'g> {
     fn of(y: Expr<'g>, mean: Expr<'g>, cuts: &[Expr<'g>]) -> Self {
         Self {
-            lower: pick(y - 1.0, cuts) - mean,
-            upper: pick(y, cuts) - mean,
+            lower: (pick(y - 1.0, cuts) - mean).intermediate(),
+            upper: (pick(y, cuts) - mean).intermediate(),
             is_lowest: y.equals(0.0),
             is_highest: y.equals(cuts.len() as f64),
         }

@@ -14,6 +14,7 @@ fn every_rule_agrees_with_finite_differences_to_third_order() {
         real.pow(5.0), real.logsumexp(y), real.max(y), real / positive, real.plogis().qnorm(), positive.sqrt(),
         positive.ln(), positive.ln_1p(), (-positive).log1mexp(), positive.lgamma(), positive.digamma(),
         positive.stirling_error(), (20.0 * positive).stirling_error(), positive.pow(real), positive.pow(-1.5),
+        (real.intermediate() * (positive + real.intermediate().exp()).intermediate().ln() + x).sin(),
     ];
     for (index, &function) in functions.iter().enumerate() {
         let mut current = function;

@@ -86,7 +86,8 @@ impl Problem<'_> {
     /// On large data, a point at or near the top for a fraction of the cost, and the steps taken.
     ///
     /// A pilot of some of the rows gives a start and a Hessian that is good to a few per cent.
-    /// With these, each cheap gradient pass over all rows gains nearly two digits.
+    /// With these, each cheap gradient pass over all rows gains nearly two digits. They go on until
+    /// one Newton step will finish: that takes a decrement `d` to less than `d^2 / rows`.
     fn approach(&self, start: &[f64], tolerance: f64) -> Option<(Vec<f64>, usize)> {
         let pilot = (self.pilot_stride > 1).then(|| self.pilot())?;
         let search = Search::from(start.to_vec())
@@ -101,7 +102,7 @@ impl Problem<'_> {
             .maximize(
                 self,
                 &Search::from(summit.coordinates)
-                    .tolerance(0.3 * tolerance)
+                    .tolerance((tolerance * self.working.sample().rows() as f64).sqrt())
                     .max_iterations(12),
             )
             .ok()?;

@@ -2,7 +2,7 @@
 
 use mle_dist::{Likelihood, Start};
 use mle_expr::Graph;
-use mle_optim::{Newton, Optimizer, Search};
+use mle_optim::{Newton, Objective, Optimizer, Outcome, Search};
 
 use super::climb::Summit;
 use super::problem::Problem;
@@ -17,14 +17,15 @@ impl Estimate {
         if null.parameters() == likelihood.parameters() && self.df() == null.parameters().len() {
             return self.loglik();
         }
-        let problem = Problem::new(&null, &[]).ok()?;
+        let mut problem = Problem::new(&null, &[]).ok()?;
+        let stride = std::mem::replace(&mut problem.pilot_stride, 1);
         let graph = Graph::new();
         let mut rules = likelihood
             .family()
             .start(&problem.working.sample().row(&graph));
         if rules.is_empty() {
             // With no rule to go by, each predictor's fitted average is the nearest known point.
-            let some = sample.thinned(problem.pilot_stride);
+            let some = sample.thinned(stride);
             let total = |value| some.sum(value, self.values());
             let row = sample.row(&graph);
             rules = row
@@ -33,8 +34,8 @@ impl Estimate {
                 .map(|&predictor| Start::At(total(predictor) / total(graph.constant(1.0))))
                 .collect();
         }
-        // Only the value is wanted, and the last step's predicted gain all but completes it.
-        let tolerance = 1e-10 * sample.rows() as f64;
+        // Only the value is wanted. The last step's predicted gain gives it to about twelve digits.
+        let tolerance = 1e-8 * sample.rows() as f64;
         let newton = |problem: &Problem<'_>, start| {
             Newton::default()
                 .maximize(
@@ -43,10 +44,16 @@ impl Estimate {
                 )
                 .ok()
         };
+        // On all the rows many families' starts are exact. The pilot improves on the others.
         let mut start = problem.start_from(&rules, &graph);
-        if problem.pilot_stride > 1 {
-            start = newton(&problem.pilot(), start.clone())
-                .filter(|outcome| outcome.stop.is_converged())
+        if stride > 1 {
+            let pilot = problem.over(problem.working.sample().thinned(stride));
+            let noise = 10.0 + 2.0 * start.len() as f64;
+            let gains = |outcome: &Outcome| {
+                outcome.stop.is_converged() && outcome.value > pilot.value(&start) + noise
+            };
+            start = newton(&pilot, start.clone())
+                .filter(gains)
                 .map_or(start, |outcome| outcome.point);
         }
         let outcome = newton(&problem, start).filter(|outcome| outcome.stop.is_converged())?;

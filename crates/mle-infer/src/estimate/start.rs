@@ -31,7 +31,12 @@ impl Problem<'_> {
                 .family()
                 .informs(&row, index)
                 .unwrap_or(graph.constant(1.0));
+            let average =
+                |value| sample.sum(used.select(value, 0.0), &working) / sample.sum(used, &working);
+            let is_intercept_alone =
+                || sample.intercept_of(index).is_some() && sample.parameters_of(index).len() == 1;
             let level = match rule {
+                Start::Regress(target) if is_intercept_alone() => average(target),
                 Start::Regress(target) => {
                     self.regress(
                         &sample,
@@ -41,19 +46,14 @@ impl Problem<'_> {
                     );
                     continue;
                 }
-                Start::Level(value, link) => {
-                    link(sample.sum(used.select(value, 0.0), &working) / sample.sum(used, &working))
-                }
+                Start::Level(value, link) => link(average(value)),
                 Start::At(level) => level,
             };
             let level = if level.is_finite() { level } else { 0.0 };
             match (sample.intercept_of(index), sample.offset_of(index)) {
                 (Some(intercept), None) => working[intercept] = level,
                 (None, None) if level == 0.0 => {}
-                (Some(intercept), Some(_)) => {
-                    working[intercept] =
-                        level - sample.sum(used * predictor, &working) / sample.sum(used, &working);
-                }
+                (Some(intercept), Some(_)) => working[intercept] = level - average(predictor),
                 _ => self.regress(&sample, index, used * (level - predictor), &mut working),
             }
         }
