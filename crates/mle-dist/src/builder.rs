@@ -79,6 +79,12 @@ impl<'a> Builder<'a> {
         self
     }
 
+    /// Says that some regressors are [stand-ins](Shape::stand_ins).
+    pub fn with_stand_ins(mut self) -> Self {
+        self.shape.stand_ins = true;
+        self
+    }
+
     /// Multiplies each row's log-density.
     pub fn weights(self, weights: impl Into<Values<'a>>) -> Self {
         Self {

@@ -103,6 +103,17 @@ impl<'a> Likelihood<'a> {
         }
     }
 
+    /// The same rows and parameters under another family with the same predictors. The values are
+    /// not checked again.
+    pub fn with_family(&self, family: impl IntoFamily) -> Self {
+        Self {
+            family: family.into_family(),
+            kernels: Arc::default(),
+            constant: Arc::default(),
+            ..self.clone()
+        }
+    }
+
     /// The null model: each equation that has terms is reduced to an intercept and its offset,
     /// or to the offset alone where the family allows it no intercept.
     pub fn null_model(&self) -> Self {

@@ -58,6 +58,10 @@ pub struct Shape {
     pub outcomes: Vec<String>,
     /// The position of the base category among the outcomes.
     pub base: usize,
+    /// Whether rows that do not [inform](crate::Family::informs) an equation have stand-ins for
+    /// its regressors, whose true values are unknown.
+    #[serde(default)]
+    pub stand_ins: bool,
 }
 
 impl Shape {

@@ -142,6 +142,10 @@ struct Estimation {
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     cluster: Vec<String>,
 
+    /// For heckman: a probit and then least squares, in place of maximum likelihood
+    #[arg(long)]
+    two_step: bool,
+
     /// Fix or tie parameters, as in "a = b, c = 1"
     #[arg(long, value_name = "EQUATIONS", allow_hyphen_values = true)]
     constrain: Vec<String>,
@@ -212,6 +216,9 @@ impl Estimation {
                 }
                 if let Some(seed) = self.seed {
                     how = how.seed(seed);
+                }
+                if self.two_step {
+                    how = how.two_step();
                 }
                 if !self.constrain.is_empty() {
                     how = how.constrain(self.constrain.join(", "));

@@ -129,6 +129,15 @@ impl Column {
         self
     }
 
+    /// This column, with its name and labels, holding other values.
+    pub fn with_values(&self, values: Values) -> Column {
+        Column {
+            census: Census::of(&values),
+            values,
+            ..self.clone()
+        }
+    }
+
     pub(crate) fn with_problem(mut self, problem: Option<ColumnProblem>) -> Column {
         self.problem = problem.map(Arc::new);
         self

@@ -118,7 +118,8 @@ impl Family for Heckman {
     }
 
     fn possibilities(&self, at: &Point<'_>) -> Option<Vec<(Observation, f64)>> {
-        let joint = joint(at);
+        // What an unselected row would have shown depends on regressors that it may lack.
+let joint = (!at.shape.stand_ins).then(|| joint(at))?;
         let (chance, unseen) = (law::pnorm(joint.index), (observation(None), law::pnorm(-joint.index)));
         let seen = joint.nodes(f64::INFINITY).into_iter().map(|(y, weight)| (observation(Some(y)), chance * weight));
         Some(seen.chain([unseen]).filter(|(_, weight)| *weight > 1e-20).collect())

@@ -63,6 +63,11 @@ pub enum ModelError {
         nearest: Option<String>,
     },
 
+    #[error(
+        "`{column}` is the same in every row used, but a selection model needs both selected and unselected rows"
+    )]
+    NoSelection { column: String },
+
     #[error("no rows are left to fit: {why}")]
     NoRows { why: String },
 

@@ -28,6 +28,21 @@ pub enum NoEstimate {
     )]
     BootstrapFailed { failed: usize, replicates: usize },
 
+    #[error(
+        "`{term}` has no finite estimate in the first step, so --two-step has no Mills ratio to use; remove the term, or fit by maximum likelihood"
+    )]
+    NoFirstStep { term: String },
+
+    #[error(
+        "rho is not identified: the outcome's terms explain the Mills ratio; add to --selection a variable that the outcome's equation lacks"
+    )]
+    CollinearMills,
+
+    #[error(
+        "the two steps put rho at {rho:.3}, which no correlation can be; fit by maximum likelihood, or add to --selection a variable that the outcome's equation lacks"
+    )]
+    ImpossibleRho { rho: f64 },
+
     #[error("`{term}` is too large to compute with; rescale it")]
     Overflow { term: String },
 
@@ -43,6 +58,9 @@ impl NoEstimate {
             Self::NotConverged { .. } | Self::BadStart | Self::Overflow { .. } => "not_converged",
             Self::NotHighest { .. } => "higher_maximum",
             Self::BootstrapFailed { .. } => "bootstrap_failed",
+            Self::NoFirstStep { .. } => "separation",
+            Self::CollinearMills => "not_identified",
+            Self::ImpossibleRho { .. } => "boundary",
             Self::Unbounded => "unbounded",
             Self::SingularScores => "not_identified",
         }

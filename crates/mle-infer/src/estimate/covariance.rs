@@ -82,11 +82,16 @@ pub struct Covariance {
     /// What the bootstrap did, if that is the method.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bootstrap: Option<Bootstrap>,
+    /// Whether it allows for the first of two steps of estimation.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub two_step: bool,
 }
 
 impl fmt::Display for Covariance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self.method {
+            Vcov::Hessian if self.two_step => "Heckman's two-step correction",
+            Vcov::Robust if self.two_step => "two-step, robust",
             Vcov::Hessian => "observed information",
             Vcov::Opg => "outer product of scores",
             Vcov::Robust => "robust",
@@ -181,6 +186,7 @@ impl Estimator {
             clusters,
             weighting: self.weighting,
             bootstrap,
+            two_step: false,
         })
     }
 
@@ -255,23 +261,13 @@ impl Estimator {
             (.., []) => sandwich(self.row_filling(problem, &at)),
             _ => sandwich(cluster_filling(problem, &at, clusters)),
         };
-        if let Some(fewest) = clusters
-            .iter()
-            .min_by_key(|clusters| clusters.count)
-            .filter(|fewest| fewest.count < FEW_CLUSTERS)
-        {
-            let message = format!(
-                "`{}` has only {} clusters; clustered standard errors tend to be too small with fewer than {FEW_CLUSTERS}",
-                fewest.name, fewest.count
-            );
-            warnings.push(Warning::new(WarningCode::FewClusters, message));
-        }
+        warnings.extend(few_clusters(clusters));
         let root = root_of(&standardised, warnings)?;
         Ok(product(bread_root.as_ref(), root.as_ref()))
     }
 
     /// The sandwich's filling when rows are independent.
-    fn row_filling(&self, problem: &Problem<'_>, at: &[f64]) -> Mat<f64> {
+    pub(super) fn row_filling(&self, problem: &Problem<'_>, at: &[f64]) -> Mat<f64> {
         let sample = problem.working.sample();
         let products = match sample
             .weights()
@@ -293,12 +289,25 @@ impl Estimator {
 /// Below this many clusters the sandwich is known to understate.
 const FEW_CLUSTERS: usize = 30;
 
+pub(super) fn few_clusters(clusters: &[Clusters]) -> Option<Warning> {
+    let fewest = clusters.iter().min_by_key(|clusters| clusters.count)?;
+    let message = format!(
+        "`{}` has only {} clusters; clustered standard errors tend to be too small with fewer than {FEW_CLUSTERS}",
+        fewest.name, fewest.count
+    );
+    (fewest.count < FEW_CLUSTERS).then(|| Warning::new(WarningCode::FewClusters, message))
+}
+
 fn small_sample_factor(units: f64) -> Scale<f64> {
     Scale(units / (units - 1.0))
 }
 
 /// The filling for one clustering, or for two less that of their intersection.
-fn cluster_filling(problem: &Problem<'_>, at: &[f64], clusters: &[Clusters]) -> Mat<f64> {
+pub(super) fn cluster_filling(
+    problem: &Problem<'_>,
+    at: &[f64],
+    clusters: &[Clusters],
+) -> Mat<f64> {
     /// The most numbers held at once, however many clusters there are.
     const BATCH: usize = 1 << 22;
     let sample = problem.working.sample();
@@ -334,7 +343,7 @@ fn cluster_filling(problem: &Problem<'_>, at: &[f64], clusters: &[Clusters]) -> 
 }
 
 /// A root of a covariance that may be singular, in units where it is near the identity.
-fn root_of(inner: &Mat<f64>, warnings: &mut Vec<Warning>) -> Result<Mat<f64>, Error> {
+pub(super) fn root_of(inner: &Mat<f64>, warnings: &mut Vec<Warning>) -> Result<Mat<f64>, Error> {
     Ok(
         match Cholesky::new(inner.as_ref()).filter(|factor| factor.smallest_pivot() > 1e-4) {
             Some(factor) => product(inner.as_ref(), factor.inverse_root().as_ref()),

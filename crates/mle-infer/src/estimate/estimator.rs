@@ -24,6 +24,8 @@ pub struct Estimator {
     pub(crate) replicates: Option<usize>,
     pub(crate) seed: Option<u64>,
     pub(crate) weighting: Weighting,
+    #[serde(default)]
+    pub(crate) two_step: bool,
 }
 
 impl Estimator {
@@ -89,6 +91,9 @@ impl Estimator {
         likelihood: &Likelihood<'_>,
         clusters: &[Clusters],
     ) -> Result<Estimate, Error> {
+        if self.two_step {
+            return self.in_two_steps(likelihood, clusters);
+        }
         let parameters = likelihood.parameters();
         if parameters.len() > MAX_PARAMETERS {
             return Err(ModelError::TooManyParameters {

@@ -10,6 +10,7 @@ pub(crate) mod problem;
 mod result;
 pub(crate) mod space;
 mod start;
+mod two_step;
 
 pub use bootstrap::Bootstrap;
 pub use covariance::{Clusters, Covariance, Vcov, Weighting};

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use mle_data::{Recipe, Table, Terms, Values};
 use mle_dist::families::Custom;
-use mle_dist::{Family, Likelihood, Role};
+use mle_dist::{Builder, Family, Likelihood, Role};
 use mle_expr::Graph;
 use mle_expr::syntax::{format_number, named_constant};
 
 use super::parsed::{Parsed, Stochastic};
+use super::partial::with_stand_ins;
 use super::rows::{self, numbers};
 use super::{Choosers, Dropped, Layout, Model};
 use crate::{Clusters, Error, ModelError};
@@ -39,33 +40,32 @@ impl Frame {
                 .map(|part| part.expand(table.header(), &others))
                 .collect::<Result<_, _>>()?,
         };
-        let frozen_variables = frozen
-            .into_iter()
-            .flat_map(Layout::recipes)
-            .flat_map(|recipe| {
-                recipe
-                    .variables()
-                    .iter()
-                    .map(|variable| variable.name.as_str())
-            });
+        let regressors: Vec<Vec<&str>> = match frozen {
+            Some(layout) => layout
+                .recipes()
+                .map(|recipe| variables(recipe).collect())
+                .collect(),
+            None => terms
+                .iter()
+                .map(|terms| Terms::variables(terms).into_iter().collect())
+                .collect(),
+        };
         let mut seen = HashSet::new();
-        let used = others
-            .iter()
-            .copied()
-            .chain(terms.iter().flat_map(Terms::variables))
-            .chain(frozen_variables);
+        let used = others.iter().chain(regressors.iter().flatten()).copied();
         let used: Vec<_> = used.filter(|name| seen.insert(*name)).collect();
-        let (table, dropped) = rows::keep_usable(&parsed, table, &used)?;
+        let optional = parsed.may_be_missing(&used, &regressors);
+        let (table, dropped) = rows::keep_usable(&parsed, table, &used, &optional)?;
+        let selected = parsed.selected(&table)?;
 
         let (family, table) = family_over(&parsed, table)?;
         let layout = match frozen {
             Some(layout) => layout.clone(),
-            None => Layout::learn(&parsed, &*family, &terms, &table)?,
+            None => Layout::learn(&parsed, &*family, &terms, &table, selected.as_deref())?,
         };
         let choosers = layout.choosers(&table)?;
         let likelihood = match &choosers {
             Some(choosers) => choosers.likelihood(model, &layout, &family, &table)?,
-            None => likelihood(model, &layout, &family, &table)?,
+            None => likelihood(&parsed, &layout, &family, &table, selected.as_deref())?,
         };
         let clusters = model
             .clusters
@@ -154,20 +154,75 @@ fn family_over(parsed: &Parsed<'_>, table: Table) -> Result<(Arc<dyn Family>, Ta
     })
 }
 
-fn likelihood(
-    model: &Model,
+fn variables(recipe: &Recipe) -> impl Iterator<Item = &str> {
+    recipe
+        .variables()
+        .iter()
+        .map(|variable| variable.name.as_str())
+}
+
+/// The regressors and response of a model whose outcome is seen only in the `selected` rows.
+///
+/// The other rows keep their own regressors if all are usable, since expectations need them.
+fn selected_outcome(
+    parsed: &Parsed<'_>,
     layout: &Layout,
     family: &Arc<dyn Family>,
     table: &Table,
+    selected: &[bool],
+) -> Result<Builder<'static>, Error> {
+    let is_complete = |name| {
+        table
+            .categories(name)
+            .is_ok_and(|column| column.missing() == 0)
+    };
+    let own = layout.recipes().flat_map(variables).all(is_complete);
+    let builder = match own.then(|| layout.regressors(family, table, Recipe::build)) {
+        Some(Ok(builder)) => builder,
+        _ => {
+            let of_outcome = |recipe: &Recipe| {
+                layout
+                    .recipes()
+                    .take(parsed.parts.len())
+                    .any(|part| std::ptr::eq(part, recipe))
+            };
+            let columns = |recipe: &Recipe, table: &Table| {
+                recipe.build(&with_stand_ins(
+                    table,
+                    variables(recipe).filter(|_| of_outcome(recipe)),
+                    selected,
+                ))
+            };
+            layout.regressors(family, table, columns)?.with_stand_ins()
+        }
+    };
+    let Some((response, coding)) = layout.response() else {
+        return Ok(builder);
+    };
+    Ok(builder
+        .response(coding.apply(response, &with_stand_ins(table, response.names(), selected))?))
+}
+
+fn likelihood(
+    parsed: &Parsed<'_>,
+    layout: &Layout,
+    family: &Arc<dyn Family>,
+    table: &Table,
+    selected: Option<&[bool]>,
 ) -> Result<Likelihood<'static>, Error> {
-    let mut builder = layout.regressors(family, table, Recipe::build)?;
+    let (model, bounds) = (parsed.model, parsed.bound_columns(table)?);
+    let mut builder = match selected {
+        Some(selected) => selected_outcome(parsed, layout, family, table, selected)?,
+        None => layout.regressors(family, table, Recipe::build)?,
+    };
     let given = model.columns.iter().map(|(role, _)| role.clone());
-    for role in [Role::Response]
-        .into_iter()
-        .chain(family.roles())
-        .chain(given)
-    {
-        if let Some(data) = layout.column(&role, model, table)? {
+    let response = selected.is_none().then_some(Role::Response);
+    for role in response.into_iter().chain(family.roles()).chain(given) {
+        let data = match bounds.iter().find(|(bound, _)| *bound == role) {
+            Some((_, data)) => Some(data.clone()),
+            None => layout.column(&role, model, table)?,
+        };
+        if let Some(data) = data {
             builder = builder.column(role, data);
         }
     }

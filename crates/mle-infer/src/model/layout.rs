@@ -32,11 +32,13 @@ pub struct Layout {
 
 impl Layout {
     /// Learns from the rows of a fit. `terms` has an entry for each part, the selection's last.
+    /// The other parts learn only from the `selected` rows.
     pub(super) fn learn(
         parsed: &Parsed<'_>,
         family: &dyn Family,
         terms: &[Terms],
         table: &Table,
+        selected: Option<&[bool]>,
     ) -> Result<Self, Error> {
         let model = parsed.model;
         let coded = |kind, syntax: &Syntax| {
@@ -49,7 +51,7 @@ impl Layout {
             } => Some(coded(family.response(), response)?),
             _ => None,
         };
-        let selected = parsed
+        let indicator = parsed
             .selection
             .as_ref()
             .map(|(indicator, _)| coded(ResponseKind::Binary, indicator))
@@ -61,7 +63,7 @@ impl Layout {
             .weights
             .as_deref()
             .filter(|_| model.estimator.weighting == Weighting::Frequency);
-        let frequencies = frequencies.and_then(|name| table.column(name).ok()?.as_numbers());
+
         let mut parts = Vec::new();
         for (index, terms) in terms.iter().enumerate() {
             let forbids = |equation: &Equation| {
@@ -73,6 +75,12 @@ impl Layout {
             } else {
                 Intercept::AsWritten
             };
+            let seen = selected.filter(|_| index < shape.parts).map(|selected| {
+                let names: Vec<_> = terms.variables().into_iter().chain(frequencies).collect();
+                table.clone().select(&names).filter(selected)
+            });
+            let table = seen.as_ref().unwrap_or(table);
+            let frequencies = frequencies.and_then(|name| table.column(name).ok()?.as_numbers());
             parts.push(terms.learn_weighted(table, intercept, frequencies)?);
         }
         let selection = parts.split_off(shape.parts).pop();
@@ -81,7 +89,7 @@ impl Layout {
             parts,
             selection,
             response,
-            selected,
+            selected: indicator,
             labels: table
                 .columns()
                 .iter()
@@ -178,14 +186,7 @@ impl Layout {
             .find(|(given, _)| given == role)
             .map(|(_, given)| given);
         Ok(Some(match (role, given, &self.response, &self.selected) {
-            (_, Some(Given::Number(number)), ..) => (*number).into(),
-            // An infinite limit or bound is simply an open one.
-            (Role::Left | Role::Right | Role::Upper, Some(Given::Column(name)), ..) => {
-                numbers(table.column(name)?, "a limit is a number")?.into()
-            }
-            (_, Some(Given::Column(name)), ..) => {
-                finite_numbers(table, table.column(name)?, "a number is needed")?.into()
-            }
+            (_, Some(given), ..) => given_column(role, given, table)?,
             (Role::Response, _, Some((syntax, coding)), _)
             | (Role::Selected, _, _, Some((syntax, coding))) => coding.apply(syntax, table)?.into(),
             (Role::Named(name), ..) if table.header().contains(name) => finite_numbers(
@@ -197,6 +198,24 @@ impl Layout {
             _ => return Ok(None),
         }))
     }
+}
+
+/// The column or number that an option gives to a role.
+pub(super) fn given_column(
+    role: &Role,
+    given: &Given,
+    table: &Table,
+) -> Result<Data<'static>, Error> {
+    Ok(match (role, given) {
+        (_, Given::Number(number)) => (*number).into(),
+        // An infinite limit or bound is simply an open one.
+        (Role::Left | Role::Right | Role::Upper, Given::Column(name)) => {
+            numbers(table.column(name)?, "a limit is a number")?.into()
+        }
+        (_, Given::Column(name)) => {
+            finite_numbers(table, table.column(name)?, "a number is needed")?.into()
+        }
+    })
 }
 
 fn shape(parts: usize, response: Option<&(Syntax, Coding)>) -> Shape {

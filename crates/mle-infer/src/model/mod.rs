@@ -7,6 +7,7 @@ mod frame;
 mod layout;
 mod long;
 mod parsed;
+mod partial;
 mod response;
 mod rows;
 

@@ -18,28 +18,41 @@ pub struct Dropped {
     pub rows: usize,
     /// How many of those lack a value of each column. A row may count under several.
     pub missing: Vec<(String, usize)>,
+    /// How many of those are at or past a limit of truncation.
+    #[serde(default)]
+    pub truncated: usize,
     /// Rows that the condition or a weight of zero excluded. They are not among `rows`.
     pub excluded: usize,
 }
 
 impl fmt::Display for Dropped {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} {} dropped for missing values",
-            self.rows,
-            if self.rows == 1 {
-                "row was"
+        let were = |count| {
+            if count == 1 {
+                "1 row was".to_owned()
             } else {
-                "rows were"
+                format!("{count} rows were")
             }
-        )?;
-        let counts: Vec<_> = self
+        };
+        let counts = self
             .missing
             .iter()
-            .map(|(column, count)| format!("{column}: {count}"))
-            .collect();
-        write!(f, " ({})", counts.join(", "))
+            .map(|(column, count)| format!("{column}: {count}"));
+        let (counts, incomplete) = (
+            counts.collect::<Vec<_>>().join(", "),
+            self.rows.saturating_sub(self.truncated),
+        );
+        let causes = [
+            (incomplete > 0 || self.truncated == 0)
+                .then(|| format!("{} dropped for missing values ({counts})", were(incomplete))),
+            (self.truncated > 0).then(|| {
+                format!(
+                    "{} dropped for being at or past a limit of truncation",
+                    were(self.truncated)
+                )
+            }),
+        ];
+        f.write_str(&causes.into_iter().flatten().collect::<Vec<_>>().join("; "))
     }
 }
 
@@ -50,17 +63,25 @@ pub(super) enum Fate {
     Dropped,
 }
 
-/// Keeps the rows that the model asks for and that have a value in each of the `used` columns.
+/// Keeps the rows that the model asks for and that have a value in each of the `used` columns,
+/// but for those that are `optional` in some rows.
 pub(super) fn keep_usable(
     parsed: &Parsed<'_>,
     table: Table,
     used: &[&str],
+    optional: &[&str],
 ) -> Result<(Table, Dropped), Error> {
+    let required: Vec<_> = used
+        .iter()
+        .copied()
+        .filter(|name| !optional.contains(name))
+        .collect();
     let total = table.rows();
-    let (mut fates, missing) = fates(parsed, &table, used)?;
+    let (mut fates, missing) = fates(parsed, &table, &required)?;
     super::long::spread_fates(parsed, &table, &mut fates)?;
     let count = |fate| fates.iter().filter(|&&other| other == fate).count();
-    let dropped = Dropped {
+    let mut dropped = Dropped {
+        truncated: 0,
         rows: count(Fate::Dropped),
         missing,
         excluded: count(Fate::Excluded),
@@ -99,7 +120,10 @@ pub(super) fn keep_usable(
             parsed.model.estimator.weighting,
         )?;
     }
-    Ok((table, dropped))
+    Ok((
+        parsed.keep_observed(table, optional, &mut dropped)?,
+        dropped,
+    ))
 }
 
 /// Each row's fate, or nothing if all are plainly kept, and the rows that each column cost.
