@@ -1,7 +1,7 @@
 use super::binary::successes_in_trials;
 use super::negbin;
 use crate::law::{self, Law};
-use crate::{Equation, Error, Expr, Family, Manual, Point, Quantity, Requirement, Role, Row, Shape, Start};
+use crate::{Equation, Error, Expr, Family, Manual, Point, Quantity, Requirement, Role, Row, Shape, SpecialCase, Start};
 
 /// Overdispersed successes in trials: binomial, with a probability drawn from
 /// `Beta(mu phi, (1 - mu) phi)`, where `mu = plogis(mean)` and `phi = exp(log_precision)`.
@@ -67,7 +67,11 @@ impl Family for BetaBinomial {
         successes_in_trials(row.response(), trials(row))
     }
 
-    fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
+    fn special_cases(&self) -> Vec<SpecialCase> {
+vec![SpecialCase::of("logit").at("log_precision", f64::INFINITY)]
+}
+
+fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
         vec![Start::Level(row.response() / trials(row), law::qlogis), Start::At(1.5)]
     }
 

@@ -7,7 +7,7 @@ use std::f64::consts::{LN_2, PI};
 use rand::Rng;
 
 use crate::law::{self, Law, LogTimeError};
-use crate::{Equation, Expr, Family, Manual, Observation, Point, Quantity, Requirement, Role, Row, Shape, Start};
+use crate::{Equation, Expr, Family, Manual, Observation, Point, Quantity, Requirement, Role, Row, Shape, SpecialCase, Start};
 
 /// A model of durations. The four that exist are constants of this type.
 #[derive(Clone, Copy, Debug)]
@@ -123,7 +123,12 @@ impl Family for Duration {
         [Requirement::response(row.response().gt(0.0), "a time above zero")].into_iter().chain(event).collect()
     }
 
-    fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
+    fn special_cases(&self) -> Vec<SpecialCase> {
+let is_weibull = self.scaled && self.error == LogTimeError::ExtremeValue;
+is_weibull.then(|| SpecialCase::of("exponential").at("log_sigma", 0.0)).into_iter().collect()
+}
+
+fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
         let ([location], log_time) = (row.predictors(), row.response().ln());
         // Censored times are too short and too alike, so both starts lean upwards.
         let event = row.column(&Role::Event).unwrap_or(row.constant(1.0));

@@ -1,5 +1,5 @@
 use crate::law::{self, Law};
-use crate::{Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Requirement, Row, Shape, Start};
+use crate::{Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Requirement, Row, Shape, SpecialCase, Start};
 
 /// Positive amounts whose spread is in proportion to their mean `mu = exp(mean)`. The variance is
 /// `mu^2 / exp(log_shape)`.
@@ -43,7 +43,11 @@ impl Family for Gamma {
         vec![Requirement::response(row.response().gt(0.0), "above zero; leave the row out with --where, or model the zeros with `tobit`")]
     }
 
-    fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
+    fn special_cases(&self) -> Vec<SpecialCase> {
+vec![SpecialCase::of("exponential").at("log_shape", 0.0)]
+}
+
+fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
         let ([log_mean], y) = (row.predictors(), row.response());
         let log_ratio = y.ln() - log_mean;
         vec![

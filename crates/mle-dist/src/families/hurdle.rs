@@ -3,7 +3,7 @@
 use super::count::{self, Count};
 use super::poisson::is_count;
 use crate::law::{self, Law};
-use crate::{Equation, Expr, Family, Manual, Point, Quantity, Requirement, Row, Shape, Start};
+use crate::{Equation, Expr, Family, Manual, Point, Quantity, Requirement, Row, Shape, SpecialCase, Start};
 
 /// A hurdle model, whose count is negative binomial if `DISPERSED` and otherwise Poisson.
 #[derive(Clone, Copy, Debug)]
@@ -79,7 +79,12 @@ impl<const DISPERSED: bool> Family for Hurdle<DISPERSED> {
         (predictor != 1).then(|| row.response().gt(0.0))
     }
 
-    fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
+    fn special_cases(&self) -> Vec<SpecialCase> {
+let poisson = SpecialCase::of("hurdle-poisson").at("log_dispersion", f64::NEG_INFINITY);
+DISPERSED.then_some(poisson).into_iter().collect()
+}
+
+fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
         let y = row.response();
         vec![
             // The mean of the positive counts exceeds the count's own by between 1 and 0.

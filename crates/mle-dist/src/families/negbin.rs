@@ -1,7 +1,7 @@
 use super::poisson::{self, is_count};
 use super::series::Dispersion;
 use crate::law::{self, Law};
-use crate::{Equation, Expr, Family, Manual, Point, Quantity, Requirement, Row, Shape, Start};
+use crate::{Equation, Expr, Family, Manual, Point, Quantity, Requirement, Row, Shape, SpecialCase, Start};
 
 /// Overdispersed counts: mean `mu = exp(mean)` and variance `mu + alpha mu^2`.
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +53,11 @@ impl Family for NegBin {
         vec![is_count(row.response())]
     }
 
-    fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
+    fn special_cases(&self) -> Vec<SpecialCase> {
+vec![SpecialCase::of("poisson").at("log_dispersion", f64::NEG_INFINITY)]
+}
+
+fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
         let ([log_mean], y) = (row.predictors(), row.response());
         let mean = log_mean.exp();
         vec![

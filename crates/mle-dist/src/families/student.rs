@@ -1,6 +1,6 @@
 use super::series::Dispersion;
 use crate::law::{self, Law};
-use crate::{Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Row, Shape, Start};
+use crate::{Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Row, Shape, SpecialCase, Start};
 
 /// Regression with heavy tails: `y = mean + sigma t`, where `t` has `exp(log_df)` degrees of freedom.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +35,11 @@ impl Family for Student {
         peak - 0.5 * (1.0 + heaviness.value) * heaviness.damp(square) - log_sigma - 0.5 * LN_2PI
     }
 
-    fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
+    fn special_cases(&self) -> Vec<SpecialCase> {
+vec![SpecialCase::of("normal").at("log_df", f64::INFINITY).scaled("log_sigma", 0.5, "log_variance")]
+}
+
+fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
         let ([mean], y) = (row.predictors(), row.response());
         vec![
             Start::Regress(y),

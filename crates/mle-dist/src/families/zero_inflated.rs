@@ -3,7 +3,7 @@
 use super::count::{self, Count};
 use super::poisson::is_count;
 use crate::law::{self, Law};
-use crate::{Equation, Expr, Family, Manual, Point, Quantity, Requirement, Row, Shape, Start};
+use crate::{Equation, Expr, Family, Manual, Point, Quantity, Requirement, Row, Shape, SpecialCase, Start};
 
 /// A zero-inflated count, which is negative binomial if `DISPERSED` and otherwise Poisson.
 #[derive(Clone, Copy, Debug)]
@@ -52,7 +52,14 @@ impl<const DISPERSED: bool> Family for ZeroInflated<DISPERSED> {
         vec![is_count(row.response())]
     }
 
-    fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
+    fn special_cases(&self) -> Vec<SpecialCase> {
+let uninflated = |family| SpecialCase::of(family).at("zero", f64::NEG_INFINITY);
+if !DISPERSED { return vec![uninflated("poisson")]; }
+let undispersed = |case: SpecialCase| case.at("log_dispersion", f64::NEG_INFINITY);
+vec![uninflated("negbin"), undispersed(SpecialCase::of("zip")), undispersed(uninflated("poisson"))]
+}
+
+fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
         let y = row.response();
         // Half of the zeros are taken to be structural, so neither part begins with none.
         vec![
