@@ -109,6 +109,11 @@ impl From<mle_sim::Error> for Failure {
         match error {
             mle_sim::Error::Infer(error) => error.into(),
             _ => Self {
+                status: if error.is_no_estimate() {
+                    Status::NoEstimate
+                } else {
+                    Status::BadInput
+                },
                 location,
                 ..Self::bad_input(error.code(), error)
             },

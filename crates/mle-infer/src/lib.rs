@@ -70,8 +70,8 @@ mod warning;
 
 pub use error::{ChoiceError, Difference, Error, InferenceError, ModelError, NoEstimate};
 pub use estimate::{
-    Bootstrap, Caveat, Clusters, Coefficient, Covariance, Estimate, Estimator, Omission, Status,
-    Vcov, Weighting,
+    Bootstrap, Caveat, Clusters, Coefficient, Covariance, Estimate, Estimator, FreeLikelihood,
+    Omission, Status, Vcov, Weighting,
 };
 pub use fit::Fit;
 pub use inference::{
@@ -85,7 +85,7 @@ pub use mle_dist::{
     families,
 };
 pub use model::{Choosers, Coding, Dropped, Frame, Given, Layout, LongForm, Model};
-pub use names::Names;
+pub use names::{Names, short_name};
 pub use saved::{FORMAT_VERSION, SavedError};
 pub use summary::{NaturalScale, Omitted, Summary};
-pub use warning::{Warning, WarningCode};
+pub use warning::{Warning, WarningCode, listed};

@@ -116,7 +116,7 @@ impl Names {
 }
 
 /// The shortest name that means `parameter` whatever the other equations hold.
-pub(crate) fn short_name(parameters: &[Parameter], position: usize) -> String {
+pub fn short_name(parameters: &[Parameter], position: usize) -> String {
     let parameter = &parameters[position];
     if parameter.equation == parameters[0].equation {
         parameter.term.clone()

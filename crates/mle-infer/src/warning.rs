@@ -22,6 +22,14 @@ pub enum WarningCode {
     FileLayout,
     /// No model can use a column as it was read.
     UnusableColumn,
+    /// Some replicates of a study gave no estimate.
+    LostReplicates,
+    /// A study's shards ran on different vector instructions.
+    MixedInstructions,
+    /// A flat prior is improper, but only where no chain goes.
+    ImproperTail,
+    /// Chains have mixed, but not well.
+    PoorMixing,
     /// Rows were left out.
     DroppedRows,
     /// Terms were omitted because earlier ones explain them.
@@ -67,7 +75,7 @@ impl fmt::Display for Warning {
 }
 
 /// Names in backticks, joined as prose, and cut short if there are many.
-pub(crate) fn listed(names: impl IntoIterator<Item: AsRef<str>>) -> String {
+pub fn listed(names: impl IntoIterator<Item: AsRef<str>>) -> String {
     const MOST: usize = 8;
     let mut names: Vec<_> = names
         .into_iter()

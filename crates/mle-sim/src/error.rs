@@ -16,6 +16,12 @@ pub enum Error {
     /// An option of a table names nothing in it.
     #[error(transparent)]
     Table(#[from] crate::table::TableError),
+    /// A study cannot be run or merged.
+    #[error(transparent)]
+    Study(#[from] crate::study::StudyError),
+    /// There is no posterior.
+    #[error(transparent)]
+    Bayes(#[from] crate::bayes::BayesError),
 }
 
 impl Error {
@@ -24,6 +30,20 @@ impl Error {
         match self {
             Self::Infer(error) => error.code(),
             Self::Table(_) => "unknown_name",
+            Self::Study(error) => error.code(),
+            Self::Bayes(error) => error.code(),
+        }
+    }
+
+    /// Whether the input is sound, but the data give no result.
+    pub fn is_no_estimate(&self) -> bool {
+        match self {
+            Self::Bayes(error) => error.is_no_estimate(),
+            other => matches!(
+                other,
+                Self::Infer(mle_infer::Error::NoEstimate(_))
+                    | Self::Study(crate::study::StudyError::EveryFitFailed(_))
+            ),
         }
     }
 

@@ -1,1 +1,4 @@
 //! Tests of the public interface.
+
+mod bayes;
+mod study;

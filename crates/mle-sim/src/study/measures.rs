@@ -1,0 +1,119 @@
+//! What an estimator makes of one data set.
+
+use mle_infer::{Estimate, Fit, Status, short_name};
+
+/// One estimate or test statistic.
+///
+/// A standard error implies a normal interval and a z test of zero, unless others are given.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Measure {
+    pub(super) estimate: f64,
+    pub(super) std_error: Option<f64>,
+    pub(super) interval: Option<(f64, f64)>,
+    pub(super) p_value: Option<f64>,
+}
+
+impl Measure {
+    /// An estimate with no statement of its uncertainty.
+    pub fn new(estimate: f64) -> Self {
+        Self {
+            estimate,
+            std_error: None,
+            interval: None,
+            p_value: None,
+        }
+    }
+
+    /// Gives the standard error.
+    pub fn std_error(mut self, std_error: f64) -> Self {
+        self.std_error = Some(std_error);
+        self
+    }
+
+    /// Gives the interval whose coverage is counted.
+    pub fn interval(mut self, low: f64, high: f64) -> Self {
+        self.interval = Some((low, high));
+        self
+    }
+
+    /// Gives the p-value of the test whose rejections are counted.
+    pub fn p_value(mut self, p_value: f64) -> Self {
+        self.p_value = Some(p_value);
+        self
+    }
+
+    /// Whether it can be averaged and judged. An interval may be open.
+    pub(super) fn is_finite(&self) -> bool {
+        let mut numbers = (self.std_error.into_iter().chain(self.p_value)).chain([self.estimate]);
+        numbers.all(f64::is_finite) && self.interval.is_none_or(|(low, high)| low <= high)
+    }
+}
+
+/// The named estimates and tests that an estimator makes of one data set.
+///
+/// An [`Estimate`] or a [`Fit`] converts to one, and more can then be added.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[must_use]
+pub struct Measures(pub(super) Vec<(String, Result<Measure, String>)>);
+
+impl Measures {
+    /// None yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds any measure.
+    pub fn with(mut self, name: impl Into<String>, measure: Measure) -> Self {
+        self.0.push((name.into(), Ok(measure)));
+        self
+    }
+
+    /// Adds a plain number.
+    pub fn value(self, name: impl Into<String>, value: f64) -> Self {
+        self.with(name, Measure::new(value))
+    }
+
+    /// Adds an estimate with its standard error.
+    pub fn estimate(self, name: impl Into<String>, estimate: f64, std_error: f64) -> Self {
+        self.with(name, Measure::new(estimate).std_error(std_error))
+    }
+
+    /// Adds a test.
+    pub fn test(self, name: impl Into<String>, statistic: f64, p_value: f64) -> Self {
+        self.with(name, Measure::new(statistic).p_value(p_value))
+    }
+
+    /// Records that this data set gives no value of a parameter, and why.
+    pub fn omitted(mut self, name: impl Into<String>, cause: impl Into<String>) -> Self {
+        self.0.push((name.into(), Err(cause.into())));
+        self
+    }
+}
+
+impl From<&Estimate> for Measures {
+    fn from(estimate: &Estimate) -> Self {
+        let measure = |(position, status): (usize, &Status)| {
+            let measure = Measure::new(estimate.values()[position]);
+            let outcome = match status {
+                Status::Estimated => Ok(measure.std_error(estimate.std_error(position))),
+                Status::Fixed => Ok(measure),
+                Status::Omitted(why) => Err(format!("{why:?}").to_lowercase()),
+            };
+            (short_name(estimate.parameters(), position), outcome)
+        };
+        Self(estimate.status().iter().enumerate().map(measure).collect())
+    }
+}
+
+impl From<Estimate> for Measures {
+    fn from(estimate: Estimate) -> Self {
+        Self::from(&estimate)
+    }
+}
+
+impl From<Fit> for Measures {
+    fn from(fit: Fit) -> Self {
+        Self::from(fit.estimate())
+    }
+}
