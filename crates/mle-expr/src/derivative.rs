@@ -34,13 +34,21 @@ impl<'g> Expr<'g> {
     }
 
     /// The derivative by an input or an intermediate, with the other intermediates held fixed.
-    fn partial_derivative(self, by: Self) -> Self {
+    pub(crate) fn partial_derivative(self, by: Self) -> Self {
         let graph = self.graph;
         let known = |id| graph.known_derivative(id, by.id);
         let slope = |id| graph.expr(known(id).expect("operands are differentiated first"));
+        let settle_average = |id| {
+            let Node::Unary(Unary::Average, integrand) = graph.node(id) else {
+                return false;
+            };
+            let partial = graph.expr(graph.partial_of_integrand(integrand, by.id));
+            graph.remember_derivative(id, by.id, partial.average().id);
+            true
+        };
         graph.walk(
             [self.id],
-            |id| known(id).is_some(),
+            |id| known(id).is_some() || settle_average(id),
             |id| {
                 let derivative = if id == by.id {
                     graph.constant(1.0)
@@ -60,7 +68,7 @@ fn chain_rule<'g>(f: Expr<'g>, slope: impl Fn(Id) -> Expr<'g>) -> Expr<'g> {
         return graph.constant(0.0);
     }
     match node {
-        Node::Constant(_) | Node::Input(_) => graph.constant(0.0),
+        Node::Constant(_) | Node::Input(_) | Node::Coordinate(_) => graph.constant(0.0),
         Node::Unary(op, x) => unary_rule(op, f, graph.expr(x), slope(x)),
         Node::Binary(op, a, b) => {
             binary_rule(op, f, [graph.expr(a), graph.expr(b)], [slope(a), slope(b)])
@@ -87,6 +95,7 @@ fn unary_rule<'g>(op: Unary, f: Expr<'g>, x: Expr<'g>, dx: Expr<'g>) -> Expr<'g>
         Unary::TailExcess => ((x + f) * f - 1.0) * dx,
         Unary::LogGamma(order) => x.apply(Unary::LogGamma(order + 1)) * dx,
         Unary::StirlingError(order) => x.apply(Unary::StirlingError(order + 1)) * dx,
+        Unary::Average => dx.average(),
         Unary::Composite(op) => composite_slope(op, f, x) * dx,
     }
 }

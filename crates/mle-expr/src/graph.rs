@@ -5,6 +5,7 @@ use std::cell::{Cell, RefCell};
 use rustc_hash::FxHashMap;
 
 use crate::Expr;
+use crate::average::Averages;
 use crate::node::{Binary, Id, Node, Unary};
 
 /// The arena in which expressions are built.
@@ -13,6 +14,7 @@ use crate::node::{Binary, Id, Node, Unary};
 #[derive(Debug)]
 pub struct Graph {
     store: RefCell<Store>,
+    pub(crate) averages: RefCell<Averages>,
     /// Spares the many graphs without them a search on each differentiation.
     has_intermediates: Cell<bool>,
 }
@@ -42,6 +44,7 @@ impl Graph {
         };
         Self {
             store: RefCell::new(store),
+            averages: RefCell::default(),
             has_intermediates: Cell::new(false),
         }
     }
@@ -134,7 +137,7 @@ impl Graph {
         }
     }
 
-    fn insert(&self, node: Node) -> Expr<'_> {
+    pub(crate) fn insert(&self, node: Node) -> Expr<'_> {
         let Store { nodes, ids, .. } = &mut *self.store.borrow_mut();
         let id = *ids.entry(node).or_insert_with(|| {
             nodes.push(node);
@@ -208,7 +211,7 @@ impl Graph {
     /// `node` with each operand replaced, simplified afresh.
     pub(crate) fn rebuild<'g>(&'g self, node: Node, operand: impl Fn(Id) -> Expr<'g>) -> Expr<'g> {
         match node {
-            Node::Constant(_) | Node::Input(_) => self.insert(node),
+            Node::Constant(_) | Node::Input(_) | Node::Coordinate(_) => self.insert(node),
             Node::Unary(op, x) => self.unary(op, operand(x)),
             Node::Binary(op, a, b) => self.binary(op, operand(a), operand(b)),
             Node::Select(condition, yes, no) => {

@@ -20,6 +20,7 @@
 //!
 //! This crate knows nothing of files, models or optimisation.
 
+mod average;
 mod between;
 mod derivative;
 mod expr;

@@ -55,7 +55,29 @@ impl<'p> Machine<'p> {
 
     /// Computes the outputs for the first `rows` rows of the block.
     pub fn run(&mut self, rows: usize) {
+        if !self.program.averaging.sums.is_empty() {
+            self.average(rows);
+        }
         self.execute(&self.program.per_row, rows);
+    }
+
+    fn average(&mut self, rows: usize) {
+        let averaging = &self.program.averaging;
+        let (count, padded) = (averaging.count(), rows.next_multiple_of(WIDEST));
+        self.execute(&averaging.before, rows);
+        for &register in &averaging.sums {
+            self.registers[register].fill(0.0);
+        }
+        for point in 0..count {
+            for &(coordinate, register) in &averaging.coordinates {
+                self.registers[register][..padded].fill(averaging.points[coordinate][point]);
+            }
+            self.execute(&averaging.per_point, rows);
+        }
+        for &register in &averaging.sums {
+            let sums = self.registers[register].iter_mut();
+            sums.for_each(|sum| *sum /= count as f64);
+        }
     }
 
     /// An output of the last run. Rows past those that were run hold anything.
@@ -133,9 +155,10 @@ impl Expr<'_> {
     /// # Panics
     /// If an input that is used is absent from `inputs`.
     pub fn at(self, inputs: &[f64]) -> f64 {
-        Program::compile(&[self], |_| true)
-            .machine(|index| inputs[index])
-            .output(0)[0]
+        let program = Program::compile(&[self], |_| true);
+        let mut machine = program.machine(|index| inputs[index]);
+        machine.run(1);
+        machine.output(0)[0]
     }
 }
 
@@ -209,7 +232,8 @@ fn unary<S: Simd>(simd: S, op: Unary, target: &mut [f64], x: &[f64]) {
         Unary::Sin => each_value(target, x, f64::sin),
         Unary::Cos => each_value(target, x, f64::cos),
         Unary::Atan => each_value(target, x, f64::atan),
-        Unary::Qnorm => each_value(target, x, special::qnorm),
+        Unary::Qnorm => each_vector!(simd, target, |x| special::qnorm(x)),
+        Unary::Average => target.iter_mut().zip(x).for_each(|(sum, x)| *sum += x),
         Unary::Composite(_) => unreachable!("compilation spells composite functions out"),
     }
 }

@@ -19,6 +19,8 @@ pub(crate) enum Node {
     /// The bits of the number, which can be hashed.
     Constant(u64),
     Input(usize),
+    /// One coordinate of the point that an average has reached.
+    Coordinate(usize),
     Unary(Unary, Id),
     Binary(Binary, Id, Id),
     /// The second operand where the first is not zero, otherwise the third.
@@ -26,9 +28,9 @@ pub(crate) enum Node {
 }
 
 impl Node {
-    pub(crate) fn operands(self) -> impl DoubleEndedIterator<Item = Id> {
+    pub(crate) fn operands(self) -> impl DoubleEndedIterator<Item = Id> + Clone {
         let (ids, count) = match self {
-            Self::Constant(_) | Self::Input(_) => ([Id(0); 3], 0),
+            Self::Constant(_) | Self::Input(_) | Self::Coordinate(_) => ([Id(0); 3], 0),
             Self::Unary(_, x) => ([x; 3], 1),
             Self::Binary(_, a, b) => ([a, b, b], 2),
             Self::Select(condition, yes, no) => ([condition, yes, no], 3),
@@ -57,6 +59,8 @@ pub(crate) enum Unary {
     LogGamma(u8),
     /// The given derivative of what Stirling's formula leaves of `lgamma`.
     StirlingError(u8),
+    /// The mean over the graph's points.
+    Average,
     /// Functions with a derivative rule of their own, which run as compositions of the others.
     Composite(Composite),
 }

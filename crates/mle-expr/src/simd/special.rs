@@ -1,11 +1,14 @@
 //! The normal tail and the log-gamma function, without branches.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, SQRT_2};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 use pulp::Simd;
 
 use super::Lanes;
-use super::coefficients::{LGAMMA_NEAR_TWO, MILLS_EXCESS, MILLS_PIVOT};
+use super::coefficients::{
+    LGAMMA_NEAR_TWO, MILLS_EXCESS, MILLS_PIVOT, QUANTILE_BODY, QUANTILE_BODY_MAP, QUANTILE_SHIFT,
+    QUANTILE_SPLIT, QUANTILE_TAIL, QUANTILE_TAIL_MAP,
+};
 use super::elementary::{exp, ln};
 use crate::LN_2PI;
 
@@ -30,12 +33,19 @@ pub(crate) fn tail_excess<S: Simd>(t: Lanes<S>) -> Lanes<S> {
         * shrink
 }
 
-pub(crate) fn qnorm(p: f64) -> f64 {
-    if (0.0..=1.0).contains(&p) {
-        -SQRT_2 * statrs::function::erf::erfc_inv(2.0 * p)
-    } else {
-        f64::NAN
-    }
+/// NaN outside the unit interval, where the logarithm is.
+#[inline(always)]
+pub(crate) fn qnorm<S: Simd>(p: Lanes<S>) -> Lanes<S> {
+    let depth = -ln(p * 4.0 * (-p + 1.0));
+    let size = (depth + QUANTILE_SHIFT).sqrt();
+    let shrink = size.recip();
+    let body = shrink.mul_add(QUANTILE_BODY_MAP[0], QUANTILE_BODY_MAP[1]);
+    let tail = shrink.mul_add(QUANTILE_TAIL_MAP[0], QUANTILE_TAIL_MAP[1]);
+    let ratio = depth.lt(QUANTILE_SPLIT).select(
+        body.polynomial(&QUANTILE_BODY),
+        tail.polynomial(&QUANTILE_TAIL),
+    );
+    p.mul_add(2.0, -1.0) * size * ratio
 }
 
 /// From here on Stirling's series is accurate to the last digit.
