@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::engine::Predictor;
 use crate::{
     Data, Design, Equation, Error, Family, Likelihood, Parameter, Regressors, ResponseKind, Role,
-    Sample, Shape, Values,
+    Sample, Shape, Simulation, Values,
 };
 
 /// Gathers a model's data. [`Likelihood::of`] starts one.
@@ -82,6 +82,12 @@ impl<'a> Builder<'a> {
     /// Says that some regressors are [stand-ins](Shape::stand_ins).
     pub fn with_stand_ins(mut self) -> Self {
         self.shape.stand_ins = true;
+        self
+    }
+
+    /// Says how to simulate probabilities, for a family that must.
+    pub fn simulation(mut self, simulation: Simulation) -> Self {
+        self.shape.simulation = simulation;
         self
     }
 

@@ -6,7 +6,7 @@ use mle_expr::Expr;
 use rand::Rng;
 
 use crate::law::Law;
-use crate::{Equation, Error, Observation, Point, Role, Row, Shape, SpecialCase};
+use crate::{Equation, Error, Natural, Observation, Point, Role, Row, Shape, SpecialCase};
 
 /// The stochastic component of a model.
 ///
@@ -35,6 +35,11 @@ pub trait Family: Send + Sync {
     /// The columns that may be given beside the response.
     fn roles(&self) -> Vec<Role> {
         Vec::new()
+    }
+
+    /// Whether the log-density is simulated, as the shape's [`simulation`](Shape::simulation) says.
+    fn is_simulated(&self) -> bool {
+        false
     }
 
     /// Refuses a shape that the family cannot work with, such as one without a column it needs.
@@ -74,6 +79,12 @@ pub trait Family: Send + Sync {
         Vec::new()
     }
 
+    /// A cheap and strictly concave function like the log-density, for a family that is hard to
+    /// climb from afar. The search starts from its maximum.
+    fn rough_log_density<'g>(&self, _row: &Row<'g>) -> Option<Expr<'g>> {
+        None
+    }
+
     /// The expected value of the observed response; NaN in rows where it does not exist.
     fn mean<'g>(&self, _row: &Row<'g>) -> Option<Expr<'g>> {
         None
@@ -86,6 +97,11 @@ pub trait Family: Send + Sync {
 
     /// Other quantities of interest, such as `variance`.
     fn quantities<'g>(&self, _row: &Row<'g>) -> Vec<Quantity<'g>> {
+        Vec::new()
+    }
+
+    /// Functions of several of the model's `parameters` that are easier to read than they are.
+    fn implied<'g>(&self, _shape: &Shape, _parameters: &[Expr<'g>]) -> Vec<Implied<'g>> {
         Vec::new()
     }
 
@@ -214,6 +230,17 @@ pub enum Start<'g> {
     Level(Expr<'g>, fn(f64) -> f64),
     /// As this value in every row.
     At(f64),
+}
+
+/// A function of the parameters that is shown beside them, such as a correlation.
+#[derive(Clone, Debug)]
+pub struct Implied<'g> {
+    /// What it describes. Tables show `NAME(OF)`, with the name of the natural scale.
+    pub of: String,
+    /// Its value on a scale without bounds, where its interval is formed.
+    pub unbounded: Expr<'g>,
+    /// The way from there to the scale that is shown.
+    pub natural: Natural,
 }
 
 /// Something that the model implies for a row, other than the mean.

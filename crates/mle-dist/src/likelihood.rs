@@ -6,7 +6,7 @@ use mle_expr::{Expr, Graph};
 
 use crate::{
     Builder, Combination, Equation, Error, Family, INTERCEPT, IntoFamily, Kernel, Order, Parameter,
-    Regressors, Row, Sample, Totals,
+    Regressors, ResponseKind, Row, Sample, Start, Totals,
 };
 
 /// A family joined to data. It clones cheaply, sharing its columns and compiled code.
@@ -115,10 +115,11 @@ impl<'a> Likelihood<'a> {
     }
 
     /// The null model: each equation that has terms is reduced to an intercept and its offset,
-    /// or to the offset alone where the family allows it no intercept.
+    /// or to the offset alone where the family allows it no intercept. The covariance of a choice
+    /// model stays at its start, since constants alone cannot identify it.
     pub fn null_model(&self) -> Self {
         let equations = self.equations();
-        let (mut kept, mut parameters) = (Vec::new(), Vec::new());
+        let (mut kept, mut parameters, mut held) = (Vec::new(), Vec::new(), Vec::new());
         for predictor in 0..self.sample.predictors() {
             let equation = &equations[self.sample.equation_of(predictor)];
             let Some(&first) = self.sample.parameters_of(predictor).first() else {
@@ -126,6 +127,10 @@ impl<'a> Likelihood<'a> {
             };
             let term = match equation.regressors {
                 Regressors::PartWithoutIntercept(_) | Regressors::Attributes => continue,
+                Regressors::Scalars(_) if self.family.response() == ResponseKind::Choice => {
+                    held.push(predictor);
+                    continue;
+                }
                 Regressors::Part(_) | Regressors::Selection => INTERCEPT,
                 Regressors::Scalars(_) | Regressors::CutPoints(_) => &self.parameters[first].term,
             };
@@ -137,11 +142,25 @@ impl<'a> Likelihood<'a> {
         }
         Self {
             family: Arc::clone(&self.family),
-            sample: self.sample.without_slopes(&kept),
+            sample: self.held_at_start(self.sample.without_slopes(&kept), &held),
             parameters: parameters.into(),
             kernels: Arc::default(),
             constant: Arc::clone(&self.constant),
         }
+    }
+
+    /// `sample` with the starting values of some predictors as their offsets.
+    fn held_at_start(&self, mut sample: Sample<'a>, predictors: &[usize]) -> Sample<'a> {
+        for &predictor in predictors {
+            let graph = Graph::new();
+            if let Some(&Start::At(level)) =
+                self.family.start(&self.sample.row(&graph)).get(predictor)
+            {
+                let offset = vec![level; sample.rows()];
+                sample = sample.with_offset(predictor, Some(offset.into()));
+            }
+        }
+        sample
     }
 
     /// The same model with some parameters' columns [replaced](Sample::rebased).

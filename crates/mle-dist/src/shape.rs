@@ -62,6 +62,32 @@ pub struct Shape {
     /// its regressors, whose true values are unknown.
     #[serde(default)]
     pub stand_ins: bool,
+    /// How probabilities are simulated, in a family that [must](crate::Family::is_simulated).
+    #[serde(default)]
+    pub simulation: Simulation,
+}
+
+/// The points over which a simulated probability is averaged. All rows use the same ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Simulation {
+    /// How many points there are. A power of two spreads them most evenly.
+    pub draws: usize,
+    /// The seed of their scrambling.
+    pub seed: u64,
+}
+
+impl Simulation {
+    /// The most draws, which is the length of the sequence that they come from.
+    pub const MAX_DRAWS: usize = 1 << 16;
+}
+
+impl Default for Simulation {
+    fn default() -> Self {
+        Self {
+            draws: 512,
+            seed: crate::DEFAULT_SEED,
+        }
+    }
 }
 
 impl Shape {

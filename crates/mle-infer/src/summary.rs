@@ -1,7 +1,7 @@
 //! Everything that is reported about a fit, as plain data.
 
 use faer::Mat;
-use mle_dist::INTERCEPT;
+use mle_dist::{Graph, INTERCEPT, Natural};
 use serde::Serialize;
 
 use crate::{Coefficient, Covariance, Dropped, Error, Fit, Level, Omission, Status, Warning};
@@ -24,6 +24,8 @@ pub struct Summary {
     pub iterations: usize,
     /// The log-likelihood at the maximum; none for a two-step estimate.
     pub loglik: Option<f64>,
+    /// Whether the estimates maximise Firth's penalised likelihood. `loglik` has no penalty.
+    pub penalised: bool,
     /// The log-likelihood with intercepts alone.
     pub loglik_null: Option<f64>,
     /// The number of free parameters.
@@ -68,7 +70,7 @@ pub struct Omitted {
 #[non_exhaustive]
 pub struct NaturalScale {
     /// Its name on that scale.
-    pub name: &'static str,
+    pub name: String,
     /// The transformed estimate.
     pub estimate: f64,
     /// The standard error by the delta method.
@@ -77,6 +79,19 @@ pub struct NaturalScale {
     pub conf_low: f64,
     /// The transformed upper end of the interval.
     pub conf_high: f64,
+}
+
+impl NaturalScale {
+    fn new(natural: Natural, estimate: f64, std_error: f64, level: Level) -> Self {
+        let (transform, reach) = (natural.transform, level.z() * std_error);
+        Self {
+            name: natural.name.to_owned(),
+            estimate: transform(estimate),
+            std_error: natural.slope(estimate) * std_error,
+            conf_low: transform(estimate - reach),
+            conf_high: transform(estimate + reach),
+        }
+    }
 }
 
 impl Fit {
@@ -104,6 +119,7 @@ impl Fit {
             converged: true,
             iterations: self.iterations(),
             loglik: self.loglik(),
+            penalised: self.is_penalised(),
             loglik_null: self.loglik_null,
             df: self.df(),
             aic: self.aic(),
@@ -123,9 +139,11 @@ impl Fit {
         })
     }
 
-    /// The parameters that have a natural scale, where their equations are an intercept alone.
+    /// The parameters that have a natural scale, where their equations are an intercept alone,
+    /// and what the family [derives](mle_dist::Family::implied) from several.
     pub fn natural_scales(&self, level: Level) -> Result<Vec<NaturalScale>, Error> {
-        let equations = self.family()?.equations(&self.layout.shape());
+        let (family, shape) = (self.family()?, self.layout.shape());
+        let equations = family.equations(&shape);
         let scales = equations.iter().filter_map(|equation| {
             let (natural, parameters) = (equation.natural?, self.parameters());
             let mut own = (0..parameters.len())
@@ -133,20 +151,31 @@ impl Fit {
             let position = own
                 .next()
                 .filter(|&first| own.next().is_none() && parameters[first].term == INTERCEPT)?;
-            let Coefficient {
-                estimate,
-                uncertainty,
-                ..
-            } = self.coefficient_at(position, level)?;
-            let (uncertainty, transform) = (uncertainty?, natural.transform);
-            Some(NaturalScale {
-                name: natural.name,
-                estimate: transform(estimate),
-                std_error: natural.slope(estimate) * uncertainty.std_error,
-                conf_low: transform(uncertainty.conf_low),
-                conf_high: transform(uncertainty.conf_high),
+            (self.status()[position] == Status::Estimated).then(|| {
+                let (estimate, error) = (self.values()[position], self.std_error(position));
+                NaturalScale::new(natural, estimate, error, level)
             })
         });
-        Ok(scales.collect())
+
+        let graph = Graph::new();
+        let symbols: Vec<_> = (0..self.values().len()).map(|i| graph.input(i)).collect();
+        let implied = family
+            .implied(&shape, &symbols)
+            .into_iter()
+            .filter_map(|implied| {
+                let (value, at) = (implied.unbounded, self.values());
+                let is_omitted =
+                    |&input: &usize| matches!(self.status()[input], Status::Omitted(_));
+                let gradient: Vec<_> = symbols
+                    .iter()
+                    .map(|&by| value.derivative(by).at(at))
+                    .collect();
+                let error = self.std_error_along(&gradient);
+                (error > 0.0 && !value.inputs().iter().any(is_omitted)).then(|| NaturalScale {
+                    name: format!("{}({})", implied.natural.name, implied.of),
+                    ..NaturalScale::new(implied.natural, value.at(at), error, level)
+                })
+            });
+        Ok(scales.chain(implied).collect())
     }
 }

@@ -106,6 +106,14 @@ fn specification(fit: &Fit) -> Vec<String> {
             sentences.push(format!("Alternatives are compared with \"{base}\"."));
         }
     }
+    sentences.extend(fit.layout().simulation().map(|simulation| {
+        let (draws, seed) = (simulation.draws, simulation.seed);
+        format!("Probabilities are simulated with {draws} draws (seed {seed}).")
+    }));
+    if fit.is_penalised() {
+        let note = "Estimates maximise Firth's penalised likelihood; the log-likelihood shown has no penalty.";
+        sentences.push(note.to_owned());
+    }
     for (role, given) in model.given() {
         let value = match given {
             Given::Number(number) => number.to_string(),

@@ -87,6 +87,10 @@ struct FamilyOptions {
     #[arg(long, value_name = "COLUMN")]
     alt: Option<String>,
 
+    /// The number of points that simulate each probability of mprobit [default: 512]
+    #[arg(long, value_name = "N")]
+    draws: Option<usize>,
+
     /// The upper bounds of intervals whose lower bounds are the response
     #[arg(long, value_name = "COLUMN")]
     upper: Option<String>,
@@ -146,6 +150,10 @@ struct Estimation {
     #[arg(long)]
     two_step: bool,
 
+    /// Penalise a binary model by Firth's method, which gives finite estimates under separation
+    #[arg(long)]
+    firth: bool,
+
     /// Fix or tie parameters, as in "a = b, c = 1"
     #[arg(long, value_name = "EQUATIONS", allow_hyphen_values = true)]
     constrain: Vec<String>,
@@ -180,6 +188,7 @@ impl FamilyOptions {
         let model = self.base.into_iter().fold(model, Model::base);
         let model = self.id.into_iter().fold(model, Model::id);
         let model = self.alt.into_iter().fold(model, Model::alt);
+        let model = self.draws.into_iter().fold(model, Model::draws);
         let model = self.selection.into_iter().fold(model, Model::selection);
         self.equations.into_iter().fold(model, Model::equation)
     }
@@ -219,6 +228,9 @@ impl Estimation {
                 }
                 if self.two_step {
                     how = how.two_step();
+                }
+                if self.firth {
+                    how = how.firth();
                 }
                 if !self.constrain.is_empty() {
                     how = how.constrain(self.constrain.join(", "));

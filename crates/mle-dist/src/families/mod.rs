@@ -9,6 +9,7 @@ use crate::{Error, Family};
 mod category;
 mod count;
 mod custom;
+mod ghk;
 mod limits;
 mod series;
 mod utility;
@@ -37,6 +38,7 @@ families! {
     ordered: Ologit, Oprobit;
     mlogit: Mlogit;
     clogit: Clogit;
+    mprobit: Mprobit;
     betabinomial: BetaBinomial;
     poisson: Poisson;
     negbin: NegBin;

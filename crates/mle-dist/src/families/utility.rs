@@ -14,6 +14,11 @@ pub(super) fn equations(shape: &Shape) -> Vec<Equation> {
     [attributes].into_iter().chain(own).collect()
 }
 
+/// The number of predictors that the utilities take.
+pub(super) fn predictors(shape: &Shape) -> usize {
+    2 * shape.outcomes.len() - 1
+}
+
 pub(super) fn check(family: &dyn Family, shape: &Shape) -> Result<(), Error> {
     check_outcomes(family.name(), shape)?;
     let equations = family.equations(shape);
@@ -57,7 +62,7 @@ pub(super) fn available<'g>(row: &Row<'g>, alternative: usize) -> Expr<'g> {
         .unwrap_or(row.constant(1.0))
 }
 
-fn choice_set<'g>(row: &Row<'g>) -> Vec<Expr<'g>> {
+pub(super) fn choice_set<'g>(row: &Row<'g>) -> Vec<Expr<'g>> {
     let alternatives = 0..row.shape().outcomes.len();
     alternatives.map(|j| available(row, j)).collect()
 }

@@ -26,6 +26,8 @@ pub struct Estimator {
     pub(crate) weighting: Weighting,
     #[serde(default)]
     pub(crate) two_step: bool,
+    #[serde(default)]
+    pub(crate) firth: bool,
 }
 
 impl Estimator {
@@ -80,6 +82,15 @@ impl Estimator {
         Self { weighting, ..self }
     }
 
+    /// Penalises a binary model's likelihood by Firth's method, which keeps every estimate finite
+    /// under separation and, in a logit, removes the first-order bias.
+    pub fn firth(self) -> Self {
+        Self {
+            firth: true,
+            ..self
+        }
+    }
+
     /// Finds the maximum, or says why there is none.
     pub fn maximize(&self, likelihood: &Likelihood<'_>) -> Result<Estimate, Error> {
         self.maximize_clustered(likelihood, &[])
@@ -91,7 +102,7 @@ impl Estimator {
         likelihood: &Likelihood<'_>,
         clusters: &[Clusters],
     ) -> Result<Estimate, Error> {
-        if self.two_step {
+        if self.two_step && !self.firth {
             return self.in_two_steps(likelihood, clusters);
         }
         let parameters = likelihood.parameters();
@@ -139,6 +150,7 @@ impl Estimator {
             root,
             covariance,
             loglik: Some(summit.value + likelihood.constant()),
+            is_penalised: self.firth,
             df: summit.coordinates.len(),
             nobs: self.weighting.observations(likelihood.sample()),
             iterations: summit.iterations,
@@ -157,6 +169,9 @@ impl Estimator {
         }
         if !problem.working.constant().is_finite() {
             return Err(NoEstimate::BadStart.into());
+        }
+        if self.firth {
+            return self.firth_summit(problem, start);
         }
         Ok(problem.summit(start)?)
     }

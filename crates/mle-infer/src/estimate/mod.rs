@@ -5,6 +5,7 @@ mod bootstrap;
 pub(crate) mod climb;
 mod covariance;
 mod estimator;
+mod firth;
 mod free;
 mod null;
 pub(crate) mod problem;

@@ -25,6 +25,8 @@ pub struct Estimate {
     pub(crate) root: Mat<f64>,
     pub(crate) covariance: Covariance,
     pub(crate) loglik: Option<f64>,
+    #[serde(default)]
+    pub(crate) is_penalised: bool,
     pub(crate) df: usize,
     pub(crate) nobs: u64,
     pub(crate) iterations: usize,
@@ -69,6 +71,9 @@ pub enum Caveat {
     /// The estimate does not maximise a likelihood.
     #[error("the model was estimated in two steps")]
     TwoStep,
+    /// The estimate maximises the likelihood plus a penalty.
+    #[error("the model has Firth's penalty")]
+    Firth,
 }
 
 /// One row of a table of estimates.
@@ -172,12 +177,19 @@ impl Estimate {
         self.loglik
     }
 
+    /// Whether the estimate maximises [Firth's](crate::Estimator::firth) penalised likelihood.
+    /// The log-likelihood and the covariance are then the ordinary ones at that estimate.
+    pub fn is_penalised(&self) -> bool {
+        self.is_penalised
+    }
+
     /// Why the likelihood is no basis for inference, if it is not. Likelihood-ratio and score
     /// tests, profiles and posteriors are then invalid, and only Wald's methods remain.
     pub fn likelihood_caveat(&self) -> Option<Caveat> {
         let covariance = &self.covariance;
         match covariance.method {
             _ if self.loglik.is_none() => Some(Caveat::TwoStep),
+            _ if self.is_penalised => Some(Caveat::Firth),
             _ if covariance.weighting == Weighting::Sampling => Some(Caveat::SamplingWeights),
             _ if !covariance.clusters.is_empty() => Some(Caveat::Clusters),
             Vcov::Robust => Some(Caveat::Robust),

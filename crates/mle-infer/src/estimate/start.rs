@@ -1,23 +1,54 @@
 //! Starting values, from the family's rule for each predictor.
 
 use faer::Mat;
-use mle_dist::{Order, Sample, Start};
+use mle_dist::{Kernel, Order, Sample, Start};
 use mle_expr::{Expr, Graph};
 use mle_optim::linalg::Cholesky;
+use mle_optim::{Curvature, Newton, Objective, Optimizer, Search};
 
 use super::problem::Problem;
+
+/// A family's [rough log-density](mle_dist::Family::rough_log_density), in a problem's coordinates.
+struct Rough<'p, 'a> {
+    problem: &'p Problem<'a>,
+    sample: Sample<'a>,
+    kernel: Kernel,
+}
+
+impl Objective for Rough<'_, '_> {
+    fn dimension(&self) -> usize {
+        self.problem.dimension()
+    }
+
+    fn value(&self, coordinates: &[f64]) -> f64 {
+        self.curvature(coordinates).value
+    }
+
+    fn curvature(&self, coordinates: &[f64]) -> Curvature {
+        let at = self.problem.space.point(coordinates);
+        self.problem.reduce(self.sample.total(&self.kernel, &at))
+    }
+}
 
 impl Problem<'_> {
     /// The coordinates of the family's own starting values.
     pub(crate) fn start(&self) -> Vec<f64> {
-        let graph = Graph::new();
-        self.start_from(
-            &self
-                .working
-                .family()
-                .start(&self.working.sample().row(&graph)),
-            &graph,
-        )
+        let (graph, family) = (Graph::new(), self.working.family());
+        let row = self.working.sample().row(&graph);
+        let start = self.start_from(&family.start(&row), &graph);
+        let refined = family.rough_log_density(&row).and_then(|rough| {
+            let sample = self.working.sample().thinned(self.pilot_stride);
+            let rough = Rough {
+                kernel: sample.kernel(rough, Order::Hessian),
+                problem: self,
+                sample,
+            };
+            let search = Search::from(start.clone())
+                .tolerance(0.01)
+                .max_iterations(8);
+            Newton::default().maximize(&rough, &search).ok()
+        });
+        refined.map_or(start, |outcome| outcome.point)
     }
 
     /// The coordinates that these rules give, one for each predictor in order.

@@ -239,6 +239,7 @@ impl Estimator {
             root,
             covariance,
             loglik: None,
+            is_penalised: false,
             df: size,
             ..estimate
         })

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use mle_data::{Block, DesignColumns, FormulaError, Intercept, Recipe, Table, Terms};
 use mle_dist::{
     Builder, Data, Design, Equation, Family, Likelihood, Regressors, ResponseKind, Role, Shape,
+    Simulation,
 };
 use mle_expr::syntax::Syntax;
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,7 @@ pub struct Layout {
     response: Option<(Syntax, Coding)>,
     selected: Option<(Syntax, Coding)>,
     long: Option<LongForm>,
+    simulation: Option<Simulation>,
     /// The data file's descriptions of its columns.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     labels: BTreeMap<String, String>,
@@ -84,7 +86,12 @@ impl Layout {
             parts.push(terms.learn_weighted(table, intercept, frequencies)?);
         }
         let selection = parts.split_off(shape.parts).pop();
+        let usual = Simulation::default();
         Ok(Self {
+            simulation: family.is_simulated().then(|| Simulation {
+                draws: model.draws.unwrap_or(usual.draws),
+                seed: model.estimator.seed.unwrap_or(usual.seed),
+            }),
             long: LongForm::learn(model, family, &parts, table)?,
             parts,
             selection,
@@ -109,7 +116,13 @@ impl Layout {
         if let Some((alternatives, base)) = self.long.as_ref().map(LongForm::outcomes) {
             (shape.outcomes, shape.base) = (alternatives.to_vec(), base);
         }
+        shape.simulation = self.simulation.unwrap_or_default();
         shape
+    }
+
+    /// How probabilities are simulated, if they are.
+    pub fn simulation(&self) -> Option<Simulation> {
+        self.simulation
     }
 
     /// How long data are read, if the model is of a choice among alternatives.
@@ -170,7 +183,9 @@ impl Layout {
             builder = builder.selection(design(recipe, columns(recipe, table)?));
         }
         let shape = self.shape();
-        Ok(builder.outcomes(shape.outcomes, shape.base))
+        Ok(builder
+            .outcomes(shape.outcomes, shape.base)
+            .simulation(shape.simulation))
     }
 
     /// The column in a role, from `table`.

@@ -46,6 +46,7 @@ pub struct Model {
     base: Option<String>,
     id: Option<String>,
     alt: Option<String>,
+    draws: Option<usize>,
     filter: Option<String>,
     weights: Option<String>,
     clusters: Vec<String>,
@@ -153,6 +154,15 @@ impl Model {
     pub fn alt(self, column: impl Into<String>) -> Self {
         Self {
             alt: Some(column.into()),
+            ..self
+        }
+    }
+
+    /// Sets the number of points over which a probability is simulated. The estimator's
+    /// [seed](Estimator::seed) scrambles them.
+    pub fn draws(self, draws: usize) -> Self {
+        Self {
+            draws: Some(draws),
             ..self
         }
     }

@@ -102,7 +102,10 @@ impl<'m> Parsed<'m> {
                 "a choice model reads a row for each chooser and alternative; name the chooser's column with --id, and the alternative's with --alt",
             ));
         }
+        let is_simulated =
+            matches!(&self.stochastic, Stochastic::Family { family, .. } if family.is_simulated());
         let unused = [
+            ("--draws", model.draws.is_some() && !is_simulated),
             ("--id", model.id.is_some() && !is_long),
             ("--alt", model.alt.is_some() && !is_long),
             (

@@ -2,5 +2,7 @@
 
 mod categories;
 mod common;
+mod firth;
 mod fitting;
 mod long;
+mod mprobit;

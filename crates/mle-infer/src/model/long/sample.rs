@@ -46,7 +46,9 @@ impl Choosers {
                 builder = builder.column(Role::Available(alternative), available);
             }
         }
-        Ok(builder.outcomes(shape.outcomes, shape.base))
+        Ok(builder
+            .outcomes(shape.outcomes, shape.base)
+            .simulation(shape.simulation))
     }
 
     pub(in crate::model) fn likelihood(

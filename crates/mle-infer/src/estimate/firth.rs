@@ -1,0 +1,167 @@
+//! Firth's estimate of a binary model: the maximum of the log-likelihood plus half the
+//! log-determinant of the expected information. It is finite even under complete separation.
+
+use faer::Mat;
+use mle_dist::{Kernel, Order, ResponseKind, Role, Row, Sample, Shape};
+use mle_expr::{Expr, Graph};
+use mle_optim::linalg::Cholesky;
+use mle_optim::{Bfgs, Curvature, Objective, Optimizer, Search, Slope};
+
+use super::climb::{Summit, TOLERANCE};
+use super::problem::Problem;
+use crate::{Error, Estimator, Family, ModelError, NoEstimate, Vcov, Weighting};
+
+/// The search restarts from the information at its latest point after each of these many steps.
+const ROUNDS: [usize; 6] = [4, 16, 32, 64, 256, 1024];
+
+impl Estimator {
+    /// The maximum of the penalised likelihood. Its value and its information are those of the
+    /// likelihood alone at that point.
+    pub(super) fn firth_summit(
+        &self,
+        problem: &Problem<'_>,
+        mut point: Vec<f64>,
+    ) -> Result<Summit, Error> {
+        let penalised = Penalised::new(problem, self)?;
+        let mut iterations = 0;
+        for steps in ROUNDS {
+            let factor = penalised.information(&point).ok_or(NoEstimate::BadStart)?;
+            let search = Search::from(point)
+                .tolerance(1e-5 * TOLERANCE)
+                .max_iterations(steps);
+            let mut outcome = Bfgs::from_factor(factor)
+                .maximize(&penalised, &search)
+                .map_err(|_| NoEstimate::BadStart)?;
+            iterations += outcome.iterations;
+            point = outcome.point.clone();
+            if outcome.iterations < steps || outcome.stop.is_converged() {
+                outcome.iterations = iterations;
+                outcome.curvature = Some(Curvature {
+                    gradient: penalised.slope(&point).gradient,
+                    ..problem.curvature(&point)
+                });
+                if let Some(summit) = Summit::reached_by(&outcome, TOLERANCE) {
+                    return Ok(summit);
+                }
+            }
+        }
+        Err(NoEstimate::NotConverged { iterations }.into())
+    }
+}
+
+struct Penalised<'p, 'a> {
+    problem: &'p Problem<'a>,
+    information: Kernel,
+    /// The multiple of the log-determinant.
+    strength: f64,
+}
+
+impl<'p, 'a> Penalised<'p, 'a> {
+    fn new(problem: &'p Problem<'a>, estimator: &Estimator) -> Result<Self, ModelError> {
+        let (family, sample) = (problem.working.family(), problem.working.sample());
+        if family.response() != ResponseKind::Binary || sample.predictors() != 1 {
+            return Err(ModelError::Conflict(
+                "--firth is for logit, probit and cloglog, with no second equation after `|`",
+            ));
+        } else if estimator.vcov == Some(Vcov::Bootstrap) {
+            return Err(ModelError::Conflict(
+                "--firth does not go with --vcov bootstrap; use --vcov robust",
+            ));
+        }
+        let graph = Graph::new();
+        let (zero, one_trial) = (graph.constant(0.0), one_trial());
+        let weight = row_information(&**family, &sample.row(&graph), &one_trial);
+        // The scale of sampling weights is arbitrary, and must not decide how much is penalised.
+        let unit = match (estimator.weighting, sample.weights()) {
+            (Weighting::Sampling, Some(weights)) => {
+                weights.iter().sum::<f64>() / Weighting::Sampling.observations(sample) as f64
+            }
+            _ => 1.0,
+        };
+        Ok(Self {
+            problem,
+            information: sample.kernel_of_parts(zero, Order::Hessian, |_| zero, |_, _| weight),
+            strength: 0.5 * unit,
+        })
+    }
+
+    fn sample(&self) -> &Sample<'a> {
+        self.problem.working.sample()
+    }
+
+    /// The factor of the expected information about the coordinates.
+    fn information(&self, coordinates: &[f64]) -> Option<Cholesky> {
+        let space = &self.problem.space;
+        let totals = (self.sample()).total(&self.information, &space.point(coordinates));
+        Cholesky::in_place(space.hessian(totals.hessian))
+    }
+
+    /// The gradient of the log-determinant: each row's information changes it in proportion to
+    /// the variance of that row's predictor.
+    fn slope_of_log_determinant(&self, coordinates: &[f64], information: &Cholesky) -> Vec<f64> {
+        let (space, graph) = (&self.problem.space, Graph::new());
+        let (at, inverse_root) = (space.point(coordinates), information.inverse_root());
+        let columns: Vec<_> = (0..coordinates.len())
+            .map(|column| space.direction(inverse_root.col_as_slice(column)))
+            .collect();
+        let root = Mat::from_fn(at.len(), columns.len(), |i, j| columns[j][i]);
+        let errors = (self.sample()).std_errors(graph.input(0), &at, root.as_ref());
+
+        let role = Role::Named("standard error".to_owned());
+        let (sample, one_trial) = (
+            self.sample().clone().with_column(role.clone(), errors),
+            one_trial(),
+        );
+        let row = sample.row(&graph);
+        let variance = row.column(&role).expect("it was just added").square();
+        let weight = row_information(&**self.problem.working.family(), &row, &one_trial);
+        let kernel = sample.kernel(variance * weight, Order::Gradient);
+        space.gradient(&sample.total(&kernel, &at).gradient)
+    }
+}
+
+impl Objective for Penalised<'_, '_> {
+    fn dimension(&self) -> usize {
+        self.problem.dimension()
+    }
+
+    fn value(&self, coordinates: &[f64]) -> f64 {
+        self.information(coordinates).map_or(f64::NAN, |factor| {
+            self.problem.value(coordinates) + self.strength * factor.log_determinant()
+        })
+    }
+
+    fn slope(&self, coordinates: &[f64]) -> Slope {
+        let mut slope = self.problem.slope(coordinates);
+        match self.information(coordinates) {
+            None => slope.value = f64::NAN,
+            Some(factor) => {
+                slope.value += self.strength * factor.log_determinant();
+                let penalty = self.slope_of_log_determinant(coordinates, &factor);
+                for (total, penalty) in slope.gradient.iter_mut().zip(penalty) {
+                    *total += self.strength * penalty;
+                }
+            }
+        }
+        slope
+    }
+}
+
+fn one_trial() -> Shape {
+    let mut shape = Shape::default();
+    shape.roles = vec![Role::Response];
+    shape
+}
+
+/// The expected square of a row's score by its predictor.
+fn row_information<'g>(family: &dyn Family, row: &Row<'g>, one_trial: &'g Shape) -> Expr<'g> {
+    let (graph, [predictor]) = (row.graph(), row.predictors());
+    let trial = Row::new(graph, one_trial, 1);
+    let outcomes = [0.0, 1.0].map(|y| {
+        let log = family.log_density(&trial.with_response(graph.constant(y)));
+        // The score of an outcome whose probability has underflowed may have overflowed.
+        let term = log.exp() * log.derivative(predictor).square();
+        log.gt(f64::MIN_POSITIVE.ln()).select(term, 0.0)
+    });
+    row.column(&Role::Trials).unwrap_or(graph.constant(1.0)) * graph.sum(outcomes)
+}
