@@ -24,8 +24,8 @@ use crate::{
 pub struct Mprobit;
 
 impl Mprobit {
-    /// The most alternatives. The work of a Hessian grows with about the sixth power of their number.
-    pub const MAX_ALTERNATIVES: usize = 12;
+    /// The most alternatives. Each one more than doubles the size of the Hessian's expression.
+    pub const MAX_ALTERNATIVES: usize = 10;
 }
 
 /// The row and column of each entry of `L` that is a parameter.
