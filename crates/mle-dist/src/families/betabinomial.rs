@@ -1,7 +1,7 @@
 use super::binary::successes_in_trials;
 use super::negbin;
 use crate::law::{self, Law};
-use crate::{Equation, Error, Expr, Family, Manual, Point, Quantity, Requirement, Role, Row, Shape, SpecialCase, Start};
+use crate::{Equation, Error, Expr, Family, Manual, Point, Quantity, Ratio, Requirement, Role, Row, Shape, SpecialCase, Start};
 
 /// Overdispersed successes in trials: binomial, with a probability drawn from
 /// `Beta(mu phi, (1 - mu) phi)`, where `mu = plogis(mean)` and `phi = exp(log_precision)`.
@@ -42,7 +42,7 @@ impl Family for BetaBinomial {
     }
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
-        vec![Equation::mean(), Equation::log_of("precision", 1)]
+        vec![Equation::mean().with_ratio(Ratio::Odds), Equation::log_of("precision", 1)]
     }
 
     /// The successes and failures are independent negative binomials, given their sum. That form

@@ -2,12 +2,13 @@
 
 use super::series::Dispersion;
 use super::{negbin, poisson};
-use crate::{Equation, Expr, Regressors, law};
+use crate::{Equation, Expr, Ratio, Regressors, law};
 
 /// The mean's equation, that of the zeros, and the dispersion's if there is one.
 pub(super) fn equations(zeros: &str, dispersed: bool) -> Vec<Equation> {
     let dispersion = dispersed.then(|| negbin::dispersion_equation(2));
-    [Equation::mean(), Equation::new(zeros, Regressors::Part(1))]
+    let zeros = Equation::new(zeros, Regressors::Part(1)).with_ratio(Ratio::Odds);
+    [Equation::mean().with_ratio(Ratio::Rate), zeros]
         .into_iter()
         .chain(dispersion)
         .collect()

@@ -7,7 +7,7 @@ use std::f64::consts::{LN_2, PI};
 use rand::Rng;
 
 use crate::law::{self, Law, LogTimeError};
-use crate::{Equation, Expr, Family, Manual, Observation, Point, Quantity, Requirement, Role, Row, Shape, SpecialCase, Start};
+use crate::{Equation, Expr, Family, Manual, Observation, Point, Quantity, Ratio, Requirement, Role, Row, Shape, SpecialCase, Start};
 
 /// A model of durations. The four that exist are constants of this type.
 #[derive(Clone, Copy, Debug)]
@@ -101,7 +101,7 @@ impl Family for Duration {
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
         let scale = self.scaled.then(|| Equation::log_of("sigma", 1));
-        [Equation::mean()].into_iter().chain(scale).collect()
+        [Equation::mean().with_ratio(Ratio::Time)].into_iter().chain(scale).collect()
     }
 
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {

@@ -1,5 +1,5 @@
 use crate::law::{self, Law};
-use crate::{Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Requirement, Row, Shape, SpecialCase, Start};
+use crate::{Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Ratio, Requirement, Row, Shape, SpecialCase, Start};
 
 /// Positive amounts whose spread is in proportion to their mean `mu = exp(mean)`. The variance is
 /// `mu^2 / exp(log_shape)`.
@@ -31,7 +31,7 @@ impl Family for Gamma {
     }
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
-        vec![Equation::mean(), Equation::log_of("shape", 1)]
+        vec![Equation::mean().with_ratio(Ratio::Mean), Equation::log_of("shape", 1)]
     }
 
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {

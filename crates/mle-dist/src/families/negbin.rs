@@ -1,7 +1,7 @@
 use super::poisson::{self, is_count};
 use super::series::Dispersion;
 use crate::law::{self, Law};
-use crate::{Equation, Expr, Family, Manual, Point, Quantity, Requirement, Row, Shape, SpecialCase, Start};
+use crate::{Equation, Expr, Family, Manual, Point, Quantity, Ratio, Requirement, Row, Shape, SpecialCase, Start};
 
 /// Overdispersed counts: mean `mu = exp(mean)` and variance `mu + alpha mu^2`.
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +41,7 @@ impl Family for NegBin {
     }
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
-        vec![Equation::mean(), dispersion_equation(1)]
+        vec![Equation::mean().with_ratio(Ratio::Rate), dispersion_equation(1)]
     }
 
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
