@@ -15,7 +15,8 @@ pub fn describe(data: &Overview) -> Report {
     let has_labels = columns.iter().any(|column| column.label.is_some());
     let headers = ["Column", "Type", "Missing", "Least", "Greatest"].into_iter();
     let headers = headers.chain(has_labels.then_some("Label"));
-    let mut table = Table::new(headers.chain(has_levels.then_some("Levels (rows)")));
+    let headers = headers.chain(has_levels.then_some("Levels (rows)"));
+    let mut table = Table::new(headers.map(|header| Column::new(header).mixed_units()));
     let mut csv = Table::new(
         [
             "name", "kind", "missing", "min", "max", "label", "levels", "problem",
@@ -33,8 +34,8 @@ pub fn describe(data: &Overview) -> Report {
             name.clone(),
             kind.into(),
             missing.clone(),
-            bound(least),
-            bound(greatest),
+            least.into(),
+            greatest.into(),
         ];
         table.row(
             (cells.into_iter())
@@ -65,18 +66,6 @@ pub fn describe(data: &Overview) -> Report {
         report = report.paragraph(format!("(!) {complaint}."));
     }
     report
-}
-
-/// Columns have their own units, so each bound has its own decimals: none if it is whole.
-fn bound(value: Option<f64>) -> Cell {
-    match value {
-        Some(value) if value.abs() >= 1e-3 || value == 0.0 => {
-            let alone = Cell::Number(value).to_string();
-            let decimals = alone.split_once('.').map_or(0, |(_, rest)| rest.len());
-            Cell::Fixed(value, decimals.max(usize::from(value.fract() != 0.0)) as u8)
-        }
-        other => other.into(),
-    }
 }
 
 fn levels(column: &Description) -> String {

@@ -38,9 +38,14 @@ pub enum Beneath {
 
 /// Models side by side: a block for each equation, then the statistics of the fits.
 pub fn side_by_side(models: &SideBySide, style: TableStyle) -> Report {
+    let names_are_families = models.models.iter().all(|model| model.name == model.family);
     let heading = |model: &ModelSummary| {
-        let column = Column::new(&model.name).subtitle(&model.family);
-        column.digits(style.digits)
+        let column = Column::new(&model.name).digits(style.digits).mixed_units();
+        column.subtitle(if names_are_families {
+            ""
+        } else {
+            &model.family
+        })
     };
     let columns = models.models.iter().map(heading);
     let mut table = Table::new([Column::new("")].into_iter().chain(columns));

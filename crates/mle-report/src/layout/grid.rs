@@ -105,6 +105,16 @@ impl GridColumn {
     }
 }
 
+/// A cell, together with the estimate above it or the error or interval beneath it.
+fn pair(table: &Table, row: usize, column: usize) -> impl Iterator<Item = &Cell> {
+    let cell = move |row| &table.cells(row)[column];
+    let is_beneath = |row| {
+        row < table.row_count() && matches!(cell(row), Cell::StdError(_) | Cell::Interval(..))
+    };
+    let first = row.saturating_sub(is_beneath(row).into());
+    (first..=first + usize::from(is_beneath(first + 1))).map(cell)
+}
+
 /// A table with every cell formatted.
 pub(super) struct Grid<'a> {
     pub table: &'a Table,
@@ -116,9 +126,11 @@ impl<'a> Grid<'a> {
         let columns = table.columns.iter().enumerate().map(|(index, column)| {
             let precision = Precision::of(column, table.column(index));
             let mut formatted = GridColumn::default();
-            table
-                .column(index)
-                .for_each(|cell| formatted.push(cell, precision));
+            for (row, cell) in table.column(index).enumerate() {
+                let own = (column.has_mixed_units)
+                    .then(|| Precision::of(column, pair(table, row, index)));
+                formatted.push(cell, own.unwrap_or(precision));
+            }
             formatted
         });
         Self {

@@ -120,6 +120,7 @@ pub struct Column {
     pub(super) align: Option<Align>,
     pub(super) digits: u8,
     pub(super) decimals: Option<u8>,
+    pub(super) has_mixed_units: bool,
 }
 
 impl Column {
@@ -132,6 +133,7 @@ impl Column {
             align: None,
             digits: 3,
             decimals: None,
+            has_mixed_units: false,
         }
     }
 
@@ -156,6 +158,13 @@ impl Column {
     /// Shows at least this many significant digits of every number, from 1 to 15.
     pub fn digits(mut self, digits: u8) -> Self {
         self.digits = digits.clamp(1, 15);
+        self
+    }
+
+    /// Gives each number, with any error or interval beneath it, the decimals that it needs
+    /// rather than those of the whole column.
+    pub fn mixed_units(mut self) -> Self {
+        self.has_mixed_units = true;
         self
     }
 
