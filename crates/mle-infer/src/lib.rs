@@ -71,7 +71,7 @@ mod warning;
 pub use error::{ChoiceError, Difference, Error, InferenceError, ModelError, NoEstimate};
 pub use estimate::{
     Bootstrap, Caveat, Clusters, Coefficient, Covariance, Estimate, Estimator, FreeLikelihood,
-    Omission, Status, Vcov, Weighting,
+    Omission, Refits, Status, Vcov, Weighting,
 };
 pub use fit::Fit;
 pub use inference::{

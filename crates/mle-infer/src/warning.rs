@@ -30,6 +30,10 @@ pub enum WarningCode {
     ImproperTail,
     /// Chains have mixed, but not well.
     PoorMixing,
+    /// Some folds of a cross-validation have no log-likelihood.
+    FailedFolds,
+    /// Some residuals are too far out to compute.
+    ExtremeResiduals,
     /// Rows were left out.
     DroppedRows,
     /// Terms were omitted because earlier ones explain them.

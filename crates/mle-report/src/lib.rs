@@ -48,6 +48,7 @@
 #[cfg(feature = "plots")]
 mod coefficient_plot;
 mod describe;
+mod diagnose;
 #[cfg(feature = "plots")]
 pub mod figure;
 mod fit;
@@ -60,6 +61,9 @@ mod side_by_side;
 #[cfg(feature = "plots")]
 pub use coefficient_plot::coefficient_plot;
 pub use describe::describe;
+pub use diagnose::diagnosis;
+#[cfg(feature = "plots")]
+pub use diagnose::diagnosis_figure;
 #[cfg(feature = "plots")]
 pub use figure::{Axis, Colour, Figure, Layer, Panel, PlotError, PlotFormat};
 pub use fit::fit;

@@ -13,6 +13,10 @@ pub enum Error {
     #[error(transparent)]
     Infer(#[from] mle_infer::Error),
 
+    /// The data cannot be cross-validated as asked.
+    #[error(transparent)]
+    Folds(#[from] crate::diagnose::FoldsError),
+
     /// An option of a table names nothing in it.
     #[error(transparent)]
     Table(#[from] crate::table::TableError),
@@ -29,6 +33,7 @@ impl Error {
     pub fn code(&self) -> &'static str {
         match self {
             Self::Infer(error) => error.code(),
+            Self::Folds(_) => "bad_folds",
             Self::Table(_) => "unknown_name",
             Self::Study(error) => error.code(),
             Self::Bayes(error) => error.code(),

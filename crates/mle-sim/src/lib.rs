@@ -2,6 +2,7 @@
 
 pub mod bayes;
 mod density;
+pub mod diagnose;
 mod error;
 mod statistics;
 pub mod study;

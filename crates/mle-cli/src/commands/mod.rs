@@ -4,6 +4,7 @@ mod compare;
 mod completions;
 mod derive;
 mod describe;
+mod diagnose;
 mod example;
 mod fit;
 mod profile;
@@ -19,6 +20,7 @@ pub enum Command {
     Derive(derive::Arguments),
     Profile(profile::Arguments),
     Compare(compare::Arguments),
+    Diagnose(diagnose::Arguments),
     Table(table::Arguments),
     Describe(describe::Arguments),
     Example(example::Arguments),
@@ -33,6 +35,7 @@ impl Command {
             Self::Derive(arguments) => arguments.run(output),
             Self::Profile(arguments) => arguments.run(output),
             Self::Compare(arguments) => arguments.run(output),
+            Self::Diagnose(arguments) => arguments.run(output),
             Self::Table(arguments) => arguments.run(output),
             Self::Describe(arguments) => arguments.run(output),
             Self::Example(arguments) => arguments.run(output),

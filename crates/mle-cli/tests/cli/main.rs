@@ -1,6 +1,7 @@
 //! Tests of the `mle` command, run as a user would run it.
 
 mod describe;
+mod diagnose;
 mod fit;
 mod run;
 mod table;

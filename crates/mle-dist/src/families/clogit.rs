@@ -2,7 +2,7 @@ use super::mlogit::{Softmax, softmax_law};
 use super::utility;
 use crate::law::Law;
 use crate::{
-    Ratio, Equation, Error, Expr, Family, Manual, Point, Requirement, ResponseKind, Row, Shape, Start,
+    Equation, Error, Expr, Family, Manual, Point, Ratio, Requirement, ResponseKind, Row, Shape, Start,
 };
 
 /// McFadden's conditional logit: `P(j)` is proportional to `exp(x_j b + z g_j)` over a choice set.

@@ -142,6 +142,21 @@ impl Clusters {
             count: seen.len(),
         }
     }
+
+    /// What the rows are clustered by.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Each row's cluster, numbered from zero in order of appearance.
+    pub fn codes(&self) -> &[u32] {
+        &self.codes
+    }
+
+    /// The number of clusters.
+    pub fn count(&self) -> usize {
+        self.count
+    }
 }
 
 impl Estimator {

@@ -1,4 +1,5 @@
 //! Tests of the public interface.
 
 mod bayes;
+mod diagnose;
 mod study;

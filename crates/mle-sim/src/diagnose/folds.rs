@@ -1,0 +1,223 @@
+//! The log-likelihood of each fold of the data under a fit to the others.
+
+use mle_dist::{Order, stream};
+use mle_infer::progress::Task;
+use mle_infer::{Clusters, Fit, Warning, WarningCode, Weighting};
+use rand::seq::SliceRandom;
+use rand::{Rng, RngExt};
+use rand_distr::Binomial;
+use serde::Serialize;
+
+use crate::Error;
+
+const DEFAULT_FOLDS: usize = 5;
+/// The most folds. Each costs a refit.
+pub const MAX_FOLDS: usize = 10_000;
+
+/// Why the data cannot be cross-validated as asked.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum FoldsError {
+    #[error("--folds is from 2 to {MAX_FOLDS}, or 0 to skip the cross-validation")]
+    OutOfRange,
+
+    #[error("{folds} folds cannot be made of {count} {units}; ask for fewer with --folds")]
+    TooFewUnits {
+        folds: usize,
+        count: usize,
+        units: &'static str,
+    },
+
+    #[error("a two-step estimate has no likelihood to cross-validate; fit it without --two-step")]
+    NoLikelihood,
+}
+
+/// The out-of-sample log-likelihood. Its totals cover the folds that did not fail, and there are
+/// none if all did.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CrossValidation {
+    /// The column whose clusters were kept whole. Of two, it is the one with fewer clusters.
+    pub clustered_by: Option<String>,
+    /// The number of folds that failed.
+    pub failed: usize,
+    /// The sum of the held-out rows' log-densities, weighted as in the fit.
+    pub loglik: Option<f64>,
+    /// The same for each observation, or each unit of weight.
+    pub mean_loglik: Option<f64>,
+    /// The same rows' log-likelihood under the fit to all the data.
+    pub loglik_in_sample: Option<f64>,
+    /// The same for each observation, or each unit of weight.
+    pub mean_loglik_in_sample: Option<f64>,
+    /// Each fold.
+    pub folds: Vec<Fold>,
+}
+
+/// One part of the data, held out.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Fold {
+    /// Its rows, or the sum of their weights.
+    pub size: f64,
+    /// Its log-likelihood under a fit to the other folds, unless it failed.
+    pub loglik: Option<f64>,
+    /// Its log-likelihood under the fit to all the data.
+    pub loglik_in_sample: f64,
+    /// Why it failed, if it did.
+    pub failure: Option<FoldFailure>,
+}
+
+/// Why a fold has no log-likelihood.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FoldFailure {
+    /// The other folds give no ordinary maximum, as when this one holds all of a level's rows.
+    #[error("the other folds give no estimate")]
+    NoEstimate,
+    /// The fit to the other folds rules out one of this fold's rows.
+    #[error("a held-out row is impossible")]
+    Impossible,
+}
+
+/// How the observations are shared among the folds.
+enum Split {
+    /// The fold of each row.
+    Rows(Vec<usize>),
+    /// How many of the observations that each row stands for are in no fold yet.
+    Observations(Vec<f64>),
+}
+
+impl Split {
+    /// Deals `count` shuffled units out evenly. Each row goes with its unit.
+    fn dealt(
+        units: impl Iterator<Item = usize>,
+        count: usize,
+        folds: usize,
+        rng: &mut impl Rng,
+    ) -> Self {
+        let mut fold_of: Vec<_> = (0..count).map(|unit| unit % folds).collect();
+        fold_of.shuffle(rng);
+        Self::Rows(units.map(|unit| fold_of[unit]).collect())
+    }
+
+    /// The part of each row's weight that is in a fold. Folds are taken in order.
+    fn take(&mut self, fold: usize, folds: usize, weights: &[f64], rng: &mut impl Rng) -> Vec<f64> {
+        match self {
+            Self::Rows(fold_of) => (fold_of.iter().zip(weights))
+                .map(|(&own, &weight)| if own == fold { weight } else { 0.0 })
+                .collect(),
+            Self::Observations(remaining) => {
+                let chance = 1.0 / (folds - fold) as f64;
+                let take = |left: &mut f64| {
+                    let law = Binomial::new(*left as u64, chance);
+                    let taken = law.map_or(*left, |law| rng.sample(law) as f64);
+                    *left -= taken;
+                    taken
+                };
+                remaining.iter_mut().map(take).collect()
+            }
+        }
+    }
+}
+
+/// Cross-validates in the folds that were asked for, or else in as many of five as the fit allows.
+pub(super) fn run(
+    fit: &Fit,
+    asked: Option<usize>,
+    seed: u64,
+    warnings: &mut Vec<Warning>,
+) -> Result<Option<CrossValidation>, Error> {
+    let likelihood = fit.likelihood()?;
+    let sample = likelihood.sample();
+    let rows = sample.rows();
+    let clusters = fit.frame()?.clusters().iter().min_by_key(|way| way.count());
+    let (count, units) = match clusters {
+        Some(clusters) => (clusters.count(), "clusters"),
+        None => (fit.nobs() as usize, "observations"),
+    };
+    let folds = match asked {
+        Some(0) => return Ok(None),
+        None if fit.loglik().is_none() || count < 2 => return Ok(None),
+        None => DEFAULT_FOLDS.min(count),
+        Some(_) if fit.loglik().is_none() => return Err(FoldsError::NoLikelihood.into()),
+        Some(folds) if !(2..=MAX_FOLDS).contains(&folds) => {
+            return Err(FoldsError::OutOfRange.into());
+        }
+        Some(folds) if folds > count => {
+            return Err(FoldsError::TooFewUnits {
+                folds,
+                count,
+                units,
+            }
+            .into());
+        }
+        Some(folds) => folds,
+    };
+
+    let weights = sample
+        .weights()
+        .map_or_else(|| vec![1.0; rows], |all| all.to_vec());
+    let has_repeats = fit.covariance().weighting == Weighting::Frequency && count > rows;
+    let mut rng = stream(seed, 1);
+    let mut split = match clusters {
+        Some(clusters) => {
+            let units = clusters.codes().iter().map(|&code| code as usize);
+            Split::dealt(units, count, folds, &mut rng)
+        }
+        None if has_repeats => Split::Observations(weights.clone()),
+        None => Split::dealt(0..rows, rows, folds, &mut rng),
+    };
+    let (refits, task) = (
+        fit.refits(&likelihood)?,
+        Task::new("cross-validation", folds),
+    );
+    let hold_out = |fold: usize| {
+        let held = split.take(fold, folds, &weights, &mut rng);
+        let others = weights.iter().zip(&held).map(|(all, held)| all - held);
+        let refit = refits.with_weights(others.collect());
+        let size = held.iter().sum();
+        let held = likelihood.over(sample.clone().with_weights(Some(held.into())));
+        let loglik_at = |values: &[f64]| held.evaluate(values, Order::Value).value;
+        let outcome = match refit.map(|values| loglik_at(&values)) {
+            Ok(loglik) if loglik.is_finite() => Ok(loglik),
+            Ok(_) => Err(FoldFailure::Impossible),
+            Err(_) => Err(FoldFailure::NoEstimate),
+        };
+        task.advance(1);
+        Fold {
+            size,
+            loglik: outcome.ok(),
+            loglik_in_sample: loglik_at(fit.values()),
+            failure: outcome.err(),
+        }
+    };
+    let found = CrossValidation::of((0..folds).map(hold_out).collect(), clusters);
+    if found.failed > 0 {
+        let message = format!(
+            "{} of {folds} folds failed, as when a rare level or outcome is held out; the out-of-sample log-likelihood covers only the others, so it flatters the model and cannot be compared with another's",
+            found.failed
+        );
+        warnings.push(Warning::new(WarningCode::FailedFolds, message));
+    }
+    Ok(Some(found))
+}
+
+impl CrossValidation {
+    fn of(folds: Vec<Fold>, clusters: Option<&Clusters>) -> Self {
+        let good = || folds.iter().filter(|fold| fold.failure.is_none());
+        let size: f64 = good().map(|fold| fold.size).sum();
+        let loglik = (size > 0.0).then(|| good().filter_map(|fold| fold.loglik).sum());
+        let in_sample = (size > 0.0).then(|| good().map(|fold| fold.loglik_in_sample).sum());
+        Self {
+            clustered_by: clusters.map(|clusters| clusters.name().to_owned()),
+            failed: folds.len() - good().count(),
+            loglik,
+            mean_loglik: loglik.map(|total: f64| total / size),
+            loglik_in_sample: in_sample,
+            mean_loglik_in_sample: in_sample.map(|total: f64| total / size),
+            folds,
+        }
+    }
+}
