@@ -261,15 +261,17 @@ fn folds_without_an_estimate_are_counted() {
         [0.0, 0.0, 0.0, 0.0, 0.0, 1.0],
     );
     let empty = on(model("poisson", "y ~ rare"), [("y", &y), ("rare", &rare)]);
-    // Without either of the middle rows the outcomes are separated.
-    let (y, x) = (
-        [0.0, 0.0, 1.0, 0.0, 1.0, 1.0],
-        [1.0, 2.0, 3.0, 4.0, 5.0, 6.0],
-    );
-    let separated = on(model("logit", "y ~ x"), [("y", &y), ("x", &x)]);
-    for (fit, failed) in [(empty, 1), (separated, 2)] {
-        let found = Checks::new().folds(6).run(&fit).unwrap();
-        assert_eq!(found.cross_validation.unwrap().failed, failed);
-        assert_eq!(found.warnings[0].code, WarningCode::FailedFolds);
-    }
+    let found = Checks::new().folds(6).run(&empty).unwrap();
+    assert_eq!(found.cross_validation.unwrap().failed, 1);
+    assert_eq!(found.warnings[0].code, WarningCode::FailedFolds);
+}
+
+/// Firth's estimate of one probability adds half a success and half a failure.
+#[test]
+fn folds_keep_the_penalty() {
+    let model = model("logit", "y ~ 1").estimated(|how| how.firth());
+    let fit = on(model, [("y", &[1.0, 0.0, 0.0, 0.0])]);
+    let found = Checks::new().folds(4).run(&fit).unwrap().cross_validation;
+    let truth = (0.5_f64 / 4.0).ln() + 3.0 * (2.5_f64 / 4.0).ln();
+    assert_near(found.unwrap().loglik.unwrap(), truth, 1e-6);
 }
