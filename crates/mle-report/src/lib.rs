@@ -55,8 +55,10 @@ mod fit;
 mod inference;
 pub mod layout;
 mod output;
+mod posterior;
 mod profile;
 mod side_by_side;
+mod study;
 
 #[cfg(feature = "plots")]
 pub use coefficient_plot::coefficient_plot;
@@ -70,7 +72,13 @@ pub use fit::fit;
 pub use inference::{comparison, derived, tests};
 pub use layout::{Align, Cell, Column, Format, Page, Report, Table};
 pub use output::{WriteError, write_whole, write_whole_with};
+#[cfg(feature = "plots")]
+pub use posterior::{belief_panel, posterior_figure};
+pub use posterior::{normal_update, posterior, posterior_draws};
 pub use profile::{profile, surface};
 #[cfg(feature = "plots")]
 pub use profile::{profile_figure, surface_figure};
 pub use side_by_side::{Beneath, TableStyle, side_by_side};
+#[cfg(feature = "plots")]
+pub use study::study_figure;
+pub use study::{data_set, study, study_estimates};

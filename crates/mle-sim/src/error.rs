@@ -56,6 +56,7 @@ impl Error {
     pub fn location(&self) -> Option<(&str, Range<usize>)> {
         match self {
             Self::Infer(error) => error.location(),
+            Self::Study(error) => error.location(),
             _ => None,
         }
     }

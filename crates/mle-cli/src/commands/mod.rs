@@ -7,7 +7,9 @@ mod describe;
 mod diagnose;
 mod example;
 mod fit;
+mod posterior;
 mod profile;
+mod study;
 mod table;
 mod test;
 
@@ -25,11 +27,15 @@ pub enum Command {
     Describe(describe::Arguments),
     Example(example::Arguments),
     Completions(completions::Arguments),
+    Posterior(posterior::Arguments),
+    Study(study::Arguments),
 }
 
 impl Command {
     pub fn run(self, output: &Output) -> Result<(), Failure> {
         match self {
+            Self::Posterior(arguments) => arguments.run(output),
+            Self::Study(arguments) => arguments.run(output),
             Self::Fit(arguments) => arguments.run(output),
             Self::Test(arguments) => arguments.run(output),
             Self::Derive(arguments) => arguments.run(output),

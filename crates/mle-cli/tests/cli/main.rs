@@ -4,4 +4,5 @@ mod describe;
 mod diagnose;
 mod fit;
 mod run;
+mod study;
 mod table;

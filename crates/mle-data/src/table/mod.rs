@@ -60,6 +60,11 @@ impl Table {
         Ok(Table::from_parts(header, columns, rows, Origin::default()))
     }
 
+    /// A table that has rows, but as yet no columns.
+    pub fn without_columns(rows: usize) -> Table {
+        Table::from_parts(Vec::new(), Vec::new(), rows, Origin::default())
+    }
+
     pub(crate) fn from_parts(
         header: Vec<String>,
         columns: Vec<Column>,

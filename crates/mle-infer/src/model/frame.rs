@@ -86,6 +86,11 @@ impl Frame {
         })
     }
 
+    /// The levels and transforms by which the rows are read.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
     /// The rows that are used.
     pub fn table(&self) -> &Table {
         &self.table

@@ -266,4 +266,9 @@ impl Model {
     pub fn frame(&self, table: impl Into<Table>) -> Result<Frame, Error> {
         Frame::new(self, table.into(), None)
     }
+
+    /// As [`frame`](Self::frame), with the levels and transforms of another frame of this model.
+    pub fn frame_like(&self, table: impl Into<Table>, other: &Frame) -> Result<Frame, Error> {
+        Frame::new(self, table.into(), Some(&other.layout))
+    }
 }

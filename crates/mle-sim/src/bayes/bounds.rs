@@ -35,6 +35,9 @@ struct Bend<'t> {
     /// Bent, the parameter is the link's inverse at `origin + rate * (along . x)`.
     origin: f64,
     rate: f64,
+    /// The parameter at the origin, and its derivative there by `along . x`.
+    inside: f64,
+    margin: f64,
 }
 
 impl<'t> Bend<'t> {
@@ -56,12 +59,22 @@ impl<'t> Bend<'t> {
             step: Vec::new(),
             origin,
             rate: margin / inverse_link(prior, origin)[1],
+            inside,
+            margin,
         }
     }
 
     /// [`inverse_link`] at a point.
     fn at(&self, x: &[f64]) -> [f64; 3] {
-        inverse_link(self.prior, self.origin + self.rate * dot(&self.along, x))
+        let shift = self.rate * dot(&self.along, x);
+        let mut at = inverse_link(self.prior, self.origin + shift);
+        // Between bounds far wider than the posterior, a value measured from them has few digits.
+        // Simpson's rule from the origin keeps them all.
+        if shift.abs() < 1e-3 {
+            let midway = inverse_link(self.prior, self.origin + 0.5 * shift)[1];
+            at[0] = self.inside + shift * (self.margin / self.rate + 4.0 * midway + at[1]) / 6.0;
+        }
+        at
     }
 }
 

@@ -1,7 +1,8 @@
 //! Why a study cannot be run or merged.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use mle_expr::syntax::nearest;
 
@@ -31,6 +32,22 @@ pub enum StudyError {
 
     #[error("the true value of `{0}` must be a finite number")]
     TruthNotFinite(String),
+
+    /// `span` is the bytes of `text`, the file's contents, that are at fault.
+    #[error("{file}, line {line}: {cause}")]
+    InFile {
+        file: String,
+        line: usize,
+        text: Arc<str>,
+        span: Range<usize>,
+        cause: Box<crate::Error>,
+    },
+
+    #[error("{0}")]
+    Invalid(String),
+
+    #[error("the data set lacks {0}, which changes what the terms mean")]
+    AbsentLevel(String),
 
     #[error("every fit failed; in the first replicate, {0}")]
     EveryFitFailed(String),
@@ -65,6 +82,22 @@ pub enum StudyError {
 }
 
 impl StudyError {
+    pub(super) fn invalid(problem: impl Into<String>) -> Self {
+        Self::Invalid(problem.into())
+    }
+
+    /// The expression that is at fault, or else the place in the study's file.
+    pub(crate) fn location(&self) -> Option<(&str, Range<usize>)> {
+        match self {
+            Self::InFile {
+                text, span, cause, ..
+            } => cause
+                .location()
+                .or_else(|| (!span.is_empty()).then(|| (&**text, span.clone()))),
+            _ => None,
+        }
+    }
+
     /// `name` is none of the `known` ones.
     pub(super) fn unknown(
         what: &'static str,
@@ -87,6 +120,7 @@ impl StudyError {
     pub(crate) fn code(&self) -> &'static str {
         match self {
             Self::EveryFitFailed(_) => "every_fit_failed",
+            Self::AbsentLevel(_) => "absent_level",
             Self::Unreadable { .. } => "unreadable_file",
             Self::BadPart
             | Self::DamagedShard { .. }

@@ -1,6 +1,6 @@
 //! What an estimator makes of one data set.
 
-use mle_infer::{Estimate, Fit, Status, short_name};
+use mle_infer::{Estimate, Fit, Omission, Status, short_name};
 
 /// One estimate or test statistic.
 ///
@@ -91,6 +91,14 @@ impl Measures {
     }
 }
 
+/// The cause as JSON spells it.
+pub(super) fn cause(why: Omission) -> String {
+    serde_json::json!(why)
+        .as_str()
+        .unwrap_or("omitted")
+        .to_owned()
+}
+
 impl From<&Estimate> for Measures {
     fn from(estimate: &Estimate) -> Self {
         let measure = |(position, status): (usize, &Status)| {
@@ -98,7 +106,7 @@ impl From<&Estimate> for Measures {
             let outcome = match status {
                 Status::Estimated => Ok(measure.std_error(estimate.std_error(position))),
                 Status::Fixed => Ok(measure),
-                Status::Omitted(why) => Err(format!("{why:?}").to_lowercase()),
+                Status::Omitted(why) => Err(cause(*why)),
             };
             (short_name(estimate.parameters(), position), outcome)
         };

@@ -29,10 +29,13 @@
 //! # Ok::<(), mle_sim::Error>(())
 //! ```
 //!
+//! [`Study::load`] reads a study from a TOML file, as `mle study` does.
+//!
 //! Each sample size and replicate has a random stream of its own. So no digit depends on the
 //! threads, on the other sizes, or on whether the study is run whole or in [shards](Shard).
 
 mod error;
+mod file;
 mod measures;
 mod performance;
 mod plan;
@@ -68,8 +71,9 @@ const BATCH: usize = 2048;
 /// From this size one fit uses every thread, and several data sets at once would only cost memory.
 const LARGE_SAMPLE: usize = 500_000;
 
-type Generate<'a, D> = Box<dyn Fn(usize, &mut Stream) -> Result<D, Error> + Sync + 'a>;
-type Estimate<'a, D> = Box<dyn Fn(&D) -> Result<Measures, Error> + Sync + 'a>;
+/// It is given the size and the study's seed.
+type Generate<'a, D> = Box<dyn Fn(usize, u64, &mut Stream) -> Result<D, Error> + Sync + 'a>;
+type Estimate<'a, D> = Box<dyn Fn(&D, Level) -> Result<Measures, Error> + Sync + 'a>;
 
 /// A way to draw data of type `D`, and the estimators to try on them.
 ///
@@ -79,6 +83,11 @@ pub struct Study<'a, D> {
     generate: Generate<'a, D>,
     estimators: Vec<Estimate<'a, D>>,
     plan: Plan,
+}
+
+/// Replicates count from 1, which leaves stream 0 for what they share.
+fn stream_of(seed: u64, size: usize, replicate: usize) -> Stream {
+    mle_dist::stream(seed, (size as u64) << 32 | replicate as u64)
 }
 
 /// This many independent normal values.
@@ -104,7 +113,7 @@ impl<'a, D> Study<'a, D> {
     /// As [`new`](Self::new), where drawing can fail. That ends the study.
     pub fn try_new(generate: impl Fn(usize, &mut Stream) -> Result<D, Error> + Sync + 'a) -> Self {
         Self {
-            generate: Box::new(generate),
+            generate: Box::new(move |size, _, rng| generate(size, rng)),
             estimators: Vec::new(),
             plan: Plan::default(),
         }
@@ -119,7 +128,7 @@ impl<'a, D> Study<'a, D> {
     ) -> Self {
         self.plan.estimators.push(name.into());
         self.estimators
-            .push(Box::new(move |data| estimate(data).map(Into::into)));
+            .push(Box::new(move |data, _| estimate(data).map(Into::into)));
         self
     }
 
@@ -188,8 +197,8 @@ impl<'a, D> Study<'a, D> {
     pub fn data(&self, size: usize, replicate: usize) -> Result<D, Error> {
         plan::check_count("rows", size, 1..=MAX_ROWS)?;
         plan::check_count("replicates", replicate, 1..=MAX_REPLICATES)?;
-        let index = (size as u64) << 32 | replicate as u64;
-        (self.generate)(size, &mut mle_dist::stream(self.plan.seed, index))
+        let seed = self.plan.seed;
+        (self.generate)(size, seed, &mut stream_of(seed, size, replicate))
     }
 
     /// Runs every replicate, in parallel.
@@ -206,7 +215,10 @@ impl<'a, D> Study<'a, D> {
         for (&size, records) in (plan.sizes.iter()).zip(records.chunks_mut(self.estimators.len())) {
             let estimate = |replicate| {
                 let data = self.data(size, replicate)?;
-                let all = self.estimators.iter().map(|estimate| estimate(&data));
+                let all = self
+                    .estimators
+                    .iter()
+                    .map(|estimate| estimate(&data, plan.level));
                 task.advance(1);
                 Ok(all.collect())
             };

@@ -55,12 +55,8 @@ impl Default for Plan {
 impl Plan {
     pub(super) fn check(&self) -> Result<(), StudyError> {
         check_count("replicates", self.replicates, 2..=MAX_REPLICATES)?;
-        check_count("sample sizes", self.sizes.len(), 1..=100)?;
         check_count("estimators", self.estimators.len(), 1..=100)?;
-        for &size in &self.sizes {
-            check_count("rows", size, 1..=MAX_ROWS)?;
-        }
-        check_distinct("sample size", &self.sizes)?;
+        self.check_sizes()?;
         check_distinct("estimator", &self.estimators)?;
         for target in &self.targets {
             if !target.value.is_finite() {
@@ -73,6 +69,14 @@ impl Plan {
             }
         }
         self.check_room(self.estimators.len())
+    }
+
+    pub(super) fn check_sizes(&self) -> Result<(), StudyError> {
+        check_count("sample sizes", self.sizes.len(), 1..=100)?;
+        for &size in &self.sizes {
+            check_count("rows", size, 1..=MAX_ROWS)?;
+        }
+        check_distinct("sample size", &self.sizes)
     }
 
     /// Refuses a study too large to hold, given the estimates that each replicate yields.

@@ -114,6 +114,17 @@ impl Results {
         Err(error.into())
     }
 
+    /// Every estimator's performance on a parameter, at every size.
+    pub fn of_parameter(&self, name: &str) -> Result<Vec<&Performance>, Error> {
+        let rows: Vec<_> = (self.performance.iter())
+            .filter(|row| row.parameter == name)
+            .collect();
+        if rows.is_empty() {
+            return Err(StudyError::unknown("parameter", name, self.parameters()).into());
+        }
+        Ok(rows)
+    }
+
     /// The names of the parameters, in order of first appearance.
     pub fn parameters(&self) -> Vec<&str> {
         let mut seen = std::collections::HashSet::new();

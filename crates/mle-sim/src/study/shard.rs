@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::fs::File;
 use std::hash::Hasher;
+use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 use std::str::FromStr;
@@ -17,6 +19,8 @@ use super::{Results, Study, StudyError};
 use crate::Error;
 
 const FORMAT: &str = "mle-shard";
+/// More than the largest study's estimates take.
+const MAX_BYTES: u64 = 150 * super::MAX_ESTIMATES as u64;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// One of several equal shares of the replicates. It is written `3/20`, counting from 1.
@@ -117,7 +121,7 @@ impl Shard {
     /// Reads a shard's file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        Self::from_text(&read(path)?, format!("`{}`", path.display()))
+        Self::from_text(&read(path, MAX_BYTES)?, format!("`{}`", path.display()))
     }
 
     /// A shard from the contents of its file, and what messages should call it.
@@ -234,8 +238,10 @@ fn check_complete(shards: &[Shard], count: u32) -> Result<(), StudyError> {
     })
 }
 
-pub(super) fn read(path: &Path) -> Result<String, StudyError> {
-    std::fs::read_to_string(path).map_err(|source| StudyError::Unreadable {
+/// The text of a file, or its first `most` bytes.
+pub(super) fn read(path: &Path, most: u64) -> Result<String, StudyError> {
+    let text = File::open(path).and_then(|file| io::read_to_string(file.take(most)));
+    text.map_err(|source| StudyError::Unreadable {
         path: path.to_owned(),
         source,
     })

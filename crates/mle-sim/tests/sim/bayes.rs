@@ -108,7 +108,13 @@ fn a_logit_matches_a_numerical_integral() {
         [(f64, f64); 2],
         &'c dyn Fn(f64, f64) -> f64,
     );
-    let cases: [Case<'_>; 5] = [
+    let cases: [Case<'_>; 6] = [
+        (
+            &CURED,
+            &["* ~ uniform(-1e15, 1e15)"],
+            [(-30.0, 8.0), (-1.5, 5.0)],
+            &|_, _| 1.0,
+        ),
         (&CURED, &[], [(-30.0, 8.0), (-1.5, 5.0)], &|_, _| 1.0),
         (
             &CURED,

@@ -3,3 +3,4 @@
 mod bayes;
 mod diagnose;
 mod study;
+mod study_file;

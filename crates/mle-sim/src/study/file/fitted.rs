@@ -1,0 +1,149 @@
+//! A model that a study's file fits, and the values that it is judged against.
+
+use mle_data::{Table, VariableKind};
+use mle_infer::{Fit, Frame, Layout, Level, Model, Status, short_name};
+
+use super::schema::{ModelEntry, Source};
+use super::truth::Truth;
+use super::values::{self, natural_scales};
+use crate::Error;
+use crate::study::{Measure, Measures, StudyError};
+
+pub(super) struct Fitted {
+    pub(super) name: String,
+    /// By the name of a measure.
+    pub(super) targets: Vec<(String, f64)>,
+    model: Model,
+    /// How the rehearsal, which has every level, was coded.
+    layout: Layout,
+    /// The name of each natural scale, and that of its equation.
+    scales: Vec<(&'static str, String)>,
+}
+
+impl Fitted {
+    pub(super) fn new(
+        entry: &ModelEntry,
+        truth: Option<&Truth>,
+        rehearsal: &Table,
+        source: &Source,
+    ) -> Result<Self, Error> {
+        if let Some(key) = entry.key_of_truth() {
+            let problem = format!(
+                "`{key}` belongs to the [truth]; a [[fit]] states other values as `targets`"
+            );
+            return Err(StudyError::invalid(problem).into());
+        }
+        let (family, formula) = entry.family_and_formula()?;
+        let model = entry.configure(Model::named(family, formula)?);
+        let frame = model.frame(rehearsal)?;
+        // Mistakes that only estimation finds, such as a constraint's, must not pass for failed fits.
+        match model.fit(rehearsal) {
+            Ok(_) | Err(mle_infer::Error::NoEstimate(_)) => {}
+            Err(error) => return Err(error.into()),
+        }
+
+        let (likelihood, entries) = (
+            frame.likelihood(),
+            entry.targets.clone().unwrap_or_default(),
+        );
+        let known = truth.map(|truth| (truth.likelihood().parameters(), &truth.values[..]));
+        let stated = values::stated(&entries, likelihood, known.unwrap_or_default(), source)?;
+        let parameters = likelihood.parameters();
+        let target =
+            |position: usize| stated[position].or_else(|| true_value(truth?, &frame, position));
+        let mut targets: Vec<_> = (0..parameters.len())
+            .filter_map(|position| Some((short_name(parameters, position), target(position)?)))
+            .collect();
+        let mut scales = natural_scales(likelihood);
+        scales.retain(|(_, scale)| {
+            (0..parameters.len()).all(|other| short_name(parameters, other) != scale.name)
+        });
+        for &(position, scale) in &scales {
+            // A normal's `log_variance` and a tobit's `log_sigma` meet in `sigma`.
+            let namesake = truth.and_then(|truth| {
+                let mut own = natural_scales(truth.likelihood()).into_iter();
+                let (position, own) = own.find(|(_, own)| own.name == scale.name)?;
+                Some((own.transform)(truth.values[position]))
+            });
+            let value = stated[position].map(scale.transform).or(namesake);
+            targets.extend(value.map(|value| (scale.name.to_owned(), value)));
+        }
+        Ok(Self {
+            name: entry.name.as_deref().unwrap_or(family).to_owned(),
+            targets,
+            layout: frame.layout().clone(),
+            scales: (scales.iter())
+                .map(|(position, scale)| (scale.name, parameters[*position].equation.clone()))
+                .collect(),
+            model,
+        })
+    }
+
+    pub(super) fn estimate(&self, data: &Table, level: Level) -> Result<Measures, Error> {
+        let fit = self.model.fit(data)?;
+        self.check_bases(&fit)?;
+        let (mut measures, found) = (Measures::from(fit.estimate()), fit.natural_scales(level)?);
+        for (name, equation) in &self.scales {
+            let position = fit
+                .parameters()
+                .iter()
+                .position(|own| own.equation == *equation);
+            measures = match (
+                found.iter().find(|scale| scale.name == *name),
+                position.map(|at| fit.status()[at]),
+            ) {
+                (Some(scale), _) => {
+                    let measure = Measure::new(scale.estimate).std_error(scale.std_error);
+                    measures.with(*name, measure.interval(scale.conf_low, scale.conf_high))
+                }
+                (_, Some(Status::Omitted(why))) => {
+                    measures.omitted(*name, crate::study::measures::cause(why))
+                }
+                _ => measures,
+            };
+        }
+        Ok(measures)
+    }
+
+    /// Without its base level or one of its outcomes, a model's terms keep their names but change their meaning.
+    fn check_bases(&self, fit: &Fit) -> Result<(), StudyError> {
+        let variables = |layout: &'_ Layout| {
+            let all = layout.recipes().flat_map(|recipe| recipe.variables());
+            let bases = all.map(|variable| match &variable.kind {
+                VariableKind::Factor { levels } => (variable.name.clone(), levels.first().cloned()),
+                _ => (variable.name.clone(), None),
+            });
+            bases.collect::<Vec<_>>()
+        };
+        let mut pairs = variables(&self.layout)
+            .into_iter()
+            .zip(variables(fit.layout()));
+        if let Some(((name, _), _)) = pairs.find(|(wanted, found)| wanted != found) {
+            return Err(StudyError::AbsentLevel(format!(
+                "the base level of `{name}`"
+            )));
+        } else if self.layout.shape().outcomes != fit.layout().shape().outcomes {
+            return Err(StudyError::AbsentLevel("one of the outcomes".to_owned()));
+        }
+        Ok(())
+    }
+}
+
+/// The value of the true parameter of the same name; or zero for a term added to a true equation.
+fn true_value(truth: &Truth, frame: &Frame, position: usize) -> Option<f64> {
+    let (own, real) = (frame.likelihood(), truth.likelihood());
+    let parameter = &own.parameters()[position];
+    let [own_shape, real_shape] = [own, real].map(|model| model.sample().shape());
+    let is_rebased =
+        own_shape.outcomes.get(own_shape.base) != real_shape.outcomes.get(real_shape.base);
+    if is_rebased && own_shape.outcomes.contains(&parameter.equation) {
+        return None;
+    }
+    if let Some(found) = real.parameters().iter().position(|real| real == parameter) {
+        return Some(truth.values[found]);
+    }
+    let mut terms = (real.parameters().iter())
+        .filter(|real| real.equation == parameter.equation)
+        .peekable();
+    (terms.peek().is_some() && terms.all(|real| own.parameters().contains(real))).then_some(0.0)
+}
