@@ -126,7 +126,7 @@ pub trait Family: Send + Sync {
 
     /// The observations that a row could have, with weights that turn a sum over them into an
     /// expectation; see [`Law::nodes`]. There are none where the model does not say how rows come
-    /// to be censored.
+    /// to be censored, or where the sum could not be accurate.
     fn possibilities(&self, at: &Point<'_>) -> Option<Vec<(Observation, f64)>> {
         let law = self.law(at)?;
         let nodes = match at.shape.outcomes.len() {

@@ -1,6 +1,6 @@
 use super::gamma;
 use crate::law::{self, Law};
-use crate::{Equation, Expr, Family, Manual, Point, Quantity, Requirement, Row, Shape, Start};
+use crate::{Equation, Expr, Family, Manual, Observation, Point, Quantity, Requirement, Row, Shape, Start};
 
 /// Shares between 0 and 1: `y ~ Beta(mu phi, (1 - mu) phi)`, where `mu = plogis(mean)` and
 /// `phi = exp(log_precision)`.
@@ -73,5 +73,12 @@ impl Family for Beta {
     fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {
         let [mean, log_precision] = at.predictors();
         Some(Box::new(law_at(mean, log_precision)))
+    }
+
+    /// There are none where a small second shape puts real probability closer to 1 than any number
+    /// can be, since a sum over numbers would then be wrong.
+    fn possibilities(&self, at: &Point<'_>) -> Option<Vec<(Observation, f64)>> {
+        let law = self.law(at).filter(|law| law.cdf(1.0_f64.next_down()) > 1.0 - 1e-6)?;
+        Some(Observation::weighted(law.nodes()))
     }
 }

@@ -15,7 +15,7 @@ pub(super) fn log_probability<'g>(y: Expr<'g>, log_mean: Expr<'g>) -> Expr<'g> {
     let size = y.max(1.0);
     let log_ratio = log_mean - size.ln();
     let at_own_mean = y.select(-0.5 * (LN_2PI + size.ln()) - size.stirling_error(), -1.0);
-    y * log_ratio - size * (log_ratio.exp() - 1.0) + at_own_mean
+    y * log_ratio - size * log_ratio.exp_m1() + at_own_mean
 }
 
 pub(super) fn is_count(y: Expr<'_>) -> Requirement<'_> {

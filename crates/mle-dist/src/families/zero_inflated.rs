@@ -2,6 +2,7 @@
 
 use super::count::{self, Count};
 use super::poisson::is_count;
+use super::series::Dispersion;
 use crate::law::{self, Law};
 use crate::{Equation, Expr, Family, Manual, Point, Quantity, Requirement, Row, Shape, SpecialCase, Start};
 
@@ -16,6 +17,9 @@ pub const Zip: ZeroInflated<false> = ZeroInflated;
 /// The zero-inflated negative binomial.
 #[allow(non_upper_case_globals, reason = "it is used like the other families' unit structs")]
 pub const Zinb: ZeroInflated<true> = ZeroInflated;
+
+/// The largest log-mean that is used as it is. The mean can still be squared.
+const MOST_LOG_MEAN: f64 = 300.0;
 
 impl<const DISPERSED: bool> Family for ZeroInflated<DISPERSED> {
     fn name(&self) -> &str {
@@ -43,8 +47,12 @@ impl<const DISPERSED: bool> Family for ZeroInflated<DISPERSED> {
     }
 
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
-        let ([_, zero], y) = (row.predictors(), row.response());
-        let counted = (-zero).log_plogis() + Count::of(row.all_predictors()).log_probability(y);
+        let ([log_mean, zero], y) = (row.predictors(), row.response());
+        // A zero stays possible however large the mean is, so the mean must not overflow. That
+        // far out, a negative binomial's log-probability falls in a straight line.
+        let count = Count { log_mean: log_mean.min(MOST_LOG_MEAN), ..Count::of(row.all_predictors()) };
+        let slope = count.log_dispersion.map_or(row.constant(1.0), |log| Dispersion::from_log(log).inverse);
+        let counted = (-zero).log_plogis() + count.log_probability(y) - slope * (log_mean - count.log_mean);
         y.select(counted, zero.log_plogis().logsumexp(counted))
     }
 
