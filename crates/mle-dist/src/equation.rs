@@ -135,6 +135,15 @@ impl Equation {
         }
     }
 
+    /// How many predictors the equation has in a model of this shape.
+    pub(crate) fn predictors(&self, shape: &crate::Shape) -> usize {
+        match &self.regressors {
+            Regressors::Scalars(names) | Regressors::CutPoints(names) => names.len(),
+            Regressors::Attributes => shape.outcomes.len(),
+            _ => 1,
+        }
+    }
+
     /// The part of the formula that this equation reads, if any.
     pub fn part(&self) -> Option<usize> {
         match self.regressors {

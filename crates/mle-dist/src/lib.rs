@@ -18,10 +18,13 @@
 //! # Ok::<(), mle_dist::Error>(())
 //! ```
 //!
+//! A [`Distribution`] is any family at given parameters, with its density, cdf, mean and draws.
+//!
 //! This crate knows no files, formulas or optimizers. `mle-infer` maximises a likelihood.
 
 mod builder;
 mod design;
+mod distribution;
 mod engine;
 mod equation;
 mod error;
@@ -36,6 +39,7 @@ mod special_case;
 
 pub use builder::Builder;
 pub use design::{Data, Design, Values};
+pub use distribution::Distribution;
 pub use engine::{Combination, Kernel, Order, Sample, Totals};
 pub use equation::{Equation, INTERCEPT, Natural, Parameter, Ratio, Regressors};
 pub use error::Error;

@@ -49,6 +49,7 @@
 mod coefficient_plot;
 mod describe;
 mod diagnose;
+mod families;
 #[cfg(feature = "plots")]
 pub mod figure;
 mod fit;
@@ -66,6 +67,7 @@ pub use describe::describe;
 pub use diagnose::diagnosis;
 #[cfg(feature = "plots")]
 pub use diagnose::diagnosis_figure;
+pub use families::{families, family};
 #[cfg(feature = "plots")]
 pub use figure::{Axis, Colour, Figure, Layer, Panel, PlotError, PlotFormat};
 pub use fit::fit;

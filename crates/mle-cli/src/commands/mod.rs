@@ -6,6 +6,7 @@ mod derive;
 mod describe;
 mod diagnose;
 mod example;
+mod families;
 mod fit;
 mod posterior;
 mod profile;
@@ -24,6 +25,7 @@ pub enum Command {
     Compare(compare::Arguments),
     Diagnose(diagnose::Arguments),
     Table(table::Arguments),
+    Families(families::Arguments),
     Describe(describe::Arguments),
     Example(example::Arguments),
     Completions(completions::Arguments),
@@ -43,6 +45,7 @@ impl Command {
             Self::Compare(arguments) => arguments.run(output),
             Self::Diagnose(arguments) => arguments.run(output),
             Self::Table(arguments) => arguments.run(output),
+            Self::Families(arguments) => arguments.run(output),
             Self::Describe(arguments) => arguments.run(output),
             Self::Example(arguments) => arguments.run(output),
             Self::Completions(arguments) => arguments.run(output),

@@ -2,6 +2,7 @@
 
 mod describe;
 mod diagnose;
+mod families;
 mod fit;
 mod run;
 mod study;

@@ -2,12 +2,13 @@ use rand::Rng;
 
 use super::limits;
 use crate::law::{self, Law};
-use crate::{Equation, Expr, Family, Manual, Observation, Point, Quantity, Regressors, Requirement, Role, Row, Shape, Start};
+use crate::{Equation, Error, Expr, Family, Manual, Observation, Point, Quantity, Regressors, Requirement, Role, Row, Shape, Start};
 
 /// A normal outcome that is seen only in [selected](Role::Selected) rows, where the error of the
 /// selection's probit has correlation `tanh(atanh_rho)` with the outcome's.
 ///
-/// Its mean and law are those of the outcome before selection.
+/// Its mean and law are those of the outcome before selection, and so is its density where no
+/// indicator is given.
 #[derive(Clone, Copy, Debug)]
 pub struct Heckman;
 
@@ -44,6 +45,14 @@ impl Family for Heckman {
         vec![Role::Selected]
     }
 
+    fn check(&self, shape: &Shape) -> Result<(), Error> {
+        // Rows for prediction have neither an outcome nor an indicator.
+        if shape.has(&Role::Selected) || !shape.has(&Role::Response) {
+            return Ok(());
+        }
+        Err(Error::needs(self.name(), r#"a selection equation, such as --selection "works ~ kids + age""#))
+    }
+
     fn equations(&self, _: &Shape) -> Vec<Equation> {
         let mut equations = limits::equations();
         equations.extend([
@@ -54,9 +63,10 @@ impl Family for Heckman {
     }
 
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
-        let ([mean, log_sigma, atanh_rho, index], selected) = (row.predictors(), selected(row));
+        let [mean, log_sigma, atanh_rho, index] = row.predictors();
         let z = (row.response() - mean) * (-log_sigma).exp();
-        // This is (index + rho z) / sqrt(1 - rho^2), with no 1 - rho^2 to cancel.
+        let Some(selected) = row.column(&Role::Selected) else { return z.log_dnorm() - log_sigma; };
+// This is (index + rho z) / sqrt(1 - rho^2), with no 1 - rho^2 to cancel.
         let (up, down) = (0.5 * atanh_rho.exp(), 0.5 * (-atanh_rho).exp());
         let given_outcome = index * (up + down) + z * (up - down);
         selected.select(given_outcome, -index).log_pnorm() + selected.select(z.log_dnorm() - log_sigma, 0.0)

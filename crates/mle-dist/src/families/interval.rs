@@ -24,7 +24,7 @@ impl Family for Interval {
         Manual {
             summary: "a normal response known only to lie in a bracket",
             model: "y* ~ Normal(mean, sigma^2) lies from the response up to --upper; a missing bound is open, and equal bounds are exact",
-            example: r#""durat ~ priors + alcohol + age" fixtures/recid.csv --upper follow"#,
+            example: r#""low ~ educ + huseduc + city" fixtures/brackets.csv --upper high"#,
         }
     }
 

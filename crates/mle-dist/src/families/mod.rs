@@ -9,6 +9,7 @@ use crate::{Error, Family};
 mod category;
 mod count;
 mod custom;
+mod entry;
 mod ghk;
 mod limits;
 mod series;
@@ -16,6 +17,7 @@ mod utility;
 
 pub use custom::Custom;
 pub use duration::Duration;
+pub use entry::{Entry, Item};
 pub use hurdle::Hurdle;
 pub use zero_inflated::ZeroInflated;
 

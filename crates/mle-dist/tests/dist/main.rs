@@ -1,3 +1,6 @@
 //! Tests of the public interface.
 
+mod battery;
 mod engine;
+mod reference;
+mod trial;

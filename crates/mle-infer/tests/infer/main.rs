@@ -2,6 +2,7 @@
 
 mod categories;
 mod common;
+mod families;
 mod firth;
 mod fitting;
 mod long;
