@@ -13,6 +13,21 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! # After the fit
+//!
+//! ```
+//! use mle_infer::{Level, Model, families::Probit};
+//!
+//! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))?;
+//! let fit = Model::new(Probit, "inlf ~ educ + exper + I(exper^2)").fit_file("fixtures/mroz.csv")?;
+//! let tests = fit.test("exper = 0, I(exper^2) = 0")?; // Wald, likelihood ratio and score
+//! assert!(tests.tests.iter().all(|test| test.p_value < 0.001));
+//! let peak = fit.derive("-exper/(2*I(exper^2))", Level::default())?;
+//! let profile = fit.profile(&["educ"], Level::default())?;
+//! println!("{} years; educ is at least {:?}", peak.estimate, profile.intervals[0].conf_low);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! # From plain slices
 //!
 //! ```
@@ -32,7 +47,7 @@
 //! Write one row's log-density. The derivatives, the vector code and the threads come with it.
 //!
 //! ```
-//! use mle_infer::{Column, Equation, Expr, Family, Model, Row, Shape, Table};
+//! use mle_infer::{Column, Equation, Expr, Family, Model, Row, Shape, SpecialCase, Table};
 //!
 //! struct Rayleigh;
 //!
@@ -63,6 +78,7 @@ mod level;
 mod matrix;
 mod model;
 mod names;
+mod output;
 pub mod progress;
 mod saved;
 mod summary;
@@ -82,10 +98,11 @@ pub use level::{Level, Uncertainty};
 pub use mle_data::{Column, ReadOptions, Table};
 pub use mle_dist::{
     Design, Equation, Expr, Family, INTERCEPT, Likelihood, Parameter, Ratio, Role, Row, Shape,
-    families,
+    SpecialCase, families,
 };
 pub use model::{Choosers, Coding, Dropped, Frame, Given, Layout, LongForm, Model};
 pub use names::{Names, short_name};
+pub use output::{WriteError, write_whole, write_whole_with};
 pub use saved::{FORMAT_VERSION, SavedError};
 pub use summary::{NaturalScale, Omitted, Summary};
 pub use warning::{Warning, WarningCode, listed};

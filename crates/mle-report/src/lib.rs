@@ -55,7 +55,6 @@ pub mod figure;
 mod fit;
 mod inference;
 pub mod layout;
-mod output;
 mod posterior;
 mod profile;
 mod side_by_side;
@@ -73,7 +72,7 @@ pub use figure::{Axis, Colour, Figure, Layer, Panel, PlotError, PlotFormat};
 pub use fit::fit;
 pub use inference::{comparison, derived, tests};
 pub use layout::{Align, Cell, Column, Format, Page, Report, Table};
-pub use output::{WriteError, write_whole, write_whole_with};
+pub use mle_infer::{WriteError, write_whole, write_whole_with};
 #[cfg(feature = "plots")]
 pub use posterior::{belief_panel, posterior_figure};
 pub use posterior::{normal_update, posterior, posterior_draws};

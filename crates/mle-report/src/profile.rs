@@ -159,23 +159,52 @@ mod figures {
     /// The edges of two parameters' joint confidence regions.
     pub fn surface_figure(surface: &Surface) -> Figure {
         let Surface { x, y, .. } = surface;
-        // The root of the drop is nearly a cone, so contours between grid points come out truer.
-        let cone = |loglik: f64| -(surface.loglik - loglik).max(0.0).sqrt();
-        let heights = surface
-            .heights
-            .iter()
-            .flatten()
-            .map(|height| height.map_or(f64::NAN, cone));
+        let row = |heights: &Vec<Option<f64>>| {
+            refined(
+                &heights
+                    .iter()
+                    .map(|height| height.unwrap_or(f64::NAN))
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let rows: Vec<_> = surface.heights.iter().map(row).collect();
+        let (across, up) = (refined(&x.values), refined(&y.values));
+        let column = |index: usize| refined(&rows.iter().map(|row| row[index]).collect::<Vec<_>>());
+        let columns: Vec<_> = (0..across.len()).map(column).collect();
+        let heights =
+            (0..up.len()).flat_map(|index| columns.iter().map(move |column| column[index]));
         let edges = surface
             .regions
             .iter()
-            .map(|region| (cone(region.loglik), region.level.to_string()));
+            .map(|region| (region.loglik, region.level.to_string()));
         let panel = Panel::new(x.name.as_str(), y.name.as_str()).layers([
-            Layer::contours_at(&x.values, &y.values, heights, edges),
+            Layer::contours_at(&across, &up, heights, edges),
             Layer::points([x.estimate], [y.estimate]),
         ]);
         Figure::new(panel).note(
             "Joint confidence regions from the likelihood, maximised over the other parameters.",
         )
+    }
+
+    /// Evenly spaced values with more between them, on cubics that reproduce any parabola. A narrow
+    /// region would otherwise show the grid's corners.
+    fn refined(values: &[f64]) -> Vec<f64> {
+        let steps = (200 / values.len()).max(1);
+        let bend = |index: usize| {
+            let index = index.clamp(1, values.len() - 2);
+            let second = values[index - 1] - 2.0 * values[index] + values[index + 1];
+            if second.is_nan() { 0.0 } else { second }
+        };
+        let between = |index: usize| {
+            (0..steps).map(move |step| {
+                let t = step as f64 / steps as f64;
+                let bow = (1.0 - t) * bend(index) + t * bend(index + 1);
+                values[index] + t * (values[index + 1] - values[index]) - 0.5 * t * (1.0 - t) * bow
+            })
+        };
+        (0..values.len() - 1)
+            .flat_map(between)
+            .chain(values.last().copied())
+            .collect()
     }
 }

@@ -271,7 +271,7 @@ impl Arguments {
         let read = began.elapsed();
         let fit = model.fit(table)?;
         if let Some(path) = &self.save {
-            mle_report::write_whole(path, fit.to_json())?;
+            fit.save(path)?;
         }
         warn(fit.warnings());
         let files = [&self.data].into_iter().chain(&self.save);

@@ -4,6 +4,7 @@ mod describe;
 mod diagnose;
 mod families;
 mod fit;
+mod inference;
 mod run;
 mod study;
 mod table;

@@ -9,7 +9,7 @@ use crate::Caveat;
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum InferenceError {
     #[error(
-        "{0}, so its likelihood is no basis for inference; Wald tests and intervals are still valid"
+        "{0}, so its likelihood is no basis for inference; use Wald tests and the intervals of `mle fit`"
     )]
     NoLikelihood(Caveat),
 
@@ -48,7 +48,7 @@ pub enum InferenceError {
     Unattainable { restrictions: String },
 
     #[error(
-        "the restrictions {restrictions} lose their slope or their independence where they hold, so no test of them is chi-squared; write them more simply, as a = 0 for a^2 = 0"
+        "no test of {restrictions} is chi-squared, because the restrictions lose their slope or their independence where they hold; write them more simply, as a = 0 for a^2 = 0"
     )]
     Irregular { restrictions: String },
 

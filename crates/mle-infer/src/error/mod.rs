@@ -66,6 +66,8 @@ impl Error {
             Self::Family(_) | Self::Model(_) => "bad_model",
             Self::Inference(why) => why.code(),
             Self::Choice(_) => "bad_choice_set",
+            Self::Saved(SavedError::Unwritable(_)) => "unwritable_file",
+            Self::Saved(SavedError::DataChanged { .. }) => "data_changed",
             Self::Saved(_) => "bad_saved_model",
             Self::NoEstimate(why) => why.code(),
         }

@@ -4,6 +4,7 @@ use faer::Mat;
 use mle_dist::{Likelihood, Order, Totals};
 use serde::Serialize;
 
+use super::expected::expected_information;
 use crate::{Error, ModelError};
 
 /// An estimate of the variance of the score.
@@ -61,7 +62,7 @@ impl<'l, 'a> Scores<'l, 'a> {
     /// The expected information, unless the model does not say how its data come about, as with
     /// censored durations or a custom log-density.
     pub fn expected_information(&self) -> Option<Mat<f64>> {
-        expected(self.likelihood, self.values)
+        expected_information(self.likelihood, self.values)
     }
 
     /// The weighted sum of the outer products of the rows' scores.
@@ -73,13 +74,9 @@ impl<'l, 'a> Scores<'l, 'a> {
 /// The score, with the best estimate of its variance in place of the Hessian.
 pub(super) fn score_variance(likelihood: &Likelihood<'_>, values: &[f64]) -> (Totals, Information) {
     let mut totals = likelihood.outer_product(values);
-    let Some(information) = expected(likelihood, values) else {
+    let Some(information) = expected_information(likelihood, values) else {
         return (totals, Information::OuterProduct);
     };
     totals.hessian = information;
     (totals, Information::Expected)
-}
-
-fn expected(_likelihood: &Likelihood<'_>, _values: &[f64]) -> Option<Mat<f64>> {
-    None
 }

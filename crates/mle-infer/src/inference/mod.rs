@@ -6,6 +6,7 @@
 mod chi_squared;
 mod compare;
 mod derive;
+mod expected;
 mod information;
 mod orthonormal;
 mod peak;

@@ -4,5 +4,4 @@ mod escaping;
 #[cfg(feature = "plots")]
 mod figures;
 mod numbers;
-mod output;
 mod tables;

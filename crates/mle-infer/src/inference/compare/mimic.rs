@@ -10,8 +10,9 @@ use mle_optim::linalg::{Cholesky, product, symmetric_eigen};
 use mle_optim::{Curvature, Newton, Objective, Optimizer, Search};
 
 use super::Reference;
-use super::nesting::{Specification, arbitrary, target};
+use super::nesting::{Specification, arbitrary};
 use crate::estimate::problem::Problem;
+use crate::inference::expected::added_column;
 use crate::{Omission, Status};
 
 /// The sum of squared misses in a match. The arbitrary point's own effect on that sum is about one.
@@ -106,10 +107,10 @@ impl<'p, 'a> Misfit<'p, 'a> {
             .working
             .sample()
             .clone()
-            .with_column(target(0), densities);
+            .with_column(added_column(0), densities);
         let graph = Graph::new();
         let row = joined.row(&graph);
-        let miss = problem.working.family().log_density(&row) - row.column(&target(0))?;
+        let miss = problem.working.family().log_density(&row) - row.column(&added_column(0))?;
         let slope = |predictor: usize| miss.derivative(row.all_predictors()[predictor]);
         let value = joined.kernel(-miss.square(), Order::Value);
         let gauss_newton = joined.kernel_of_parts(

@@ -13,6 +13,7 @@ use rand::RngExt;
 use super::{Reference, mimic};
 use crate::Estimate;
 use crate::estimate::problem::Problem;
+use crate::inference::expected::added_column;
 use crate::inference::orthonormal::add_multiple;
 
 /// Each coordinate moves a predictor by about one, and a match misses by less than the root of this.
@@ -30,11 +31,6 @@ pub(super) fn arbitrary() -> impl Iterator<Item = f64> {
     std::iter::repeat_with(move || {
         rng.random_range(0.5..1.0) * if rng.random() { 1.0 } else { -1.0 }
     })
-}
-
-/// A name for a column that is added to a sample. No column of a file can have it.
-pub(super) fn target(index: usize) -> Role {
-    Role::Named(format!("\0{index}"))
 }
 
 impl Specification<'_> {
@@ -110,17 +106,25 @@ fn by_predictors(
                 let moved: Vec<_> = (0..other.rows())
                     .map(|row| 0.75_f64.sqrt() + offset.map_or(0.0, |offset| offset[row]))
                     .collect();
-                joined.with_column(target(predictor), moved)
+                joined.with_column(added_column(predictor), moved)
             }
             (None, Some(index)) => joined.with_column(
-                target(predictor),
+                added_column(predictor),
                 given[index]
                     .iter()
                     .map(|value| multiple * value)
                     .collect::<Vec<_>>(),
             ),
-            (value, _) => joined.with_column(target(predictor), value.unwrap_or(0.0)),
+            (value, _) => joined.with_column(added_column(predictor), value.unwrap_or(0.0)),
         };
+    }
+    let is_carried = |own: &mle_dist::Equation| {
+        equations
+            .iter()
+            .any(|other| case.source_of(&other.name).0 == own.name)
+    };
+    if !own_equations.iter().all(is_carried) {
+        return None;
     }
     let matched = least_squares(large, &joined, total_weight)?;
 
@@ -194,7 +198,7 @@ fn least_squares(
     let graph = Graph::new();
     let (row, mut squares) = (joined.row(&graph), graph.constant(0.0));
     for (index, predictor) in identified(problem, joined, &graph).into_iter().enumerate() {
-        let square = (predictor - row.column(&target(index))?).square();
+        let square = (predictor - row.column(&added_column(index))?).square();
         squares = squares
             + problem
                 .working

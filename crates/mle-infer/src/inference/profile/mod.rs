@@ -7,8 +7,7 @@ use mle_dist::{Likelihood, Parameter};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::orthonormal::length;
-use super::orthonormal::mix_rows;
+use super::orthonormal::{length, mix_rows};
 use super::peak::Peak;
 use super::slices::{Slices, Station};
 use crate::names::short_name;

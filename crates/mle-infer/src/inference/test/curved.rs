@@ -20,6 +20,8 @@ const MOST_INVOLVED: usize = 200;
 /// Only this many of them are moved to make other starts.
 const MOST_MOVED: usize = 8;
 const MOST_BRANCHES: usize = 3;
+/// A curvature this small beside the peak's is none.
+const FLAT: f64 = 1e-10;
 
 pub(super) fn maximum(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, NoMaximum> {
     let mut involved: Vec<_> = differences.iter().flat_map(|each| each.inputs()).collect();
@@ -95,13 +97,15 @@ pub(super) fn maximum(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, 
         )
     };
     let found = found.map_or_else(from_peak, Ok)?;
-    if found.least_curvature < 1e-15 * found.strength {
+    if found.least_curvature < -FLAT {
+        return Err(NoMaximum::NotFound);
+    } else if found.least_curvature < FLAT {
         return Err(NoMaximum::Unidentified);
     }
     Ok(Top {
         coordinates: peak.away(&found.point),
         value: found.value,
-        is_interior: found.least_curvature > 1e-9,
+        is_interior: true,
     })
 }
 

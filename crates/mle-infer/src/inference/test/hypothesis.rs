@@ -123,12 +123,9 @@ impl<'g> Independent<'_, 'g> {
         for position in difference.inputs() {
             self.estimate.check_estimated(position)?;
         }
-        if self.estimate.expand(difference, &text)?.floor == 0.0
-            && Linear::tangent(difference, values)
-                .multiples
-                .iter()
-                .all(|&slope| slope == 0.0)
-        {
+        self.estimate.expand(difference, &text)?;
+        let slopes = Linear::tangent(difference, values).multiples;
+        if slopes.iter().all(|&slope| slope == 0.0) {
             return Err(InferenceError::Constant { text }.into());
         }
         let cleared = difference.numerator();

@@ -95,10 +95,8 @@ pub(super) struct Solution {
     pub(super) point: Vec<f64>,
     pub(super) value: f64,
     pub(super) multipliers: Vec<f64>,
-    /// The least curvature in any direction there, which is 1 at the peak.
+    /// The least curvature along the restrictions there, on a scale on which the peak's is 1.
     pub(super) least_curvature: f64,
-    /// The weight of the penalty, which is about the greatest curvature.
-    pub(super) strength: f64,
 }
 
 impl Placed<'_> {
@@ -180,16 +178,9 @@ impl Placed<'_> {
             if distance < 1e-4 && lagrangian.standardiser.row_iter().any(bends) {
                 return Err(NoMaximum::Irregular);
             } else if distance < MET && outcome.stop.is_converged() {
-                let at = lagrangian.curvature(&point);
-                let (curvatures, _) =
-                    symmetric_eigen(at.hessian.as_ref()).ok_or(NoMaximum::NotFound)?;
-                return Ok(Solution {
-                    point,
-                    value: at.value,
-                    least_curvature: curvatures.last().map_or(1.0, |least| -least),
-                    strength: lagrangian.strength,
-                    multipliers: lagrangian.multipliers,
-                });
+                return lagrangian
+                    .solution(point, &local)
+                    .ok_or(NoMaximum::NotFound);
             } else if lagrangian.strength == STRONGEST && after > 0.9 * before {
                 break;
             }
@@ -228,6 +219,25 @@ struct Lagrangian<'l, 'c> {
 impl Lagrangian<'_, '_> {
     fn misses(&self, local: &Local) -> Vec<f64> {
         mix_rows(&local.values, self.standardiser.transpose())
+    }
+
+    fn solution(mut self, point: Vec<f64>, local: &Local) -> Option<Solution> {
+        self.strength = 0.0;
+        let at = self.curvature(&point);
+        let normals = product(self.standardiser.as_ref(), local.gradients.as_ref());
+        let across = product(normals.transpose(), normals.as_ref());
+        let along = Mat::<f64>::identity(point.len(), point.len()) - &across;
+        let curvature = across
+            - product(
+                product(along.as_ref(), at.hessian.as_ref()).as_ref(),
+                along.as_ref(),
+            );
+        Some(Solution {
+            least_curvature: symmetric_eigen(curvature.as_ref())?.0[0],
+            point,
+            value: at.value,
+            multipliers: self.multipliers,
+        })
     }
 
     fn cost(&self, local: &Local) -> f64 {

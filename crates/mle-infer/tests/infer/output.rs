@@ -1,6 +1,6 @@
 use std::{fs, io};
 
-use mle_report::{write_whole, write_whole_with};
+use mle_infer::{write_whole, write_whole_with};
 
 #[test]
 fn a_failure_leaves_the_old_file_and_nothing_else() {

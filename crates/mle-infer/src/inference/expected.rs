@@ -1,0 +1,199 @@
+//! The expected information, from a family's own density.
+//!
+//! It is the sum over rows of the expected outer product of the score, where the expectation runs
+//! over every observation that the row could have had.
+
+use std::ops::Range;
+
+use faer::Mat;
+use mle_dist::{Likelihood, Observation, Order, Point, Role};
+use mle_expr::{BLOCK_ROWS, Graph, Machine, Program};
+use rayon::prelude::*;
+
+use crate::progress::Task;
+
+const TASK_ROWS: usize = 1024;
+
+/// None where the model defines no expectation.
+pub(super) fn expected_information(
+    likelihood: &Likelihood<'_>,
+    values: &[f64],
+) -> Option<Mat<f64>> {
+    over_outcomes(likelihood, values)
+        .or_else(|| over_possibilities(likelihood, values))
+        .filter(|information| information.is_all_finite())
+}
+
+/// A name for a column that is added to a sample. No column of a file can have it.
+pub(super) fn added_column(index: usize) -> Role {
+    Role::Named(format!("\0{index}"))
+}
+
+/// For categories: one pass for each, which needs no memory however many predictors there are.
+fn over_outcomes(likelihood: &Likelihood<'_>, values: &[f64]) -> Option<Mat<f64>> {
+    let (sample, family, graph) = (likelihood.sample(), likelihood.family(), Graph::new());
+    let (row, zero) = (sample.row(&graph), graph.constant(0.0));
+    let probabilities = family
+        .probabilities(&row)
+        .filter(|_| !sample.shape().outcomes.is_empty())?;
+    let mut sum = Mat::zeros(values.len(), values.len());
+    for (outcome, probability) in probabilities.into_iter().enumerate() {
+        let log_density = family.log_density(&row.with_response(graph.constant(outcome as f64)));
+        let scores: Vec<_> = row
+            .all_predictors()
+            .iter()
+            .map(|&by| log_density.derivative(by))
+            .collect();
+        let product = |a: usize, b: usize| {
+            probability
+                .gt(0.0)
+                .select(probability * scores[a] * scores[b], 0.0)
+        };
+        sum += sample
+            .total(
+                &sample.kernel_of_parts(zero, Order::Hessian, |_| zero, product),
+                values,
+            )
+            .hessian;
+    }
+    Some(sum)
+}
+
+/// For numbers: each row's expected products of scores by its few predictors become columns, which
+/// one pass then spreads over the parameters.
+fn over_possibilities(likelihood: &Likelihood<'_>, values: &[f64]) -> Option<Mat<f64>> {
+    let (sample, graph) = (likelihood.sample(), Graph::new());
+    let row = sample.row(&graph);
+    let log_density = likelihood.family().log_density(&row);
+    let scores: Vec<_> = row
+        .all_predictors()
+        .iter()
+        .map(|&by| log_density.derivative(by))
+        .collect();
+    let rows = Rows {
+        likelihood,
+        predictors: sample.evaluate(row.all_predictors(), values),
+        scores: Program::compile(&scores, |_| false),
+        pairs: (0..scores.len())
+            .flat_map(|b| (0..=b).map(move |a| (a, b)))
+            .collect(),
+    };
+
+    let task = Task::new("expected information", sample.rows());
+    let part = |first: usize| {
+        task.advance(TASK_ROWS);
+        rows.expected_products(first..sample.rows().min(first + TASK_ROWS))
+    };
+    let firsts: Vec<_> = (0..sample.rows()).step_by(TASK_ROWS).collect();
+    let mut parts: Vec<_> = if firsts.len() > 1 {
+        firsts.into_par_iter().map(part).collect::<Option<_>>()?
+    } else {
+        vec![part(0)?]
+    };
+
+    let mut joined = sample.clone();
+    for pair in 0..rows.pairs.len() {
+        let column: Vec<_> = parts
+            .iter_mut()
+            .flat_map(|part| std::mem::take(&mut part[pair]))
+            .collect();
+        joined = joined.with_column(added_column(pair), column);
+    }
+    let (row, zero) = (joined.row(&graph), graph.constant(0.0));
+    let product = |a: usize, b: usize| {
+        row.column(&added_column(b * (b + 1) / 2 + a))
+            .unwrap_or(zero)
+    };
+    let kernel = joined.kernel_of_parts(zero, Order::Hessian, |_| zero, product);
+    Some(joined.total(&kernel, values).hessian)
+}
+
+struct Rows<'l, 'a> {
+    likelihood: &'l Likelihood<'a>,
+    predictors: Vec<Vec<f64>>,
+    /// The derivative of the log-density by each predictor.
+    scores: Program,
+    pairs: Vec<(usize, usize)>,
+}
+
+/// One possible observation of a row.
+struct Node {
+    row: usize,
+    observation: Observation,
+    weight: f64,
+}
+
+impl Rows<'_, '_> {
+    /// For each pair of predictors, each of these rows' expected product of the two scores.
+    fn expected_products(&self, rows: Range<usize>) -> Option<Vec<Vec<f64>>> {
+        let (sample, mut machine) = (self.likelihood.sample(), self.scores.machine(|_| 0.0));
+        let shape = sample.shape();
+        let data: Vec<_> = shape
+            .roles
+            .iter()
+            .filter_map(|role| sample.column(role))
+            .collect();
+        let mut sums = vec![vec![0.0; rows.len()]; self.pairs.len()];
+        let (mut nodes, mut at, mut columns) = (Vec::new(), Vec::new(), Vec::new());
+        for row in rows.clone() {
+            at.splice(.., self.predictors.iter().map(|values| values[row]));
+            columns.splice(.., data.iter().map(|data| data.at(row)));
+            let point = Point {
+                shape,
+                all_predictors: &at,
+                columns: &columns,
+            };
+            for (observation, weight) in self.likelihood.family().possibilities(&point)? {
+                nodes.push(Node {
+                    row,
+                    observation,
+                    weight,
+                });
+                if nodes.len() == BLOCK_ROWS {
+                    self.add(&mut machine, &mut nodes, rows.start, &mut sums);
+                }
+            }
+        }
+        self.add(&mut machine, &mut nodes, rows.start, &mut sums);
+        Some(sums)
+    }
+
+    /// Runs a block of nodes through the vector code, and moves them into their rows' sums.
+    fn add(
+        &self,
+        machine: &mut Machine<'_>,
+        nodes: &mut Vec<Node>,
+        first_row: usize,
+        sums: &mut [Vec<f64>],
+    ) {
+        let sample = self.likelihood.sample();
+        machine.columns(|input, block| {
+            let slots = block.iter_mut().zip(nodes.iter());
+            match input
+                .checked_sub(self.predictors.len())
+                .map(|index| &sample.shape().roles[index])
+            {
+                None => slots.for_each(|(slot, node)| *slot = self.predictors[input][node.row]),
+                Some(role) => {
+                    let data = sample.column(role);
+                    for (slot, node) in slots {
+                        let given = || data.map_or(f64::NAN, |data| data.at(node.row));
+                        *slot = node.observation.column(role).unwrap_or_else(given);
+                    }
+                }
+            }
+        });
+        machine.run(nodes.len());
+        for (&(a, b), sums) in self.pairs.iter().zip(sums) {
+            let products = machine.output(a).iter().zip(machine.output(b).iter());
+            for (node, (a, b)) in nodes
+                .iter()
+                .zip(products)
+                .filter(|(node, _)| node.weight > 0.0)
+            {
+                sums[node.row - first_row] += node.weight * a * b;
+            }
+        }
+        nodes.clear();
+    }
+}

@@ -1,0 +1,185 @@
+//! Where a fit's data are, and whether they are still what they were.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use mle_data::ReadOptions;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Fit, Frame, SavedError};
+
+/// Where a fit's data came from, and what they were.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    /// The absolute path.
+    path: Option<PathBuf>,
+    /// The path from the model's own folder, which still holds if the two are moved together.
+    path_from_model: Option<PathBuf>,
+    options: ReadOptions,
+    rows: usize,
+    /// Of each column that is used, over the rows that are used.
+    checksums: BTreeMap<String, String>,
+    /// The files to try, in order.
+    #[serde(skip)]
+    places: Vec<PathBuf>,
+}
+
+impl Origin {
+    fn of(frame: &Frame) -> Self {
+        let source = frame.table.source();
+        let checksum = |name: &String| {
+            let checksum = frame.table.categories(name).ok()?.checksum();
+            Some((name.clone(), format!("{checksum:016x}")))
+        };
+        Self {
+            path: None,
+            path_from_model: None,
+            options: source
+                .map(|source| source.options.clone())
+                .unwrap_or_default(),
+            rows: frame.table.rows(),
+            checksums: frame.used.iter().filter_map(checksum).collect(),
+            places: Vec::new(),
+        }
+    }
+
+    /// Decides where to look for the data of a model that was read from `model`.
+    pub(super) fn locate(&mut self, model: Option<&Path>) {
+        let beside = model.and_then(|model| {
+            folder_of(model)?
+                .join(self.path_from_model.as_ref()?)
+                .canonicalize()
+                .ok()
+        });
+        self.places = beside.into_iter().chain(self.path.clone()).collect();
+        self.places.dedup();
+    }
+
+    /// What differs between the data then and `now`, if anything does.
+    fn change(&self, now: &Self) -> Option<String> {
+        if now.rows != self.rows {
+            return Some(format!(
+                "{} rows were used then, and {} would be now",
+                self.rows, now.rows
+            ));
+        }
+        let differs =
+            |(name, checksum): &(&String, &String)| now.checksums.get(*name) != Some(checksum);
+        let (name, _) = self.checksums.iter().find(differs)?;
+        Some(format!("the column `{name}` differs"))
+    }
+}
+
+/// The real folder of a file, which need not exist yet.
+fn folder_of(file: &Path) -> Option<PathBuf> {
+    let file = file
+        .canonicalize()
+        .or_else(|_| std::path::absolute(file))
+        .ok()?;
+    file.parent()?.canonicalize().ok()
+}
+
+/// The way from a folder to a file, both absolute, if they share a root.
+fn way(from: &Path, to: &Path) -> Option<PathBuf> {
+    let shared = from
+        .components()
+        .zip(to.components())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let up = from.components().skip(shared).map(|_| Component::ParentDir);
+    (shared > 0).then(|| up.chain(to.components().skip(shared)).collect())
+}
+
+impl Fit {
+    /// The record of the data for a file that is written to `model`.
+    pub(super) fn origin_for(&self, model: Option<&Path>) -> Origin {
+        let known = self
+            .origin
+            .clone()
+            .or_else(|| self.frame.get().map(Origin::of));
+        let mut origin = known.expect("a fit has its rows or their origin");
+        // A pipe cannot be read again, and JSON cannot hold a path that is not text.
+        let is_text = |path: &PathBuf| path.to_str().is_some();
+        let data = self
+            .data_path()
+            .filter(|path| path.is_file() && !path.starts_with("/dev") && *path != Path::new("-"));
+        let data = data.and_then(|path| {
+            Some(
+                std::path::absolute(path)
+                    .ok()?
+                    .parent()?
+                    .canonicalize()
+                    .ok()?
+                    .join(path.file_name()?),
+            )
+        });
+        if let Some(data) = data {
+            origin.path_from_model = model
+                .and_then(|model| way(&folder_of(model)?, &data))
+                .filter(is_text);
+            origin.path = Some(data).filter(is_text);
+        }
+        origin
+    }
+
+    /// Says where a loaded model's data are now. They may be in another format.
+    #[must_use]
+    pub fn with_data_at(mut self, path: impl Into<PathBuf>) -> Self {
+        if let Some(origin) = &mut self.origin {
+            origin.places = vec![path.into()];
+        }
+        self
+    }
+
+    /// The file that the data are read from, if there is one.
+    pub fn data_path(&self) -> Option<&Path> {
+        match self.frame.get() {
+            Some(frame) => Some(&frame.table.source()?.path),
+            None => self.origin.as_ref()?.places.first().map(PathBuf::as_path),
+        }
+    }
+
+    /// The rows of a loaded model, if they are still what they were.
+    pub(crate) fn reread(&self) -> Result<Frame, Error> {
+        let origin = self.origin.as_ref().ok_or(SavedError::NoData)?;
+        // The layout of one format says nothing about that of a copy in another.
+        let plain = ReadOptions {
+            missing: origin.options.missing.clone(),
+            ..ReadOptions::default()
+        };
+        let mut options = vec![&origin.options, &plain];
+        options.dedup();
+        let ways = origin
+            .places
+            .iter()
+            .flat_map(|path| options.iter().map(move |options| (path, options)));
+        let mut attempts = ways.map(|(path, options)| self.read_again(origin, path, options));
+        let first = attempts.next().ok_or(SavedError::NoData)?;
+        first.or_else(|error| attempts.find_map(Result::ok).ok_or(error))
+    }
+
+    fn read_again(
+        &self,
+        then: &Origin,
+        path: &Path,
+        options: &ReadOptions,
+    ) -> Result<Frame, Error> {
+        if !path.exists() && path != Path::new("-") {
+            return Err(SavedError::DataMissing {
+                path: path.to_owned(),
+            }
+            .into());
+        }
+        let changed = |what| SavedError::DataChanged {
+            path: path.to_owned(),
+            what,
+        };
+        let table = self.model.read(path, options)?;
+        let frame = Frame::new(&self.model, table, Some(&self.layout))
+            .map_err(|error| changed(error.to_string()))?;
+        match then.change(&Origin::of(&frame)) {
+            Some(what) => Err(changed(what).into()),
+            None => Ok(frame),
+        }
+    }
+}
