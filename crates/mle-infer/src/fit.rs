@@ -150,7 +150,15 @@ impl Fit {
                 builder = builder.column(role, data);
             }
         }
-        Ok(builder.sample()?)
+        let sample = builder.sample()?;
+        // An equation that has no recipe is a constant, whose slope is zero.
+        let equations = family.equations(sample.shape());
+        let is_constant = |&predictor: &usize| {
+            let equation = &equations[sample.equation_of(predictor)];
+            by.is_some() && self.layout.recipe_of(equation).is_none()
+        };
+        let constants: Vec<_> = (0..sample.predictors()).filter(is_constant).collect();
+        Ok(constants.into_iter().fold(sample, Sample::with_zero))
     }
 }
 

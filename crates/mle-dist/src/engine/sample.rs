@@ -133,6 +133,13 @@ impl<'a> Sample<'a> {
         self
     }
 
+    /// These rows with one predictor always zero.
+    #[must_use]
+    pub fn with_zero(mut self, predictor: usize) -> Self {
+        self.predictors[predictor] = self.predictors[predictor].without_slopes(None);
+        self.with_offset(predictor, None)
+    }
+
     /// These rows with a column added or replaced.
     #[must_use]
     pub fn with_column(mut self, role: Role, data: impl Into<Data<'a>>) -> Self {
