@@ -1,6 +1,6 @@
 //! The arguments that name what a command reads.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use mle_data::ReadOptions;
 use mle_infer::Fit;
@@ -77,5 +77,10 @@ impl SavedModel {
     pub fn load(&self) -> Result<Fit, Failure> {
         let fit = Fit::load(&self.model)?;
         Ok(self.data.iter().fold(fit, Fit::with_data_at))
+    }
+
+    /// The files that a command on this model reads.
+    pub fn inputs<'p>(&'p self, fit: &'p Fit) -> impl Iterator<Item = &'p Path> {
+        [self.model.as_path()].into_iter().chain(fit.data_path())
     }
 }

@@ -23,6 +23,10 @@ pub struct Output {
 }
 
 impl Output {
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
     /// Prints a result as JSON or as a report, making only the one that is asked for.
     pub fn print<J: Serialize>(
         &self,

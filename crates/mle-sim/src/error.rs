@@ -26,6 +26,9 @@ pub enum Error {
     /// There is no posterior.
     #[error(transparent)]
     Bayes(#[from] crate::bayes::BayesError),
+    /// A quantity of interest or a scenario is at fault.
+    #[error(transparent)]
+    Quantity(#[from] crate::QuantityError),
 }
 
 impl Error {
@@ -37,6 +40,7 @@ impl Error {
             Self::Table(_) => "unknown_name",
             Self::Study(error) => error.code(),
             Self::Bayes(error) => error.code(),
+            Self::Quantity(error) => error.code(),
         }
     }
 

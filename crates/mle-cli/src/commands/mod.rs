@@ -5,11 +5,14 @@ mod completions;
 mod derive;
 mod describe;
 mod diagnose;
+mod effects;
 mod example;
 mod families;
 mod fit;
 mod posterior;
+mod predict;
 mod profile;
+mod sim;
 mod study;
 mod table;
 mod test;
@@ -31,6 +34,9 @@ pub enum Command {
     Completions(completions::Arguments),
     Posterior(posterior::Arguments),
     Study(study::Arguments),
+    Predict(predict::Arguments),
+    Effects(effects::Arguments),
+    Sim(sim::Arguments),
 }
 
 impl Command {
@@ -49,6 +55,9 @@ impl Command {
             Self::Describe(arguments) => arguments.run(output),
             Self::Example(arguments) => arguments.run(output),
             Self::Completions(arguments) => arguments.run(output),
+            Self::Predict(arguments) => arguments.run(output),
+            Self::Effects(arguments) => arguments.run(output),
+            Self::Sim(arguments) => arguments.run(output),
         }
     }
 }

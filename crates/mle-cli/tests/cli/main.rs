@@ -5,6 +5,7 @@ mod diagnose;
 mod families;
 mod fit;
 mod inference;
+mod quantities;
 mod run;
 mod study;
 mod table;

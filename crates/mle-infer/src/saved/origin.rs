@@ -139,6 +139,13 @@ impl Fit {
         }
     }
 
+    /// The options that the data were read with.
+    pub fn read_options(&self) -> ReadOptions {
+        let source = || Some(&self.frame.get()?.table.source()?.options);
+        let options = self.origin.as_ref().map(|origin| &origin.options);
+        options.or_else(source).cloned().unwrap_or_default()
+    }
+
     /// The rows of a loaded model, if they are still what they were.
     pub(crate) fn reread(&self) -> Result<Frame, Error> {
         let origin = self.origin.as_ref().ok_or(SavedError::NoData)?;

@@ -2,5 +2,6 @@
 
 mod bayes;
 mod diagnose;
+mod quantities;
 mod study;
 mod study_file;

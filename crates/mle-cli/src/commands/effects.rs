@@ -1,0 +1,61 @@
+use mle_infer::Level;
+use mle_sim::{Effects, EffectsQuery, Others};
+
+use crate::input::SavedModel;
+use crate::output::warn;
+use crate::plot::Plot;
+use crate::{Failure, Output};
+
+/// Give each variable's average effect, through every term and equation that it enters
+#[derive(clap::Args)]
+#[command(after_help = r#"Examples:
+  mle effects work.json --plot effects.svg
+  mle effects work.json educ exper --by city --set kidslt6=0
+  mle effects wage.json --quantity variance"#)]
+pub struct Arguments {
+    #[command(flatten)]
+    model: SavedModel,
+
+    /// The variables [default: all]
+    variables: Vec<String>,
+
+    /// Average within each group of rows that share a value of this column
+    #[arg(long, value_name = "COL")]
+    by: Option<String>,
+
+    /// First give variables these values in every row, as in age=40,region=north
+    #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
+    set: Vec<String>,
+
+    /// The variables that are not set: `observed` in each row, or at their `mean`
+    #[arg(long, default_value = "observed", value_name = "HOW")]
+    others: Others,
+
+    /// A quantity that the family offers, or an expression over equations and columns
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    quantity: Option<String>,
+
+    /// The level of intervals
+    #[arg(long, default_value = "0.95")]
+    level: Level,
+
+    #[command(flatten)]
+    plot: Plot,
+}
+
+impl Arguments {
+    pub fn run(self, output: &Output) -> Result<(), Failure> {
+        let fit = self.model.load()?;
+        let mut query = Effects::of(&fit).others(self.others).level(self.level);
+        query = self.variables.iter().fold(query, EffectsQuery::variable);
+        query = self.by.iter().fold(query, EffectsQuery::by);
+        query = self.set.iter().fold(query, EffectsQuery::set);
+        query = self.quantity.iter().fold(query, EffectsQuery::quantity);
+        let effects = query.run()?;
+        warn(&effects.warnings);
+        self.plot.draw(self.model.inputs(&fit), || {
+            Ok(mle_report::effects_figure(&effects))
+        })?;
+        output.print(|| Ok(&effects), || Ok(mle_report::effects(&effects)))
+    }
+}

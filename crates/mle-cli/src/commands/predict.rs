@@ -1,0 +1,75 @@
+use std::path::PathBuf;
+
+use mle_data::ReadOptions;
+use mle_infer::Level;
+use mle_report::Format;
+use mle_sim::Predictions;
+
+use crate::input::{Reading, SavedModel};
+use crate::output::warn;
+use crate::plot::Plot;
+use crate::{Failure, Output};
+
+/// A text table of more predictions than this shows only the first of them.
+const SCREENFUL: usize = 30;
+
+/// Give each row's expected value, with confidence and prediction intervals
+#[derive(clap::Args)]
+#[command(after_help = r#"Examples:
+  mle predict work.json --format csv > predictions.csv
+  mle predict hours.json --new applicants.csv --quantity "survival(1000)""#)]
+pub struct Arguments {
+    #[command(flatten)]
+    model: SavedModel,
+
+    /// Predict for the rows of this file, not those of the fit
+    #[arg(long, value_name = "FILE")]
+    new: Option<PathBuf>,
+
+    /// A quantity that the family offers, or an expression over equations and columns
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    quantity: Option<String>,
+
+    /// The level of intervals
+    #[arg(long, default_value = "0.95")]
+    level: Level,
+
+    /// Print every row of a long text table, as the other formats do
+    #[arg(long)]
+    all: bool,
+
+    #[command(flatten)]
+    plot: Plot,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Arguments {
+    pub fn run(self, output: &Output) -> Result<(), Failure> {
+        let (fit, options) = (self.model.load()?, ReadOptions::from(self.reading));
+        let query = Predictions::of(&fit).level(self.level);
+        let query = self
+            .quantity
+            .iter()
+            .fold(query, |query, text| query.quantity(text));
+        let predictions = match &self.new {
+            Some(path) => query.run_on_file(path, &options)?,
+            None if options == ReadOptions::default() => query.run()?,
+            None => {
+                return Err(Failure::usage(
+                    "the options for reading apply to the file named by --new",
+                ));
+            }
+        };
+        warn(&predictions.warnings);
+        let inputs = self.model.inputs(&fit).chain(self.new.as_deref());
+        self.plot
+            .draw(inputs, || Ok(mle_report::predictions_figure(&predictions)))?;
+        let most = (output.format() == Format::Text && !self.all).then_some(SCREENFUL);
+        output.print(
+            || Ok(&predictions),
+            || Ok(mle_report::predictions(&predictions, most)),
+        )
+    }
+}

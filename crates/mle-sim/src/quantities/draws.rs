@@ -1,0 +1,189 @@
+//! Draws of the parameters, and of a quantity at each of them.
+
+use mle_dist::{Graph, Order, Regressors, Sample, stream};
+use mle_infer::Level;
+use mle_infer::progress::Task;
+use rand::RngExt;
+use rand_distr::StandardNormal;
+use rayon::prelude::*;
+
+use super::QuantityError;
+use super::law_term::{inputs, law_at};
+use super::measure::Measure;
+use super::population::total_weight;
+
+/// The number of draws unless another is asked for.
+pub const DEFAULT_DRAWS: usize = 1000;
+
+/// The most draws. A model of over 50 parameters has a limit that is lower in proportion.
+pub const MAX_DRAWS: usize = 1_000_000;
+
+/// About the rows times draws between two reports of progress.
+const BATCH_WORK: usize = 1 << 25;
+
+/// Draws from the normal distribution that a fit's estimates and covariance define.
+pub(super) struct Draws {
+    vectors: Vec<Vec<f64>>,
+    seed: u64,
+}
+
+/// A quantity at the fitted parameters and at each draw.
+#[derive(Clone, Debug)]
+pub(super) struct Drawn {
+    pub estimate: f64,
+    pub draws: Vec<f64>,
+}
+
+impl Draws {
+    pub fn new(measure: &Measure<'_>, count: usize, seed: u64) -> Result<Self, QuantityError> {
+        let (values, root) = (measure.fit.values(), measure.fit.covariance_root());
+        let most = MAX_DRAWS * 50 / values.len().max(50);
+        if !(2..=most).contains(&count) {
+            return Err(QuantityError::Draws { most });
+        }
+        let cuts = measure.equations.iter().filter_map(|equation| {
+            let Regressors::CutPoints(names) = &equation.regressors else {
+                return None;
+            };
+            let first = measure
+                .fit
+                .parameters()
+                .iter()
+                .position(|own| own.equation == equation.name)?;
+            Some(first..first + names.len()).filter(|cuts| values[cuts.clone()].is_sorted())
+        });
+        let cuts: Vec<_> = cuts.collect();
+        let draw = |index: usize| {
+            let (mut rng, mut vector) = (stream(seed, 2 * index as u64), values.to_vec());
+            for column in root.col_iter() {
+                let normal: f64 = rng.sample(StandardNormal);
+                vector
+                    .iter_mut()
+                    .zip(column.iter())
+                    .for_each(|(value, step)| *value += normal * step);
+            }
+            // Cut points that cross would give a category a negative probability.
+            cuts.iter()
+                .for_each(|cuts| vector[cuts.clone()].sort_by(f64::total_cmp));
+            vector
+        };
+        let vectors = match count * values.len().pow(2) < 1 << 22 {
+            true => (0..count).map(draw).collect(),
+            false => (0..count).into_par_iter().map(draw).collect(),
+        };
+        Ok(Self { vectors, seed })
+    }
+
+    pub fn count(&self) -> usize {
+        self.vectors.len()
+    }
+
+    /// The quantity's average over a sample, for each of its outcomes.
+    pub fn averages(
+        &self,
+        measure: &Measure<'_>,
+        sample: &Sample<'static>,
+        task: &Task,
+    ) -> Vec<Drawn> {
+        let sums = |sample: &Sample<'_>, vectors: &[Vec<f64>]| {
+            sample.sums_at_each(&measure.values(&sample.row(&Graph::new())), vectors)
+        };
+        let alone = |vector: &Vec<f64>| {
+            sums(
+                &measure.expanded(sample, vector, Order::Value),
+                std::slice::from_ref(vector),
+            )
+            .remove(0)
+        };
+        let weight = total_weight(sample);
+        let start = |sum| Drawn {
+            estimate: sum / weight,
+            draws: Vec::with_capacity(self.vectors.len()),
+        };
+        let mut drawn: Vec<_> = alone(&measure.fit.values().to_vec())
+            .into_iter()
+            .map(start)
+            .collect();
+        let cost = sample.rows().max(256) * if measure.is_numerical() { 32 } else { 1 };
+        for batch in self
+            .vectors
+            .chunks((BATCH_WORK / cost).max(16 * rayon::current_num_threads()))
+        {
+            let totals = match measure.is_numerical() {
+                true => batch.par_iter().map(alone).collect(),
+                false => sums(sample, batch),
+            };
+            for totals in totals {
+                drawn
+                    .iter_mut()
+                    .zip(totals)
+                    .for_each(|(own, total)| own.draws.push(total / weight));
+            }
+            task.advance(batch.len());
+        }
+        drawn
+    }
+
+    /// For each draw, the response of one row, which is picked in proportion to its weight.
+    pub fn responses(&self, measure: &Measure<'_>, sample: &Sample<'_>) -> Vec<f64> {
+        let running = |sum: &mut f64, weight: &f64| {
+            *sum += weight;
+            Some(*sum)
+        };
+        let ends: Option<Vec<_>> = sample
+            .weights()
+            .map(|weights| weights.iter().scan(0.0, running).collect());
+        let mut streams: Vec<_> = (0..self.vectors.len())
+            .map(|index| stream(self.seed, 2 * index as u64 + 1))
+            .collect();
+        let picks = streams.iter_mut().zip(&self.vectors).map(|(rng, vector)| {
+            let share: f64 = rng.random();
+            let row = match &ends {
+                Some(ends) => ends.partition_point(|&end| end <= share * ends[ends.len() - 1]),
+                None => (share * sample.rows() as f64) as usize,
+            };
+            (row.min(sample.rows() - 1), &vector[..])
+        });
+        let points = sample.evaluate_picks(&inputs(&sample.row(&Graph::new())), picks);
+        let laws = points
+            .iter()
+            .map(|at| law_at(&*measure.family, sample.shape(), at));
+        laws.zip(&mut streams)
+            .map(|(law, rng)| law.map_or(f64::NAN, |law| law.draw(rng)))
+            .collect()
+    }
+}
+
+impl Drawn {
+    /// A function of this and another quantity, draw by draw.
+    pub fn combined(&self, other: &Self, combine: impl Fn(f64, f64) -> f64) -> Self {
+        let draws = self
+            .draws
+            .iter()
+            .zip(&other.draws)
+            .map(|(&a, &b)| combine(a, b));
+        Self {
+            estimate: combine(self.estimate, other.estimate),
+            draws: draws.collect(),
+        }
+    }
+
+    /// The standard deviation of the draws.
+    pub fn spread(&self) -> f64 {
+        let count = self.draws.len() as f64;
+        let mean = self.draws.iter().sum::<f64>() / count;
+        (self.draws.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / (count - 1.0)).sqrt()
+    }
+
+    /// The percentiles that enclose a share of the draws. Each is itself a draw, so the bounds of a
+    /// count are whole. A draw that is undefined could be anywhere, and so counts against both.
+    pub fn bounds(&self, level: Level) -> [f64; 2] {
+        let mut defined: Vec<_> = self.draws.iter().copied().filter(|x| !x.is_nan()).collect();
+        let beyond = ((level.tail() * (self.draws.len() + 1) as f64).round() as usize).max(1) - 1;
+        let Some(rank) = beyond.checked_sub(self.draws.len() - defined.len()) else {
+            return [f64::NAN; 2];
+        };
+        [rank, defined.len() - 1 - rank]
+            .map(|rank| *defined.select_nth_unstable_by(rank, f64::total_cmp).1)
+    }
+}

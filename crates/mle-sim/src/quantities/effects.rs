@@ -1,0 +1,311 @@
+//! Average effects of variables, through every term and equation that they enter.
+
+use mle_data::Table;
+use mle_infer::progress::Task;
+use mle_infer::{Fit, Level, Uncertainty, Warning, WarningCode};
+use serde::Serialize;
+
+use super::error::listed;
+use super::population::{Average, Others, Population, fixed_in};
+use super::scenario::{Settings, Target, Value};
+use super::slopes::{DERIVATIVE, Plan, Work};
+use super::study::Study;
+use super::variables::levels_in;
+use super::{QuantityError, finite, read};
+use crate::Error;
+
+/// The most groups that effects can be given by.
+const MAX_GROUPS: usize = 200;
+
+/// Asks for average effects. [`Effects::of`] starts one.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct EffectsQuery<'f> {
+    fit: &'f Fit,
+    quantity: Option<String>,
+    variables: Vec<String>,
+    set: Vec<String>,
+    by: Option<String>,
+    others: Others,
+    level: Level,
+    whole: Option<&'f Table>,
+}
+
+/// The average effects of a model's variables on a quantity.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Effects {
+    /// The quantity, in words.
+    pub label: String,
+    /// The values that were set.
+    pub at: Settings,
+    /// What happened to the other variables.
+    pub others: Others,
+    /// The column that groups the rows, if one does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    /// The level of the intervals.
+    pub level: Level,
+    /// The effects, by group, variable, contrast and outcome.
+    pub effects: Vec<Effect>,
+    /// What a reader should know.
+    pub warnings: Vec<Warning>,
+}
+
+/// One average effect. What does not exist is `None`, and a warning says why.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Effect {
+    /// The variable, or one alternative's attribute as in `cost[air]`.
+    pub variable: String,
+    /// The data's description of the variable, or else its name.
+    #[serde(skip)]
+    pub label: String,
+    /// `dydx` for a derivative, or the two values compared, as in `male - female`.
+    pub contrast: String,
+    /// The outcome, where the quantity has a value for each.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<String>,
+    /// The group of rows, if there are groups.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<Value>,
+    /// The effect.
+    pub estimate: Option<f64>,
+    /// Its standard error, by the delta method.
+    pub std_error: Option<f64>,
+    /// The estimate over its standard error.
+    pub statistic: Option<f64>,
+    /// The two-sided p-value.
+    pub p_value: Option<f64>,
+    /// The lower end of the interval.
+    pub conf_low: Option<f64>,
+    /// The upper end of the interval.
+    pub conf_high: Option<f64>,
+}
+
+impl Effect {
+    /// Whether it is a derivative, and not a contrast of two values.
+    pub fn is_derivative(&self) -> bool {
+        self.contrast == DERIVATIVE
+    }
+}
+
+impl Effects {
+    /// Starts to ask for the effects of every variable on the expected value.
+    pub fn of(fit: &Fit) -> EffectsQuery<'_> {
+        EffectsQuery {
+            fit,
+            quantity: None,
+            variables: Vec::new(),
+            set: Vec::new(),
+            by: None,
+            others: Others::default(),
+            level: Level::default(),
+            whole: None,
+        }
+    }
+}
+
+impl<'f> EffectsQuery<'f> {
+    /// Asks about another quantity: one that the family names, or an expression.
+    pub fn quantity(self, quantity: impl Into<String>) -> Self {
+        Self {
+            quantity: Some(quantity.into()),
+            ..self
+        }
+    }
+
+    /// Asks for this variable's effects, and no longer for those of every variable.
+    pub fn variable(mut self, name: impl Into<String>) -> Self {
+        self.variables.push(name.into());
+        self
+    }
+
+    /// Gives variables the same value in every row first, as in `"age=40, region=north"`.
+    pub fn set(mut self, settings: impl Into<String>) -> Self {
+        self.set.push(settings.into());
+        self
+    }
+
+    /// Averages within each group of rows that share a value of this column.
+    pub fn by(self, column: impl Into<String>) -> Self {
+        Self {
+            by: Some(column.into()),
+            ..self
+        }
+    }
+
+    /// Chooses what happens to the variables that are not set.
+    pub fn others(self, others: Others) -> Self {
+        Self { others, ..self }
+    }
+
+    /// Sets the level of the intervals.
+    pub fn level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    /// Gives the table that was fitted, as the source of columns that the model does not use.
+    /// A model that was fitted to a file needs none.
+    pub fn columns_from(self, table: &'f Table) -> Self {
+        Self {
+            whole: Some(table),
+            ..self
+        }
+    }
+
+    /// Computes the effects.
+    pub fn run(&self) -> Result<Effects, Error> {
+        let study = Study::new(
+            self.fit,
+            self.quantity.as_deref(),
+            self.by.as_deref(),
+            self.whole,
+        )?;
+        let (scenario, mut warnings) = (read::scenario(&study, &self.set)?, Vec::new());
+        study.vet(&scenario.0, &mut warnings)?;
+        let mut targets = if self.variables.is_empty() {
+            study.targets()
+        } else {
+            Vec::new()
+        };
+        for name in &self.variables {
+            targets.extend(study.each_alternative(read::target(&study, name)?));
+        }
+        if targets.is_empty() {
+            return Err(QuantityError::Conflict(
+                "the model has no variables, so there are no effects",
+            )
+            .into());
+        }
+        let plans: Vec<_> = targets
+            .into_iter()
+            .map(|target| (target, Plan::of(&study, target, &mut warnings)))
+            .collect();
+        let fixed = fixed_in(std::slice::from_ref(&scenario));
+        let rows = study.complete(&fixed, &mut warnings)?;
+        let groups = self.groups(&rows, &mut warnings)?;
+        let task = Task::new(
+            "effects",
+            groups.len() * plans.iter().map(|(_, plan)| plan.steps()).sum::<usize>(),
+        );
+
+        let (mut effects, mut undefined) = (Vec::new(), Vec::new());
+        for group in &groups {
+            let table = group
+                .as_ref()
+                .map_or_else(|| rows.clone(), |group| self.rows_in(&rows, group));
+            let population = Population::new(&study, table, &fixed, self.others)?;
+            let mut work = Work::new(&study, &population, &scenario, &task)?;
+            for (target, plan) in &plans {
+                for (contrast, averages) in work.contrasts(*target, plan)? {
+                    for (outcome, average) in
+                        study.measure.outcome_names().into_iter().zip(averages)
+                    {
+                        if !average.value.is_finite() && !matches!(plan, Plan::Unknown(_)) {
+                            undefined.push(target.name());
+                        }
+                        effects.push(Effect {
+                            contrast: contrast.clone(),
+                            outcome,
+                            group: group.as_ref().map(Value::from),
+                            ..self.effect(&study, *target, &average)
+                        });
+                    }
+                }
+            }
+        }
+        undefined.dedup();
+        if !undefined.is_empty() {
+            let message = format!(
+                "the quantity is infinite or does not exist in some rows, so there is no average effect of {}",
+                listed(undefined)
+            );
+            warnings.push(Warning::new(WarningCode::UndefinedQuantity, message));
+        }
+        Ok(Effects {
+            label: study.measure.label.clone(),
+            at: scenario.shown(),
+            others: self.others,
+            by: self.by.clone(),
+            level: self.level,
+            effects,
+            warnings: super::distinct(warnings),
+        })
+    }
+
+    fn effect(&self, study: &Study<'_>, target: Target<'_>, average: &Average) -> Effect {
+        let std_error = self.fit.std_error_along(&average.gradient);
+        // The placeholder of an omitted term gives exactly zero, which is no estimate.
+        let is_placeholder =
+            average.value == 0.0 && std_error == 0.0 && target.variable.is_partly_left_out();
+        let estimate = finite(average.value).filter(|_| !is_placeholder);
+        let uncertainty = Uncertainty::new(average.value, std_error, self.level);
+        let known = |value| finite(value).filter(|_| estimate.is_some() && !study.measure.jumps());
+        Effect {
+            variable: target.name(),
+            label: study.label(target),
+            contrast: String::new(),
+            outcome: None,
+            group: None,
+            estimate,
+            std_error: known(std_error),
+            statistic: known(uncertainty.statistic),
+            p_value: known(uncertainty.statistic).map(|_| uncertainty.p_value),
+            conf_low: known(uncertainty.conf_low),
+            conf_high: known(uncertainty.conf_high),
+        }
+    }
+
+    fn groups(
+        &self,
+        rows: &Table,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Vec<Option<mle_data::Level>>, Error> {
+        let Some(name) = &self.by else {
+            return Ok(vec![None]);
+        };
+        let column = rows.categories(name)?;
+        if let Some(choosers) = self.fit.layout().choosers(rows)? {
+            choosers.table(rows, &[name])?;
+        }
+        let levels = levels_in(column);
+        if levels.len() > MAX_GROUPS {
+            return Err(QuantityError::TooManyGroups {
+                column: name.clone(),
+                most: MAX_GROUPS,
+            }
+            .into());
+        } else if levels.is_empty() {
+            return Err(QuantityError::NoRows {
+                columns: listed([name]),
+            }
+            .into());
+        } else if column.missing() > 0 {
+            let message = format!(
+                "{} rows lack a value in `{name}`, and are in no group",
+                column.missing()
+            );
+            warnings.push(Warning::new(WarningCode::DroppedRows, message));
+        }
+        Ok(levels.into_iter().map(Some).collect())
+    }
+
+    fn rows_in(&self, rows: &Table, group: &mle_data::Level) -> Table {
+        let column = rows
+            .categories(self.by.as_deref().unwrap_or_default())
+            .expect("the groups came from it");
+        let keep: Vec<_> = match column.as_factor() {
+            Some(factor) => (0..rows.rows())
+                .map(|row| factor.get(row) == Some(&group.name))
+                .collect(),
+            None => column
+                .as_numbers()
+                .unwrap_or_default()
+                .iter()
+                .map(|&x| Some(x) == group.value)
+                .collect(),
+        };
+        rows.clone().filter(&keep)
+    }
+}

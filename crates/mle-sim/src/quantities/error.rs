@@ -1,0 +1,91 @@
+//! What can be wrong with a question about a quantity of interest.
+
+use mle_expr::nearest;
+
+use super::MAX_GRID_POINTS;
+
+/// What is wrong with a quantity or a scenario.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum QuantityError {
+    #[error("`{name}` is not a variable of the model; {hint}")]
+    UnknownVariable { name: String, hint: String },
+
+    #[error("`{level}` is not a level of `{variable}` in the fit; {hint}")]
+    UnknownLevel {
+        variable: String,
+        level: String,
+        hint: String,
+    },
+
+    #[error("the model has no outcome `{name}`; {hint}")]
+    UnknownOutcome { name: String, hint: String },
+
+    #[error("unknown quantity `{name}`; {offers}")]
+    UnknownQuantity { name: String, offers: String },
+
+    #[error("the model defines no expected value, so say what you want with --quantity; {offers}")]
+    NoExpectedValue { offers: String },
+
+    #[error("cannot read `{text}`: {expected}")]
+    Malformed {
+        text: String,
+        expected: &'static str,
+    },
+
+    #[error("`{variable}` is given two values at once")]
+    SetTwice { variable: String },
+
+    #[error(
+        "`{variable}` is omitted from the fit as collinear, so the model does not say what changing it would do"
+    )]
+    NotEstimated { variable: String },
+
+    #[error("the grid has more than the limit of {MAX_GRID_POINTS} points; take a longer step")]
+    GridTooLarge,
+
+    #[error("`{column}` has more than the limit of {most} groups")]
+    TooManyGroups { column: String, most: usize },
+
+    #[error("the number of draws must be from 2 to {most}, the limit for a model of this size")]
+    Draws { most: usize },
+
+    #[error("no row has a value in all of {columns}")]
+    NoRows { columns: String },
+
+    #[error("{0}")]
+    Conflict(&'static str),
+}
+
+impl QuantityError {
+    pub(crate) fn code(&self) -> &'static str {
+        match self {
+            Self::UnknownVariable { .. } => "unknown_variable",
+            Self::UnknownLevel { .. } | Self::UnknownOutcome { .. } => "unknown_level",
+            Self::UnknownQuantity { .. } | Self::NoExpectedValue { .. } => "unknown_quantity",
+            Self::GridTooLarge | Self::TooManyGroups { .. } | Self::Draws { .. } => "too_large",
+            _ => "bad_scenario",
+        }
+    }
+}
+
+/// The likeliest of the `known` names, or else a list of them.
+pub(super) fn hint<'k>(typed: &str, known: impl Iterator<Item = &'k str> + Clone) -> String {
+    match nearest(typed, known.clone()) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None if known.clone().next().is_none() => "it has none".to_owned(),
+        None => format!("choose from {}", listed(known)),
+    }
+}
+
+/// Names in backticks, cut short if there are many.
+pub(super) fn listed(names: impl IntoIterator<Item: AsRef<str>>) -> String {
+    const MOST: usize = 12;
+    let mut names = names.into_iter().map(|name| format!("`{}`", name.as_ref()));
+    let shown = names.by_ref().take(MOST).collect::<Vec<_>>().join(", ");
+    match names.count() {
+        0 => shown,
+        rest => format!("{shown} and {rest} more"),
+    }
+}

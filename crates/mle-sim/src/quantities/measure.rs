@@ -1,0 +1,436 @@
+//! What is asked of each row: the expected value, or any other quantity.
+
+use std::sync::Arc;
+
+use mle_data::{Recipe, Table, Values, VariableKind};
+use mle_dist::law::Law;
+use mle_dist::{
+    Data, Equation, Expr, Family, Graph, Order, Quantity, ResponseKind, Role, Row, Sample,
+};
+use mle_expr::syntax::{Syntax, SyntaxErrorKind};
+use mle_infer::{Coding, Fit, Given};
+
+use super::QuantityError;
+use super::columns::{head, label_of};
+use super::error::listed;
+use super::law_term::{LawTerm, Points, is_isolated, law_at};
+use super::scope::{Distribution, EXPECTED, FUNCTIONS, Names, predictor_names};
+use crate::Error;
+
+/// The values that a quantity can take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Range {
+    Any,
+    Positive,
+    Share,
+}
+
+/// A quantity, as an expression in a model's row.
+pub(super) struct Measure<'f> {
+    pub fit: &'f Fit,
+    pub family: Arc<dyn Family>,
+    pub equations: Vec<Equation>,
+    pub written: Syntax,
+    /// The columns of the data that it names.
+    pub columns: Vec<String>,
+    /// The outcomes, if it has a value for each.
+    pub outcomes: Option<Vec<String>>,
+    pub distribution: Distribution,
+    pub range: Range,
+    /// What it is, in words.
+    pub label: String,
+    /// As written, with a name in place of each comparison with text.
+    numeric: Syntax,
+    law_terms: Vec<LawTerm>,
+    /// Whether it depends on each equation.
+    pub uses_equation: Vec<bool>,
+    /// The family's columns that it depends on.
+    roles: Vec<Role>,
+}
+
+/// The syntax of a quantity, which is the expected value unless one is given.
+pub(super) fn parse(quantity: Option<&str>) -> Result<Syntax, Error> {
+    Ok(Syntax::parse(quantity.unwrap_or(EXPECTED))?)
+}
+
+/// The columns of the data that a model needs to give a row's distribution.
+pub(super) fn model_columns(fit: &Fit) -> impl Iterator<Item = &str> {
+    let variables = fit.layout().recipes().flat_map(Recipe::variables);
+    let given = given_columns(fit).map(|(_, name)| name);
+    variables
+        .map(|variable| variable.name.as_str())
+        .chain(given)
+}
+
+/// The columns that tell the chooser and the alternative of a row of long data.
+pub(super) fn placing_columns(fit: &Fit) -> impl Iterator<Item = &str> {
+    let long = fit.layout().long_form().into_iter();
+    long.flat_map(|long| [long.id()].into_iter().chain(long.alt()))
+}
+
+/// The columns that were given to the family, but for those that are part of the response.
+pub(super) fn given_columns(fit: &Fit) -> impl Iterator<Item = (&Role, &str)> {
+    fit.model().given().iter().filter_map(|given| match given {
+        (Role::Upper | Role::Event | Role::Selected, _) | (_, Given::Number(_)) => None,
+        (role, Given::Column(name)) => Some((role, name.as_str())),
+    })
+}
+
+impl<'f> Measure<'f> {
+    /// Reads a quantity over the model's equations and the columns of `table`.
+    pub fn new(fit: &'f Fit, written: Syntax, table: &Table) -> Result<Self, Error> {
+        for variable in fit.layout().recipes().flat_map(Recipe::variables) {
+            match variable.kind {
+                VariableKind::Factor { .. } => table.categories(&variable.name)?,
+                _ => table.column(&variable.name)?,
+            };
+        }
+        for name in placing_columns(fit) {
+            table.categories(name)?;
+        }
+        for (_, name) in given_columns(fit) {
+            table.column(name)?;
+        }
+        let (family, empty) = (fit.family()?, head(table, 0));
+        let (bare, graph) = (fit.sample(&empty)?, Graph::new());
+        let (equations, row) = (family.equations(bare.shape()), bare.row(&graph));
+        let predictors = predictor_names(&equations, bare.shape().outcomes.len());
+        let quantities = family.quantities(&row);
+        let is_column = |name: &&str| {
+            let is_models = predictors.iter().any(|(own, _)| own == name)
+                || quantities.iter().any(|own| own.name == *name)
+                || *name == EXPECTED;
+            !is_models && table.header().iter().any(|column| column == name)
+        };
+        let columns: Vec<_> = written
+            .names()
+            .into_iter()
+            .filter(is_column)
+            .map(str::to_owned)
+            .collect();
+        let typical = typical_law(&*family, &bare);
+        let distribution = match &typical {
+            _ if family.probabilities(&row).is_some() => Distribution::Categories,
+            Some(law) if is_isolated(&**law, law.quantile(0.5)) => Distribution::Counts,
+            Some(_) => Distribution::Continuous,
+            None => Distribution::Unknown,
+        };
+        let mut measure = Self {
+            fit,
+            family: Arc::clone(&family),
+            numeric: mle_data::hoist_text_in_new_data(&written, &empty)?.0,
+            uses_equation: vec![false; equations.len()],
+            equations: equations.clone(),
+            written,
+            columns,
+            outcomes: None,
+            distribution,
+            range: Range::Any,
+            label: String::new(),
+            law_terms: Vec::new(),
+            roles: Vec::new(),
+        };
+        measure.range = measure.find_range(&bare, &quantities, typical.as_deref());
+        measure.label = measure.describe(&row, table);
+        measure.survey(&measure.sample(&empty)?)?;
+        Ok(measure)
+    }
+
+    /// Translates the quantity once, to find its faults and what it depends on.
+    fn survey(&mut self, sample: &Sample<'_>) -> Result<(), Error> {
+        let graph = Graph::new();
+        let row = sample.row(&graph);
+        let mut names = self.names(&row, 0);
+        let translated = self.numeric.root().to_expr_in(&graph, &mut names);
+        translated.map_err(|error| self.explain(error, &row))?;
+        let outcomes = names.is_by_outcome.then(|| row.shape().outcomes.clone());
+        (self.law_terms, self.outcomes) = (names.law_terms, outcomes);
+        let inputs = match self.law_terms[..] {
+            [] => self
+                .values(&row)
+                .into_iter()
+                .flat_map(Expr::inputs)
+                .collect(),
+            _ => Vec::from_iter(0..sample.predictors() + row.shape().roles.len()),
+        };
+        for input in inputs {
+            match input.checked_sub(sample.predictors()) {
+                None => self.uses_equation[sample.equation_of(input)] = true,
+                Some(column) => self.roles.push(row.shape().roles[column].clone()),
+            }
+        }
+        Ok(())
+    }
+
+    fn names<'s, 'g>(&'s self, row: &'s Row<'g>, outcome: usize) -> Names<'s, 'g> {
+        Names {
+            family: &*self.family,
+            equations: &self.equations,
+            distribution: self.distribution,
+            row,
+            is_alone: self.written.as_name().is_some(),
+            outcome,
+            is_by_outcome: false,
+            law_terms: Vec::new(),
+        }
+    }
+
+    /// Turns an unknown name into a list of what the model offers.
+    fn explain(&self, error: Error, row: &Row<'_>) -> Error {
+        let Error::Infer(mle_infer::Error::Syntax(fault)) = &error else {
+            return error;
+        };
+        let SyntaxErrorKind::UnknownName { name, .. } = &fault.kind else {
+            return error;
+        };
+        let has_mean =
+            self.family.mean(row).is_some() || self.distribution == Distribution::Categories;
+        let mut offers = Vec::from_iter(has_mean.then(|| EXPECTED.to_owned()));
+        let named = self.family.quantities(row).into_iter();
+        offers.extend(named.map(|own| format!("{} ({})", own.name, own.meaning)));
+        offers.extend(
+            match (self.distribution, self.family.response()) {
+                (Distribution::Unknown, _) => None,
+                (_, ResponseKind::Ordered) => {
+                    Some(r#"prob("level"), cdf("level"), survival("level")"#)
+                }
+                (Distribution::Categories, _) => Some(r#"prob("level")"#),
+                (Distribution::Counts, _) => Some("prob(k), cdf(k), survival(k), quantile(p)"),
+                (Distribution::Continuous, _) => Some("cdf(y), survival(y), quantile(p)"),
+            }
+            .map(str::to_owned),
+        );
+        let mut predictors = predictor_names(&self.equations, 1);
+        predictors.dedup();
+        offers.push(format!(
+            "any expression over columns and the equations {}",
+            listed(predictors.iter().map(|(name, _)| name))
+        ));
+        let offers = format!("{} offers {}", self.family.name(), offers.join("; "));
+        match name.as_str() {
+            EXPECTED => QuantityError::NoExpectedValue { offers },
+            _ => QuantityError::UnknownQuantity {
+                name: name.clone(),
+                offers,
+            },
+        }
+        .into()
+    }
+
+    fn find_range(
+        &self,
+        sample: &Sample<'_>,
+        offered: &[Quantity<'_>],
+        typical: Option<&dyn Law>,
+    ) -> Range {
+        let limit = |role| match sample.column(&role) {
+            Some(Data::Scalar(limit)) => Some(*limit),
+            _ => None,
+        };
+        let named = offered
+            .iter()
+            .find(|own| Some(own.name) == self.written.as_name());
+        let is_probability = self.called().is_some_and(|name| name != "quantile");
+        match typical.filter(|law| law.below(0.0) == 0.0) {
+            _ if is_probability => Range::Share,
+            _ if named.is_some_and(|own| own.meaning.starts_with("probability")) => Range::Share,
+            _ if named.is_some_and(|own| own.name == "variance") => Range::Positive,
+            _ if !self.is_expected() => Range::Any,
+            _ if (limit(Role::Left), limit(Role::Right)) == (Some(0.0), Some(1.0)) => Range::Share,
+            _ if limit(Role::Left) >= Some(0.0) => Range::Positive,
+            _ if self.family.response() == ResponseKind::Binary || self.outcome_is_category() => {
+                Range::Share
+            }
+            Some(law) if law.cdf(1.0) == 1.0 => Range::Share,
+            Some(_) => Range::Positive,
+            None => Range::Any,
+        }
+    }
+
+    fn describe(&self, row: &Row<'_>, table: &Table) -> String {
+        let name = self.written.as_name();
+        let quantities = self.family.quantities(row);
+        if let Some(quantity) = quantities.iter().find(|own| Some(own.name) == name) {
+            let mut letters = quantity.meaning.chars();
+            return letters
+                .next()
+                .into_iter()
+                .flat_map(char::to_uppercase)
+                .chain(letters)
+                .collect();
+        }
+        if let Some(equation) = self.equations.iter().find(|own| Some(&*own.name) == name) {
+            return format!("Linear predictor of {}", equation.name);
+        }
+        let Some((response, coding)) = self.fit.layout().response() else {
+            return self.written.to_string();
+        };
+        let response = response
+            .as_name()
+            .map_or_else(|| response.to_string(), |name| label_of(table, name));
+        match (coding, self.family.response()) {
+            _ if self.called().is_some() || name == Some("median") => {
+                format!("{} of {response}", self.written)
+            }
+            _ if !self.is_expected() => self.written.to_string(),
+            _ if self.outcome_is_category() => format!("Pr({response})"),
+            _ if row.shape().has(&Role::Trials) => format!("Probability per trial of {response}"),
+            (Coding::Binary { success, .. }, _) => format!("Pr({response} = {success})"),
+            (_, ResponseKind::Binary) => format!("Pr({response} = 1)"),
+            _ if self.family.roles().contains(&Role::Selected) => {
+                format!("Expected {response} before selection")
+            }
+            _ if self.family.roles().contains(&Role::Event) => {
+                format!("Expected {response} without censoring")
+            }
+            _ => format!("Expected {response}"),
+        }
+    }
+
+    /// The function of the response's distribution that is the whole quantity, if one is.
+    fn called(&self) -> Option<&'static str> {
+        FUNCTIONS
+            .into_iter()
+            .find(|name| self.written.root().as_call(name).is_some())
+    }
+
+    fn outcome_is_category(&self) -> bool {
+        self.distribution == Distribution::Categories
+    }
+
+    /// Whether it is the default quantity.
+    pub fn is_expected(&self) -> bool {
+        self.written.as_name() == Some(EXPECTED)
+    }
+
+    /// Whether it asks something of the distribution that has no expression.
+    pub fn is_numerical(&self) -> bool {
+        !self.law_terms.is_empty()
+    }
+
+    /// Whether it moves in jumps, so that derivatives say nothing about it.
+    pub fn jumps(&self) -> bool {
+        let is_quantile = |term: &LawTerm| matches!(term, LawTerm::Quantile(_));
+        self.distribution == Distribution::Counts && self.law_terms.iter().any(is_quantile)
+    }
+
+    /// The name of each of its values: one for each outcome, or a single one without a name.
+    pub fn outcome_names(&self) -> Vec<Option<String>> {
+        let named = |outcomes: &Vec<String>| outcomes.iter().cloned().map(Some).collect();
+        self.outcomes.as_ref().map_or_else(|| vec![None], named)
+    }
+
+    /// The recipes of the equations that it depends on.
+    pub fn recipes(&self) -> impl Iterator<Item = &'f Recipe> {
+        let used = self
+            .equations
+            .iter()
+            .zip(&self.uses_equation)
+            .filter(|(_, used)| **used);
+        used.filter_map(|(equation, _)| self.fit.layout().recipe_of(equation))
+    }
+
+    /// The roles through which it depends on a column directly, and not by way of an equation.
+    pub fn roles_of(&self, column: &str) -> Vec<Role> {
+        let given = given_columns(self.fit).filter(|(_, name)| *name == column);
+        let roles = given
+            .map(|(role, _)| role.clone())
+            .chain([Role::Named(column.to_owned())]);
+        roles.filter(|role| self.roles.contains(role)).collect()
+    }
+
+    /// The columns of the data that it depends on.
+    pub fn needs(&self) -> Vec<&str> {
+        let variables = self
+            .recipes()
+            .flat_map(Recipe::variables)
+            .map(|own| own.name.as_str());
+        let given = given_columns(self.fit).filter(|(role, _)| self.roles.contains(role));
+        let own = self.columns.iter().map(String::as_str);
+        variables
+            .chain(given.map(|(_, name)| name))
+            .chain(own)
+            .collect()
+    }
+
+    /// A table's rows under the model, with the columns that the quantity names.
+    pub fn sample(&self, table: &Table) -> Result<Sample<'static>, Error> {
+        // A log-density gives the probability of a count only if the row has a place for one.
+        let mut sample = self
+            .fit
+            .sample(table)?
+            .with_column(Role::Response, f64::NAN);
+        let mut columns = mle_data::hoist_text_in_new_data(&self.written, table)?.1;
+        for name in self
+            .numeric
+            .names()
+            .into_iter()
+            .filter(|name| self.columns.iter().any(|own| own == name))
+        {
+            columns.push(table.column(name)?.clone());
+        }
+        for column in columns {
+            let (Values::Numbers(numbers) | Values::Logical(numbers)) = column.values() else {
+                let expected = "it is text, so compare it with a level, as in x == \"a\"";
+                return Err(QuantityError::Malformed {
+                    text: column.name().to_owned(),
+                    expected,
+                }
+                .into());
+            };
+            sample = sample.with_column(Role::Named(column.name().to_owned()), Arc::clone(numbers));
+        }
+        Ok(sample)
+    }
+
+    /// The sample, made ready for [`values`](Self::values) and their derivatives by the predictors
+    /// up to `order`. If the quantity [is numerical](Self::is_numerical), that holds only at
+    /// these parameters.
+    pub fn expanded(
+        &self,
+        sample: &Sample<'static>,
+        parameters: &[f64],
+        order: Order,
+    ) -> Sample<'static> {
+        if !self.is_numerical() {
+            return sample.clone();
+        }
+        let points = Points::of(sample, parameters);
+        let order = if self.jumps() { Order::Value } else { order };
+        let columns = self
+            .law_terms
+            .iter()
+            .flat_map(|term| term.coefficients(&*self.family, &points, order));
+        columns.fold(sample.clone(), |sample, (role, values)| {
+            sample.with_column(role, values)
+        })
+    }
+
+    /// The quantity in a row of an [expanded](Self::expanded) sample, for each of its outcomes.
+    pub fn values<'g>(&self, row: &Row<'g>) -> Vec<Expr<'g>> {
+        let translate = |outcome| {
+            let value = self
+                .numeric
+                .root()
+                .to_expr_in(row.graph(), &mut self.names(row, outcome));
+            value.expect("the quantity has been translated before")
+        };
+        (0..self.outcomes.as_ref().map_or(1, Vec::len))
+            .map(translate)
+            .collect()
+    }
+}
+
+/// The family's distribution at harmless inputs, which shows what kind of values it has.
+fn typical_law(family: &dyn Family, sample: &Sample<'_>) -> Option<Box<dyn Law>> {
+    let columns = sample.shape().roles.iter().map(|role| match role {
+        Role::Left => f64::NEG_INFINITY,
+        Role::Right => f64::INFINITY,
+        _ => 1.0,
+    });
+    let inputs: Vec<_> = vec![0.0; sample.predictors()]
+        .into_iter()
+        .chain(columns)
+        .collect();
+    law_at(family, sample.shape(), &inputs)
+}

@@ -1,0 +1,45 @@
+//! Quantities of interest: predictions, average effects and simulated comparisons.
+//!
+//! A `measure` is what is asked of each row, as an expression in the row's predictors. A `scenario`
+//! changes some `variables`, and a `population` holds the rows that are averaged. `predict`,
+//! `effects` and `simulate` are the three questions that can be put with them.
+
+mod columns;
+mod draws;
+mod effects;
+mod error;
+mod law_term;
+mod measure;
+mod population;
+mod predict;
+mod read;
+mod run;
+mod scenario;
+mod scope;
+mod simulate;
+mod simulated;
+mod slopes;
+mod study;
+mod variables;
+
+pub use draws::{DEFAULT_DRAWS, MAX_DRAWS};
+pub use effects::{Effect, Effects, EffectsQuery};
+pub use error::QuantityError;
+pub use population::Others;
+pub use predict::{Prediction, PredictionQuery, Predictions};
+pub use read::MAX_GRID_POINTS;
+pub use scenario::{Settings, Value};
+pub use simulate::SimulationQuery;
+pub use simulated::{Simulated, SimulatedKind, Simulation, Varied};
+
+/// The number, unless it is undefined or infinite.
+fn finite(value: f64) -> Option<f64> {
+    value.is_finite().then_some(value)
+}
+
+/// The warnings, each once.
+fn distinct(mut warnings: Vec<mle_infer::Warning>) -> Vec<mle_infer::Warning> {
+    let mut seen = std::collections::HashSet::new();
+    warnings.retain(|warning| seen.insert(warning.message.clone()));
+    warnings
+}

@@ -1,0 +1,376 @@
+//! A quantity in each row, with its uncertainty.
+
+use std::path::Path;
+
+use mle_data::{ReadOptions, Table, Wanted};
+use mle_dist::{Graph, Order, Sample};
+use mle_infer::{Fit, Level, Warning, WarningCode};
+use serde::{Serialize, Serializer};
+
+use super::columns::{complete_rows, fitted_rows, with_others};
+use super::finite;
+use super::law_term::{Points, law_at};
+use super::measure::{self, Measure, Range, model_columns, placing_columns};
+use super::scope::Distribution;
+use crate::Error;
+
+/// Asks for predictions. [`Predictions::of`] starts one.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct PredictionQuery<'f> {
+    fit: &'f Fit,
+    quantity: Option<String>,
+    level: Level,
+    whole: Option<&'f Table>,
+}
+
+/// A quantity in each row of a table.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Predictions {
+    /// The quantity, in words.
+    pub label: String,
+    /// The level of the intervals.
+    pub level: Level,
+    #[serde(rename = "predictions")]
+    columns: Columns,
+    /// What a reader should know.
+    pub warnings: Vec<Warning>,
+}
+
+/// The quantity in one row, for one outcome. What is unknown is `None`, and a warning says why.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Prediction<'p> {
+    /// The row's number among the data rows of its file, from 1.
+    pub row: usize,
+    /// The outcome, where the quantity has a value for each.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<&'p str>,
+    /// The quantity at the fitted parameters.
+    pub estimate: Option<f64>,
+    /// Its standard error, by the delta method.
+    pub std_error: Option<f64>,
+    /// The lower end of its confidence interval.
+    pub conf_low: Option<f64>,
+    /// The upper end of its confidence interval.
+    pub conf_high: Option<f64>,
+    /// The lower quantile of the response itself.
+    pub pred_low: Option<f64>,
+    /// The upper quantile of the response itself.
+    pub pred_high: Option<f64>,
+}
+
+/// The numbers behind the predictions, which are made one by one as they are read.
+#[derive(Clone, Debug)]
+struct Columns {
+    entries: Vec<Entry>,
+    outcomes: Option<Vec<String>>,
+    /// For each outcome, the value in each row of the sample.
+    estimates: Vec<Vec<f64>>,
+    std_errors: Vec<Vec<f64>>,
+    /// The lower and upper quantile in each row of the sample, if the response has them.
+    bounds: Option<Vec<f64>>,
+    range: Range,
+    z: f64,
+}
+
+/// Where one prediction's numbers are.
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    row: usize,
+    /// Its row in the sample, unless a value is missing.
+    position: Option<u32>,
+    outcome: Option<u32>,
+}
+
+impl Predictions {
+    /// Starts to ask for each row's expected value.
+    pub fn of(fit: &Fit) -> PredictionQuery<'_> {
+        PredictionQuery {
+            fit,
+            quantity: None,
+            level: Level::default(),
+            whole: None,
+        }
+    }
+
+    /// The predictions, by row and then by outcome.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Prediction<'_>> + Clone {
+        self.columns.iter()
+    }
+
+    /// The outcomes, if the quantity has a value for each.
+    pub fn outcomes(&self) -> Option<&[String]> {
+        self.columns.outcomes.as_deref()
+    }
+
+    /// Whether there are bounds for the response itself.
+    pub fn has_bounds(&self) -> bool {
+        self.columns.bounds.is_some()
+    }
+}
+
+impl Columns {
+    fn iter(&self) -> impl ExactSizeIterator<Item = Prediction<'_>> + Clone {
+        self.entries.iter().map(|entry| {
+            let (position, outcome) = (
+                entry.position.map(|at| at as usize),
+                entry.outcome.map(|at| at as usize),
+            );
+            let of = |values: &[Vec<f64>]| finite(values[outcome.unwrap_or(0)][position?]);
+            let bound = |side: usize| finite(self.bounds.as_ref()?[2 * position? + side]);
+            let estimate = of(&self.estimates);
+            let std_error = estimate.and(of(&self.std_errors));
+            let interval = estimate
+                .zip(std_error)
+                .map(|(x, error)| interval(self.range, x, self.z * error));
+            Prediction {
+                row: entry.row,
+                outcome: outcome
+                    .zip(self.outcomes.as_ref())
+                    .map(|(at, names)| &*names[at]),
+                estimate,
+                std_error,
+                conf_low: interval.and_then(|[low, _]| finite(low)),
+                conf_high: interval.and_then(|[_, high]| finite(high)),
+                pred_low: bound(0),
+                pred_high: bound(1),
+            }
+        })
+    }
+}
+
+impl Serialize for Columns {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+/// An interval that is symmetric on the log or logit scale, and so stays in the quantity's range.
+fn interval(range: Range, estimate: f64, reach: f64) -> [f64; 2] {
+    [-reach, reach].map(|reach| match range {
+        Range::Positive if estimate > 0.0 => estimate * (reach / estimate).exp(),
+        Range::Share if estimate > 0.0 && estimate < 1.0 => {
+            let rest = 1.0 - estimate;
+            estimate / (estimate + rest * (-reach / (estimate * rest)).exp())
+        }
+        Range::Share => (estimate + reach).clamp(0.0, 1.0),
+        _ => estimate + reach,
+    })
+}
+
+impl<'f> PredictionQuery<'f> {
+    /// Asks about another quantity: one that the family names, or an expression.
+    pub fn quantity(self, quantity: impl Into<String>) -> Self {
+        Self {
+            quantity: Some(quantity.into()),
+            ..self
+        }
+    }
+
+    /// Sets the level of the intervals.
+    pub fn level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    /// Gives the table that was fitted, as the source of columns that the model does not use.
+    /// A model that was fitted to a file needs none.
+    pub fn columns_from(self, table: &'f Table) -> Self {
+        Self {
+            whole: Some(table),
+            ..self
+        }
+    }
+
+    /// Predicts for the rows of the fit.
+    pub fn run(&self) -> Result<Predictions, Error> {
+        let written = measure::parse(self.quantity.as_deref())?;
+        let names = if self.quantity.is_some() {
+            written.names()
+        } else {
+            Vec::new()
+        };
+        self.run_on(&with_others(&fitted_rows(self.fit)?, &names, self.whole)?)
+    }
+
+    /// Predicts for every row of a file. Whatever `options` leave open is read as the model's own
+    /// data were, as far as that applies to this file.
+    pub fn run_on_file(
+        &self,
+        path: impl AsRef<Path>,
+        options: &ReadOptions,
+    ) -> Result<Predictions, Error> {
+        let written = measure::parse(self.quantity.as_deref())?;
+        let wanted = Wanted::named(
+            model_columns(self.fit)
+                .chain(placing_columns(self.fit))
+                .chain(written.names()),
+        );
+        let (path, own) = (path.as_ref(), self.fit.read_options());
+        let mut options = options.clone();
+        options.missing.extend(own.missing);
+        // A delimiter or a sheet means nothing in another kind of file.
+        if self
+            .fit
+            .data_path()
+            .is_none_or(|data| data.extension() == path.extension())
+        {
+            options.delimiter = options.delimiter.or(own.delimiter);
+            options.decimal = options.decimal.or(own.decimal);
+            options.skip = options.skip.or(own.skip);
+            options.sheet = options.sheet.or(own.sheet);
+        }
+        let table = options.read(path, &wanted)?;
+        let mut predictions = self.run_on(&table)?;
+        let notes = table
+            .notes()
+            .iter()
+            .map(|note| Warning::new(WarningCode::FileLayout, note.to_string()));
+        predictions.warnings.splice(..0, notes);
+        Ok(predictions)
+    }
+
+    /// Predicts for every row of a table, by the levels and transforms of the fit.
+    pub fn run_on(&self, table: &Table) -> Result<Predictions, Error> {
+        let (fit, long) = (self.fit, self.fit.layout().long_form());
+        let measure = Measure::new(fit, measure::parse(self.quantity.as_deref())?, table)?;
+        let has_bounds = measure.is_expected()
+            && matches!(
+                measure.distribution,
+                Distribution::Counts | Distribution::Continuous
+            );
+        let mut complete = complete_rows(
+            table,
+            measure.needs().into_iter().chain(placing_columns(fit)),
+        )?;
+        if let (Some(long), Some(complete)) = (long, &mut complete) {
+            long.keep_whole_choosers(table, complete)?;
+        }
+        let rows = complete
+            .iter()
+            .fold(table.clone(), |table, keep| table.filter(keep));
+        let (parameters, graph) = (fit.values(), Graph::new());
+        let sample = measure.expanded(&measure.sample(&rows)?, parameters, Order::Gradient);
+        let values = measure.values(&sample.row(&graph));
+        let std_errors = |&value| match measure.jumps() {
+            true => vec![f64::NAN; sample.rows()],
+            false => sample.std_errors(value, parameters, fit.covariance_root()),
+        };
+        let mut columns = Columns {
+            entries: entries(&measure, table, &rows, complete.as_deref())?,
+            outcomes: measure.outcomes.clone(),
+            estimates: sample.evaluate(&values, parameters),
+            std_errors: values.iter().map(std_errors).collect(),
+            bounds: None,
+            range: measure.range,
+            z: self.level.z(),
+        };
+        if has_bounds {
+            columns.bounds = Some(self.bounds(&measure, &sample, &rows, &columns)?);
+        }
+        let warnings = warnings(&measure, &columns, table.rows() - rows.rows());
+        Ok(Predictions {
+            label: measure.label,
+            level: self.level,
+            columns,
+            warnings,
+        })
+    }
+
+    /// The response's two quantiles in each row.
+    fn bounds(
+        &self,
+        measure: &Measure<'_>,
+        sample: &Sample<'_>,
+        rows: &Table,
+        columns: &Columns,
+    ) -> Result<Vec<f64>, Error> {
+        let tail = self.level.tail();
+        let mut bounds = Points::of(sample, self.fit.values()).map(2, |at, bounds| {
+            if let Some(law) = law_at(&*measure.family, sample.shape(), at) {
+                bounds.copy_from_slice(&[tail, 1.0 - tail].map(|p| law.quantile(p)));
+            }
+        });
+        let pairs = bounds.as_chunks_mut::<2>().0;
+        if measure.family.name() == "normal" {
+            for ((pair, mean), error) in pairs
+                .iter_mut()
+                .zip(&columns.estimates[0])
+                .zip(&columns.std_errors[0])
+            {
+                let reach = (0.5 * (pair[1] - pair[0])).hypot(columns.z * error);
+                *pair = [mean - reach, mean + reach];
+            }
+        }
+        // The bounds may need values that the expected value does not, such as those of a variance.
+        let complete = complete_rows(rows, model_columns(self.fit))?.unwrap_or_default();
+        for (pair, _) in pairs
+            .iter_mut()
+            .zip(complete)
+            .filter(|(_, complete)| !complete)
+        {
+            *pair = [f64::NAN; 2];
+        }
+        Ok(bounds)
+    }
+}
+
+/// The predictions of a `table`, of which `rows` are those that are `complete`. In long data each
+/// row has its own alternative's prediction.
+fn entries(
+    measure: &Measure<'_>,
+    table: &Table,
+    rows: &Table,
+    complete: Option<&[bool]>,
+) -> Result<Vec<Entry>, Error> {
+    let long = measure.fit.layout().long_form();
+    let choosers = measure.fit.layout().choosers(rows)?;
+    let outcomes = measure.outcomes.as_ref().map(Vec::len);
+    let mut entries =
+        Vec::with_capacity(table.rows() * outcomes.filter(|_| long.is_none()).unwrap_or(1));
+    let mut positions = 0..;
+    for index in 0..table.rows() {
+        let position = complete
+            .is_none_or(|complete| complete[index])
+            .then(|| positions.next())
+            .flatten();
+        let row = table.row_number(index);
+        let mut push = |position: Option<usize>, outcome: Option<usize>| {
+            entries.push(Entry {
+                row,
+                position: position.map(|at| at as u32),
+                outcome: outcome.map(|at| at as u32),
+            });
+        };
+        match (&choosers, outcomes) {
+            (Some(choosers), _) => {
+                let chooser = position.map(|at| choosers.of_row(at));
+                let is_own = |&own: &usize| {
+                    chooser.is_some_and(|chooser| choosers.row(chooser, own) == position)
+                };
+                push(chooser, (0..outcomes.unwrap_or(0)).find(is_own));
+            }
+            (None, Some(outcomes)) => {
+                (0..outcomes).for_each(|outcome| push(position, Some(outcome)))
+            }
+            (None, None) => push(position, None),
+        }
+    }
+    Ok(entries)
+}
+
+fn warnings(measure: &Measure<'_>, columns: &Columns, incomplete: usize) -> Vec<Warning> {
+    let is_undefined = |row: &usize| columns.estimates.iter().any(|own| !own[*row].is_finite());
+    let undefined = (0..columns.estimates[0].len()).filter(is_undefined).count();
+    let rows = |count: usize| format!("{count} row{}", if count == 1 { "" } else { "s" });
+    let all = [
+        (incomplete > 0).then(|| (WarningCode::DroppedRows, format!("there is no prediction for {} in which a value that it needs is missing", rows(incomplete)))),
+        (undefined > 0).then(|| (WarningCode::UndefinedQuantity, format!("the quantity is infinite or does not exist in {}", rows(undefined)))),
+        measure.jumps().then(|| (WarningCode::NoDerivative, "a quantile of counts moves in jumps, so it has no standard error; `mle sim` gives intervals for it".to_owned())),
+    ];
+    all.into_iter()
+        .flatten()
+        .map(|(code, message)| Warning::new(code, message))
+        .collect()
+}

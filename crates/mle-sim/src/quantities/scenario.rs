@@ -1,0 +1,194 @@
+//! Values given to variables: `educ=16, region=north`.
+
+use std::fmt;
+
+use mle_data::Level;
+use mle_expr::syntax::{Syntax, format_number};
+use serde::{Serialize, Serializer};
+
+use super::QuantityError;
+use super::variables::Variable;
+
+/// A variable's value in a scenario.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Value {
+    /// A number.
+    Number(f64),
+    /// A level, or the expression that gave each row its own value.
+    Text(String),
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) if number.fract() == 0.0 && number.abs() < 1e15 => {
+                write!(f, "{}", *number as i64)
+            }
+            Self::Number(number) => f.write_str(&format_number(rounded(*number, 7))),
+            Self::Text(text) => f.write_str(text),
+        }
+    }
+}
+
+impl From<&Level> for Value {
+    fn from(level: &Level) -> Self {
+        match level.value {
+            Some(value) if level.name.parse::<f64>().is_ok() => Self::Number(value),
+            _ => Self::Text(level.name.clone()),
+        }
+    }
+}
+
+pub(super) fn rounded(number: f64, digits: usize) -> f64 {
+    format!("{number:.*e}", digits - 1)
+        .parse()
+        .unwrap_or(number)
+}
+
+/// The variables that a scenario sets, in order. It displays as `a = 1, b = x`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Settings(pub Vec<(String, Value)>);
+
+impl Settings {
+    /// The value of a variable, if it is set.
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.0
+            .iter()
+            .find(|(own, _)| own == name)
+            .map(|(_, value)| value)
+    }
+
+    /// Whether nothing is set.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl Serialize for Settings {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+    }
+}
+
+impl fmt::Display for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let items: Vec<_> = self
+            .0
+            .iter()
+            .map(|(name, value)| format!("{name} = {value}"))
+            .collect();
+        f.write_str(&items.join(", "))
+    }
+}
+
+/// A variable, or its values for one alternative of a choice.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Target<'v> {
+    pub variable: &'v Variable,
+    /// The alternative's position and name.
+    pub alternative: Option<(usize, &'v str)>,
+}
+
+impl<'v> Target<'v> {
+    /// The name, as in `cost` or `cost[air]`.
+    pub fn name(self) -> String {
+        match self.alternative {
+            Some((_, alternative)) => format!("{}[{alternative}]", self.variable.name()),
+            None => self.variable.name().to_owned(),
+        }
+    }
+
+    pub fn at(self, number: f64) -> Setting<'v> {
+        Setting {
+            target: self,
+            to: To::Number(number),
+        }
+    }
+
+    pub fn at_level(self, level: &Level) -> Setting<'v> {
+        Setting {
+            target: self,
+            to: To::Level(level.clone()),
+        }
+    }
+
+    /// A setting for each level, if it has levels or is always 0 or 1.
+    pub fn at_each_level(self) -> Option<Vec<Setting<'v>>> {
+        match &self.variable.levels {
+            Some(levels) => Some(levels.iter().map(|level| self.at_level(level)).collect()),
+            None => self
+                .variable
+                .is_indicator()
+                .then(|| vec![self.at(0.0), self.at(1.0)]),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum To {
+    Number(f64),
+    Level(Level),
+    /// Each row's own value of an expression, such as `income * 1.1`.
+    Formula(Syntax),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Setting<'v> {
+    pub target: Target<'v>,
+    pub to: To,
+}
+
+impl Setting<'_> {
+    pub fn value(&self) -> Value {
+        match &self.to {
+            To::Number(number) => Value::Number(*number),
+            To::Level(level) => level.into(),
+            To::Formula(syntax) => Value::Text(syntax.to_string()),
+        }
+    }
+}
+
+/// Settings that apply together, in order.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Scenario<'v>(pub Vec<Setting<'v>>);
+
+impl<'v> Scenario<'v> {
+    pub fn refuse_repeat(&self, target: Target<'_>) -> Result<(), QuantityError> {
+        let variable = target.name();
+        match self
+            .0
+            .iter()
+            .any(|earlier| earlier.target.name() == variable)
+        {
+            true => Err(QuantityError::SetTwice { variable }),
+            false => Ok(()),
+        }
+    }
+
+    /// This scenario with some settings added or replaced.
+    pub fn with(&self, changes: &[Setting<'v>]) -> Self {
+        let mut settings = self.0.clone();
+        for change in changes {
+            let is_replaced = |old: &Setting<'_>| match change.target.alternative {
+                Some(_) => old.target.name() == change.target.name(),
+                None => old.target.variable.name() == change.target.variable.name(),
+            };
+            // One alternative's value goes last, where no value for all of them can undo it.
+            let place = settings.iter().position(is_replaced);
+            let place = place.filter(|_| change.target.alternative.is_none());
+            settings.retain(|old| !is_replaced(old));
+            settings.insert(place.unwrap_or(settings.len()), change.clone());
+        }
+        Self(settings)
+    }
+
+    pub fn shown(&self) -> Settings {
+        Settings(
+            self.0
+                .iter()
+                .map(|setting| (setting.target.name(), setting.value()))
+                .collect(),
+        )
+    }
+}

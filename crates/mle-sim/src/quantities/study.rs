@@ -1,0 +1,261 @@
+//! A quantity joined to the rows of its fit, and what those rows say about a scenario.
+
+use mle_data::Table;
+use mle_dist::Regressors;
+use mle_infer::{Fit, LongForm, Warning, WarningCode};
+
+use super::QuantityError;
+use super::columns::{complete_rows, fitted_rows, label_of, with_others};
+use super::error::listed;
+use super::measure::{self, Measure};
+use super::scenario::{Setting, Target, To, Value};
+use super::variables::{Moments, Variable};
+use crate::Error;
+
+/// A quantity joined to the rows of its fit.
+pub(super) struct Study<'f> {
+    pub measure: Measure<'f>,
+    pub variables: Vec<Variable>,
+    pub table: Table,
+    pub long: Option<&'f LongForm>,
+}
+
+impl<'f> Study<'f> {
+    /// `extra` is a column to load besides those of the model and the quantity.
+    pub fn new(
+        fit: &'f Fit,
+        quantity: Option<&str>,
+        extra: Option<&str>,
+        whole: Option<&Table>,
+    ) -> Result<Self, Error> {
+        let written = measure::parse(quantity)?;
+        let names: Vec<_> = written
+            .names()
+            .into_iter()
+            .filter(|_| quantity.is_some())
+            .chain(extra)
+            .collect();
+        let table = with_others(&fitted_rows(fit)?, &names, whole)?;
+        let measure = Measure::new(fit, written, &table)?;
+        Ok(Self {
+            variables: Variable::all(&measure, &table)?,
+            long: fit.layout().long_form(),
+            measure,
+            table,
+        })
+    }
+
+    /// The alternatives that each have their own value of a variable; none for most variables.
+    pub fn alternatives_of(&self, variable: &Variable) -> &'f [String] {
+        let layout = self.measure.fit.layout();
+        let uses = |is_attribute: bool| {
+            let equations = self.measure.equations.iter();
+            let equations =
+                equations.filter(|own| (own.regressors == Regressors::Attributes) == is_attribute);
+            equations
+                .filter_map(|own| layout.recipe_of(own))
+                .any(|recipe| recipe.usage(variable.name()).any())
+        };
+        let varies = |long: &&LongForm| {
+            long.alt() != Some(variable.name())
+                && layout
+                    .choosers(&self.table)
+                    .ok()
+                    .flatten()
+                    .is_some_and(|choosers| {
+                        choosers.table(&self.table, &[variable.name()]).is_err()
+                    })
+        };
+        let long = self
+            .long
+            .filter(|_| uses(true) && !uses(false))
+            .filter(varies);
+        long.map_or(&[], |long| long.outcomes().0)
+    }
+
+    /// Every variable that can be changed, with an attribute once for each alternative.
+    pub fn targets(&self) -> Vec<Target<'_>> {
+        let is_alt = |variable: &Variable| {
+            self.long
+                .is_some_and(|long| long.alt() == Some(variable.name()))
+        };
+        let variables = self.variables.iter().filter(|variable| !is_alt(variable));
+        variables
+            .flat_map(|variable| {
+                self.each_alternative(Target {
+                    variable,
+                    alternative: None,
+                })
+            })
+            .collect()
+    }
+
+    /// The target itself, or its share for each alternative if it is a whole attribute.
+    pub fn each_alternative<'v>(&'v self, target: Target<'v>) -> Vec<Target<'v>> {
+        let names = self
+            .alternatives_of(target.variable)
+            .iter()
+            .map(String::as_str);
+        match names.len() == 0 || target.alternative.is_some() {
+            true => vec![target],
+            false => names
+                .enumerate()
+                .map(|own| Target {
+                    alternative: Some(own),
+                    ..target
+                })
+                .collect(),
+        }
+    }
+
+    /// The weighted mean and standard deviation of a numeric target in some of the fit's rows.
+    pub fn moments_in(&self, table: &Table, target: Target<'_>) -> Result<Moments, Error> {
+        let numbers = |name| Ok::<_, Error>(table.column(name)?.as_numbers().unwrap_or_default());
+        let weights = self
+            .measure
+            .fit
+            .model()
+            .weight_column()
+            .map(numbers)
+            .transpose()?;
+        let choosers = self.measure.fit.layout().choosers(table)?;
+        let counts = |row| match (&choosers, target.alternative) {
+            (None, _) => true,
+            (Some(choosers), Some((own, _))) => {
+                choosers.row(choosers.of_row(row), own) == Some(row)
+            }
+            (Some(choosers), None) => choosers.first_row(choosers.of_row(row)) == row,
+        };
+        let is_attribute =
+            target.alternative.is_none() && !self.alternatives_of(target.variable).is_empty();
+        Ok(Moments::of(
+            numbers(target.variable.name())?,
+            weights,
+            |row| is_attribute || counts(row),
+        ))
+    }
+
+    pub fn moments(&self, target: Target<'_>) -> Result<Moments, Error> {
+        self.moments_in(&self.table, target)
+    }
+
+    /// The data's description of a target, or else its name.
+    pub fn label(&self, target: Target<'_>) -> String {
+        let label = label_of(&self.table, target.variable.name());
+        target
+            .alternative
+            .map_or_else(|| label.clone(), |(_, own)| format!("{label}[{own}]"))
+    }
+
+    /// A finite number, written out or as `mean`, `min` or `max`.
+    pub fn number(&self, target: Target<'_>, text: &str) -> Option<f64> {
+        super::finite(match text {
+            "mean" => self.moments(target).ok()?.mean,
+            "min" => target.variable.range().0,
+            "max" => target.variable.range().1,
+            _ => text.parse().ok()?,
+        })
+    }
+
+    /// Refuses a setting that the model is silent on, and warns of those that it says little about.
+    pub fn vet<'s, 'v: 's>(
+        &self,
+        settings: impl IntoIterator<Item = &'s Setting<'v>>,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<(), Error> {
+        let mut outside: Vec<(&Variable, (f64, f64), Vec<String>)> = Vec::new();
+        for setting in settings {
+            let variable = setting.target.variable;
+            if variable.is_left_out() {
+                return Err(QuantityError::NotEstimated {
+                    variable: variable.name().to_owned(),
+                }
+                .into());
+            }
+            let known = outside
+                .iter()
+                .position(|(own, ..)| own.name() == variable.name());
+            let at = known.unwrap_or_else(|| {
+                warnings.extend(self.caveat(variable));
+                outside.push((variable, variable.range(), Vec::new()));
+                outside.len() - 1
+            });
+            let (_, (low, high), values) = &mut outside[at];
+            let is_outside = |x: &f64| x < low || x > high;
+            let strays = match &setting.to {
+                To::Number(number) => is_outside(number),
+                To::Level(_) => false,
+                To::Formula(syntax) => mle_data::evaluate(syntax, &self.table)?
+                    .as_numbers()
+                    .unwrap_or_default()
+                    .iter()
+                    .any(is_outside),
+            };
+            values.extend(strays.then(|| match &setting.to {
+                To::Formula(syntax) => format!("{syntax} in some rows"),
+                _ => setting.value().to_string(),
+            }));
+        }
+        for (variable, (low, high), values) in outside
+            .into_iter()
+            .filter(|(.., values)| !values.is_empty())
+        {
+            let (name, low, high) = (variable.name(), Value::Number(low), Value::Number(high));
+            let message = format!(
+                "`{name}` = {} lies outside the data, where it runs from {low} to {high}; the model is extrapolating",
+                listed(values).replace('`', "")
+            );
+            warnings.push(Warning::new(WarningCode::OutsideRange, message));
+        }
+        Ok(())
+    }
+
+    /// Why changing a variable may not show what its user expects.
+    pub fn caveat(&self, variable: &Variable) -> Option<Warning> {
+        let name = variable.name();
+        if !variable.matters {
+            let message = format!(
+                "the quantity does not depend on `{name}`, which acts on another part of the model; --quantity can show what it does"
+            );
+            return Some(Warning::new(WarningCode::NoEffect, message));
+        }
+        let message = format!(
+            "`{name}` enters a term that is omitted as collinear, so the data cannot tell all of its effect from that of other terms"
+        );
+        variable
+            .is_partly_left_out()
+            .then(|| Warning::new(WarningCode::Collinear, message))
+    }
+
+    /// The rows that have every value that the quantity needs, but for those that are `fixed`.
+    pub fn complete(&self, fixed: &[&str], warnings: &mut Vec<Warning>) -> Result<Table, Error> {
+        let mut gaps = self.measure.needs();
+        gaps.retain(|name| {
+            !fixed.contains(name)
+                && self
+                    .table
+                    .categories(name)
+                    .is_ok_and(|column| column.missing() > 0)
+        });
+        gaps.sort_unstable();
+        gaps.dedup();
+        let Some(mut keep) = complete_rows(&self.table, &gaps)? else {
+            return Ok(self.table.clone());
+        };
+        if let Some(long) = self.long {
+            long.keep_whole_choosers(&self.table, &mut keep)?;
+        }
+        let (table, columns) = (self.table.clone().filter(&keep), listed(gaps));
+        if table.rows() == 0 {
+            return Err(QuantityError::NoRows { columns }.into());
+        }
+        let message = format!(
+            "{} of the {} rows lack a value in {columns}, so the averages are over the other {}",
+            keep.len() - table.rows(),
+            keep.len(),
+            table.rows()
+        );
+        warnings.push(Warning::new(WarningCode::DroppedRows, message));
+        Ok(table)
+    }
+}
