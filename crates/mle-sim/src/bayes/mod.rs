@@ -29,7 +29,7 @@ mod target;
 mod whiten;
 
 use mle_infer::progress::Task;
-use mle_infer::{Estimator, Fit, FreeLikelihood, Level, Likelihood, Omission, Status};
+use mle_infer::{Caveat, Estimator, Fit, FreeLikelihood, Level, Likelihood, Omission, Status};
 use mle_optim::Objective;
 use rayon::prelude::*;
 
@@ -131,7 +131,8 @@ impl Sampler {
 
     /// The posterior of a fitted model's parameters, under its constraints.
     pub fn sample(&self, fit: &Fit) -> Result<Posterior<'static>, Error> {
-        if let Some(caveat) = fit.likelihood_caveat() {
+        // The priors take the place of Firth's penalty.
+        if let Some(caveat) = fit.likelihood_caveat().filter(|&why| why != Caveat::Firth) {
             return Err(BayesError::NoLikelihood(caveat).into());
         }
         let is_limit =

@@ -227,6 +227,27 @@ fn constraints_and_collinear_terms_are_respected() {
 }
 
 #[test]
+fn priors_replace_firths_penalty() {
+    let model = Model::new(Logit, "I(dose > 5) ~ dose").estimated(Estimator::firth);
+    let fit = model.fit(table()).unwrap();
+    assert_eq!(
+        Sampler::new().sample(&fit).unwrap_err().code(),
+        "improper_posterior"
+    );
+    let sampler = Sampler::new().prior("dose ~ normal(0, 1)");
+    let [_, (mean, sd)] = integrate(&SEPARATED, [(-45.0, 5.0), (-1.0, 7.0)], |_, b| {
+        (-0.5 * b * b).exp()
+    });
+    assert_matches(
+        sampler.sample(&fit).unwrap().parameter("dose").unwrap(),
+        mean,
+        sd,
+    );
+    let robust = model.vcov(mle_infer::Vcov::Robust).fit(table());
+    assert!(!robust.is_ok_and(|fit| sampler.sample(&fit).is_ok()));
+}
+
+#[test]
 fn improper_posteriors_are_refused() {
     let code = |likelihood: &Likelihood<'_>, prior: &str| {
         let refusal = Sampler::new()

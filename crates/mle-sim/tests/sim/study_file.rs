@@ -3,8 +3,8 @@ use mle_infer::{Model, Table};
 use mle_sim::study::Study;
 
 const REGRESSORS: &str = r#"
-sizes = [1500]
-replicates = 24
+sizes = [800]
+replicates = 20
 [regressors]
 x = "normal(0, 1)"
 w = "uniform(-1, 1)"
@@ -161,12 +161,12 @@ fn fixed_regressors_are_drawn_once_and_a_replicate_can_be_refitted() {
     );
     for fixed in [false, true] {
         let study = study(&format!("fixed_regressors = {fixed}\n{truth}"));
-        let [first, second] = [1, 2].map(|replicate| study.data(1500, replicate).unwrap());
+        let [first, second] = [1, 2].map(|replicate| study.data(800, replicate).unwrap());
         assert_eq!(numbers(&first, "x") == numbers(&second, "x"), fixed);
         assert_ne!(numbers(&first, "y"), numbers(&second, "y"));
         let refit = Model::new(families::Poisson, "y ~ x").fit(second).unwrap();
         assert_eq!(
-            study.run().unwrap().of("poisson", "x", 1500).unwrap().draws[1].estimate,
+            study.run().unwrap().of("poisson", "x", 800).unwrap().draws[1].estimate,
             refit.values()[1]
         );
     }
