@@ -189,10 +189,11 @@ impl Estimate {
         let covariance = &self.covariance;
         match covariance.method {
             _ if self.loglik.is_none() => Some(Caveat::TwoStep),
-            _ if self.is_penalised => Some(Caveat::Firth),
             _ if covariance.weighting == Weighting::Sampling => Some(Caveat::SamplingWeights),
             _ if !covariance.clusters.is_empty() => Some(Caveat::Clusters),
             Vcov::Robust => Some(Caveat::Robust),
+            // Last, because a posterior can do without the penalty but not without the rest.
+            _ if self.is_penalised => Some(Caveat::Firth),
             _ => None,
         }
     }
