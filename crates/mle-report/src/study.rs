@@ -101,7 +101,7 @@ fn performance(rows: &[&Performance], results: &Results) -> Table {
                 .chain(own.clone().map(|figure| number(figure.map(|f| f.value)))),
         );
         if row.mean.is_some() {
-            let errors = own.map(|figure| figure.map(|f| error(f)).unwrap_or_default());
+            let errors = own.map(|figure| figure.map(error).unwrap_or_default());
             table.row(vec![Cell::Empty; before].into_iter().chain(errors));
         }
     }
