@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Boundary;
+
 /// The name of an equation's constant term.
 pub const INTERCEPT: &str = "(Intercept)";
 
@@ -17,6 +19,10 @@ pub struct Equation {
     pub regressors: Regressors,
     /// How to show it on a natural scale, when it is an intercept alone.
     pub natural: Option<Natural>,
+    /// The end of its range at which the family becomes a simpler one, if there is one.
+    pub boundary: Option<Boundary>,
+    /// The values, in increasing order, from which to look for other maxima.
+    pub looks: &'static [f64],
     /// What the exponential of one of its coefficients means, if anything.
     pub ratio: Option<Ratio>,
 }
@@ -96,6 +102,8 @@ impl Equation {
             name: name.into(),
             regressors,
             natural: None,
+            boundary: None,
+            looks: &[],
             ratio: None,
         }
     }
@@ -142,6 +150,17 @@ impl Equation {
             Regressors::Attributes => shape.outcomes.len(),
             _ => 1,
         }
+    }
+
+    /// Gives the equation a boundary, at which a fit may end.
+    pub fn ending_at(self, boundary: Boundary) -> Self {
+        let boundary = Some(boundary);
+        Self { boundary, ..self }
+    }
+
+    /// Says that the likelihood may have several maxima along this equation, and where to look.
+    pub fn looking_from(self, looks: &'static [f64]) -> Self {
+        Self { looks, ..self }
     }
 
     /// The part of the formula that this equation reads, if any.

@@ -6,7 +6,7 @@ use mle_expr::Expr;
 use rand::Rng;
 
 use crate::law::Law;
-use crate::{Equation, Error, Natural, Observation, Point, Role, Row, Shape, SpecialCase};
+use crate::{Equation, Error, Margin, Natural, Observation, Point, Role, Row, Shape, SpecialCase};
 
 /// The stochastic component of a model.
 ///
@@ -72,6 +72,12 @@ pub trait Family: Send + Sync {
     /// others.
     fn observable<'g>(&self, _row: &Row<'g>) -> Option<Expr<'g>> {
         None
+    }
+
+    /// The ways in which a row can be predicted perfectly. With them separation is fitted as a
+    /// limit; without them it is an error.
+    fn margins<'g>(&self, _row: &Row<'g>) -> Vec<Margin<'g>> {
+        Vec::new()
     }
 
     /// Starting values for the predictors, in order. Any that are left out start at zero.

@@ -25,6 +25,7 @@
 mod builder;
 mod design;
 mod distribution;
+mod edge;
 mod engine;
 mod equation;
 mod error;
@@ -40,6 +41,7 @@ mod special_case;
 pub use builder::Builder;
 pub use design::{Data, Design, Values};
 pub use distribution::Distribution;
+pub use edge::{Boundary, Margin};
 pub use engine::{Combination, Kernel, Order, Sample, Totals};
 pub use equation::{Equation, INTERCEPT, Natural, Parameter, Ratio, Regressors};
 pub use error::Error;

@@ -107,15 +107,19 @@ impl Fit {
         Ok(self.frame.get_or_init(|| frame))
     }
 
-    /// The likelihood whose maximum is at this fit's [values](Estimate::values).
+    /// The likelihood whose maximum is at this fit's [values](Estimate::values): the limiting one,
+    /// if some estimates are infinite.
     pub fn likelihood(&self) -> Result<Likelihood<'static>, Error> {
-        Ok(self.frame()?.likelihood.clone())
+        Ok(self.estimate.limiting(&self.frame()?.likelihood))
     }
 
     /// Any table's rows under this model, for prediction: the regressors by the frozen layout, and
     /// such other columns as the table has. There is no response, and there are no weights.
+    ///
+    /// Where estimates are infinite the rows are in their limit, or refused if it is not determined.
     pub fn sample(&self, table: &Table) -> Result<Sample<'static>, Error> {
-        self.sample_by(table, None)
+        let sample = self.sample_by(table, None)?;
+        Ok(self.limiting_sample(&*self.family()?, sample)?)
     }
 
     /// As [`sample`](Self::sample), with each predictor replaced by its derivative by a variable.
@@ -125,7 +129,11 @@ impl Fit {
         table: &Table,
         variable: &str,
     ) -> Result<Sample<'static>, Error> {
-        self.sample_by(table, Some(variable))
+        let slopes = self.sample_by(table, Some(variable))?;
+        if !self.is_limit() {
+            return Ok(slopes);
+        }
+        Ok(self.limiting_slopes(&self.sample_by(table, None)?, slopes, variable)?)
     }
 
     fn sample_by(&self, table: &Table, by: Option<&str>) -> Result<Sample<'static>, Error> {

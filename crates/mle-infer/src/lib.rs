@@ -86,8 +86,9 @@ mod warning;
 
 pub use error::{ChoiceError, Difference, Error, InferenceError, ModelError, NoEstimate};
 pub use estimate::{
-    Bootstrap, Caveat, Clusters, Coefficient, Covariance, Estimate, Estimator, FreeLikelihood,
-    Omission, Refits, Status, Vcov, Weighting,
+    Bootstrap, Caveat, Clusters, Coefficient, Course, Covariance, Estimate, Estimator, FAR,
+    FreeLikelihood, Iteration, Omission, Searched, Status, Vcov, Weighting,
+Refits,
 };
 pub use fit::Fit;
 pub use inference::{
@@ -97,9 +98,11 @@ pub use inference::{
 pub use level::{Level, Uncertainty};
 pub use mle_data::{Column, ReadOptions, Table};
 pub use mle_dist::{
-    Design, Equation, Expr, Family, INTERCEPT, Likelihood, Parameter, Ratio, Role, Row, Shape,
-    SpecialCase, families,
+    Boundary, Design, Equation, Expr, Family, INTERCEPT, Likelihood, Margin, Parameter, Ratio,
+    Role, Row, Shape, families,
+SpecialCase,
 };
+pub use mle_optim::Method;
 pub use model::{Choosers, Coding, Dropped, Frame, Given, Layout, LongForm, Model};
 pub use names::{Names, short_name};
 pub use output::{WriteError, write_whole, write_whole_with};

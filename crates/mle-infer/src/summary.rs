@@ -4,7 +4,10 @@ use faer::Mat;
 use mle_dist::{Graph, INTERCEPT, Natural};
 use serde::Serialize;
 
-use crate::{Coefficient, Covariance, Dropped, Error, Fit, Level, Omission, Status, Warning};
+use crate::{
+    Coefficient, Course, Covariance, Dropped, Error, Fit, Level, Omission, Searched, Status,
+    Warning,
+};
 
 /// Everything that is reported about a fit. It serialises as the JSON of `mle fit`.
 #[derive(Clone, Debug, Serialize)]
@@ -22,6 +25,9 @@ pub struct Summary {
     pub converged: bool,
     /// The steps that the search took.
     pub iterations: usize,
+    /// How far the chosen method got by itself, unless it was Newton's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub optimizer: Option<Searched>,
     /// The log-likelihood at the maximum; none for a two-step estimate.
     pub loglik: Option<f64>,
     /// Whether the estimates maximise Firth's penalised likelihood. `loglik` has no penalty.
@@ -63,6 +69,9 @@ pub struct Omitted {
     pub term: String,
     /// Why it has no estimate.
     pub reason: Omission,
+    /// Where it runs off to, unless it is collinear.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<Course>,
 }
 
 /// A parameter on its natural scale, such as sigma for `log_sigma`.
@@ -106,6 +115,7 @@ impl Fit {
                     equation: parameter.equation.clone(),
                     term: parameter.term.clone(),
                     reason,
+                    limit: self.course(position),
                 }),
                 _ => shown.push(position),
             }
@@ -118,6 +128,7 @@ impl Fit {
             dropped: self.dropped.clone(),
             converged: true,
             iterations: self.iterations(),
+            optimizer: self.searched().cloned(),
             loglik: self.loglik(),
             penalised: self.is_penalised(),
             loglik_null: self.loglik_null,

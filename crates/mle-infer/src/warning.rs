@@ -38,6 +38,14 @@ pub enum WarningCode {
     DroppedRows,
     /// Terms were omitted because earlier ones explain them.
     Collinear,
+    /// Terms run off to infinity, because some rows can be predicted perfectly.
+    Separation,
+    /// Terms run off to an end of their range, where the family is a simpler one.
+    Boundary,
+    /// The likelihood has other, lower maxima.
+    SeveralMaxima,
+    /// The likelihood is higher somewhere that gives no estimate.
+    LocalMaximum,
     /// A test would not be valid, and is left out.
     TestWithheld,
     /// Something that a result depends on could not be checked.

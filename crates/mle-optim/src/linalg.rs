@@ -83,12 +83,21 @@ impl Cholesky {
             x[j] = solved;
             add_scaled(&mut x[j + 1..], -solved, &column[j + 1..]);
         }
-        for j in (0..n).rev() {
+        self.solve_upper(x)
+    }
+
+    fn solve_upper(&self, mut x: Vec<f64>) -> Vec<f64> {
+        for j in (0..self.dimension()).rev() {
             let column = self.lower.col_as_slice(j);
             x[j] = (x[j] - dot(&column[j + 1..], &x[j + 1..])) / column[j];
         }
         x.iter_mut().zip(&self.scale).for_each(|(x, s)| *x *= s);
         x
+    }
+
+    /// The [`inverse_root`](Self::inverse_root) times a vector, without forming the root.
+    pub fn unwhiten(&self, whitened: &[f64]) -> Vec<f64> {
+        self.solve_upper(whitened.to_vec())
     }
 
     /// The inverse of the matrix, exactly symmetric.

@@ -1,7 +1,8 @@
 //! The table of one fitted model.
 
 use mle_infer::{
-    Coding, Coefficient, Fit, Given, Level, NaturalScale, Omission, Status, Weighting,
+    Coding, Coefficient, Course, Fit, Given, Level, NaturalScale, Omission, Searched, Status,
+    Weighting,
 };
 
 use crate::{Cell, Column, Report, Table};
@@ -28,7 +29,7 @@ pub fn fit(fit: &Fit, level: Level) -> Result<Report, mle_infer::Error> {
             table.section(&parameter.equation);
         }
         let cells = match (fit.status()[position], fit.coefficient_at(position, level)) {
-            (Status::Omitted(why), _) => omitted_cells(why),
+            (Status::Omitted(why), _) => omitted_cells(why, fit.course(position)),
             (_, coefficient) => coefficient
                 .as_ref()
                 .map(coefficient_cells)
@@ -58,6 +59,9 @@ pub fn fit(fit: &Fit, level: Level) -> Result<Report, mle_infer::Error> {
         ]);
     }
     table.footnote(format!("Standard errors: {}.", fit.covariance()));
+    if let Some((searched, loglik)) = fit.searched().zip(fit.loglik()) {
+        table.footnote(search_note(searched, loglik));
+    }
     Ok(report.table(table).facts(statistics(fit)))
 }
 
@@ -75,10 +79,35 @@ fn coefficient_cells(coefficient: &Coefficient) -> Vec<Cell> {
     }
 }
 
-pub(crate) fn omitted_cells(why: Omission) -> Vec<Cell> {
-    match why {
-        Omission::Collinear => vec!["omitted".into(), "collinear".into()],
-        _ => vec!["omitted".into()],
+pub(crate) fn omitted_cells(why: Omission, course: Option<Course>) -> Vec<Cell> {
+    let value = course.map_or("omitted".to_owned(), |course| course.to_string());
+    let reason = match why {
+        Omission::Collinear => "collinear",
+        Omission::Separation => "separation",
+        Omission::Boundary => "boundary",
+        _ => "",
+    };
+    vec![value.as_str().into(), reason.into()]
+}
+
+/// What a method other than Newton's did, and what it left to Newton's.
+fn search_note(searched: &Searched, loglik: f64) -> String {
+    let Searched {
+        method,
+        iterations,
+        evaluations,
+        ..
+    } = searched;
+    let effort =
+        format!("Optimizer: {method}, {iterations} iterations and {evaluations} evaluations");
+    let (reached, gap) = (searched.loglik, (loglik - searched.loglik).max(0.0));
+    match searched.newton_steps {
+        0 => format!("{effort}; it reached the maximum by itself."),
+        steps => format!(
+            "{effort}; it reached a log-likelihood of {reached:.6}, {gap:.1e} short of the maximum. \
+             Newton's method polished that in {steps} {}.",
+            if steps == 1 { "step" } else { "steps" }
+        ),
     }
 }
 

@@ -103,8 +103,8 @@ fn cells(entry: Option<Entry>, style: TableStyle) -> (Cell, Cell) {
         Some(Entry::Fixed { value }) => {
             ("fixed".into(), format!("at {}", Cell::from(value)).into())
         }
-        Some(Entry::Omitted { reason }) => {
-            let mut cells = omitted_cells(reason).into_iter();
+        Some(Entry::Omitted { reason, limit }) => {
+            let mut cells = omitted_cells(reason, limit).into_iter();
             (cells.next().into(), cells.next().into())
         }
     }
@@ -227,8 +227,8 @@ fn for_csv(models: &SideBySide) -> Table {
                 Some(Entry::Fixed { value }) => {
                     spread(Default::default(), format!("fixed at {value}").into())
                 }
-                Some(Entry::Omitted { reason }) => {
-                    let why = omitted_cells(reason).pop().unwrap_or_default();
+                Some(Entry::Omitted { reason, limit }) => {
+                    let why = omitted_cells(reason, limit).pop().unwrap_or_default();
                     spread(Default::default(), format!("omitted: {why}").into())
                 }
                 None => spread(Default::default(), Cell::Empty),

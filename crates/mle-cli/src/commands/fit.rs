@@ -1,7 +1,9 @@
+use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use mle_infer::{Given, Level, Model, Role, Summary, Vcov, Weighting};
+use mle_infer::{Given, Iteration, Level, Method, Model, Role, Summary, Vcov, Weighting};
 use mle_sim::table::Tabulation;
 use serde::Serialize;
 
@@ -161,6 +163,19 @@ struct Estimation {
     /// Climb from here only, as in "[mu](Intercept) = 1, z = 0"
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
     start: Vec<String>,
+
+    /// The method of search: newton, bfgs, lbfgs, bhhh, gradient, nelder-mead, grid, annealing,
+    /// genetic, swarm or mcmc
+    #[arg(long, value_name = "METHOD", default_value = "newton")]
+    optimizer: Method,
+
+    /// Search from this many starts, and report the highest maximum
+    #[arg(long, value_name = "N")]
+    starts: Option<usize>,
+
+    /// Show each step of the search on standard error, and under `trace` in the JSON
+    #[arg(long)]
+    trace: bool,
 }
 
 fn given(text: &str) -> Result<Given, &'static str> {
@@ -211,8 +226,37 @@ impl Rows {
     }
 }
 
+/// The steps of the search so far.
+type Trace = Arc<Mutex<Vec<Iteration>>>;
+
+fn show_step(trace: &Trace, step: &Iteration) {
+    let Iteration {
+        method,
+        iteration,
+        loglik,
+        ..
+    } = step;
+    let decrement = step
+        .decrement
+        .map(|decrement| format!("  decrement {decrement:<8.1e}"));
+    let values = step
+        .values
+        .iter()
+        .take(6)
+        .map(|value| format!(" {value:>11.4e}"));
+    // A closed standard error is no reason to give up the fit.
+    let _ = writeln!(
+        io::stderr(),
+        "{method} {iteration:>4}  loglik {loglik:<16.8}{} at{}{}",
+        decrement.unwrap_or_default(),
+        values.collect::<String>(),
+        if step.values.len() > 6 { " ..." } else { "" }
+    );
+    trace.lock().expect("no step panics").push(step.clone());
+}
+
 impl Estimation {
-    fn apply(self, model: Model) -> Model {
+    fn apply(self, model: Model, trace: &Trace) -> Model {
         self.cluster
             .into_iter()
             .fold(model, Model::cluster)
@@ -238,7 +282,14 @@ impl Estimation {
                 if !self.start.is_empty() {
                     how = how.start(self.start.join(", "));
                 }
-                how
+                if let Some(starts) = self.starts {
+                    how = how.starts(starts);
+                }
+                if self.trace {
+                    let trace = Arc::clone(trace);
+                    how = how.trace(move |step| show_step(&trace, step));
+                }
+                how.optimizer(self.optimizer)
             })
     }
 }
@@ -248,6 +299,8 @@ struct Timed {
     #[serde(flatten)]
     summary: Summary,
     seconds: Seconds,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    trace: Vec<Iteration>,
 }
 
 #[derive(Serialize)]
@@ -259,9 +312,10 @@ struct Seconds {
 impl Arguments {
     pub fn run(self, output: &Output) -> Result<(), Failure> {
         let model = Model::named(&self.family, self.formula)?;
+        let trace = Trace::default();
         let model = self
             .estimation
-            .apply(self.rows.apply(self.options.apply(model))?);
+            .apply(self.rows.apply(self.options.apply(model))?, &trace);
         if let Some(path) = &self.save {
             protect_inputs(path, [self.data.as_path()])?;
         }
@@ -281,6 +335,7 @@ impl Arguments {
         })?;
         let timed = |summary| Timed {
             summary,
+            trace: std::mem::take(&mut trace.lock().expect("no step panics")),
             seconds: Seconds {
                 read: read.as_secs_f64(),
                 fit: (began.elapsed() - read).as_secs_f64(),

@@ -1,7 +1,7 @@
 use super::binary::successes_in_trials;
 use super::negbin;
 use crate::law::{self, Law};
-use crate::{Equation, Error, Expr, Family, Manual, Point, Quantity, Ratio, Requirement, Role, Row, Shape, SpecialCase, Start};
+use crate::{Boundary, Equation, Error, Expr, Family, Manual, Margin, Point, Quantity, Ratio, Requirement, Role, Row, Shape, SpecialCase, Start};
 
 /// Overdispersed successes in trials: binomial, with a probability drawn from
 /// `Beta(mu phi, (1 - mu) phi)`, where `mu = plogis(mean)` and `phi = exp(log_precision)`.
@@ -42,7 +42,8 @@ impl Family for BetaBinomial {
     }
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
-        vec![Equation::mean().with_ratio(Ratio::Odds), Equation::log_of("precision", 1)]
+        let binomial = Boundary::above("the counts vary no more than binomial ones");
+        vec![Equation::mean().with_ratio(Ratio::Odds), Equation::log_of("precision", 1).ending_at(binomial)]
     }
 
     /// The successes and failures are independent negative binomials, given their sum. That form
@@ -71,7 +72,11 @@ impl Family for BetaBinomial {
 vec![SpecialCase::of("logit").at("log_precision", f64::INFINITY)]
 }
 
-fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
+    fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
+        vec![super::binary::margin(row.response(), trials(row), row.all_predictors()[0])]
+    }
+
+    fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
         vec![Start::Level(row.response() / trials(row), law::qlogis), Start::At(1.5)]
     }
 

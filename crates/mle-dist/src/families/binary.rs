@@ -1,7 +1,7 @@
 //! Binary and binomial responses: `P(success) = F(mean / exp(log_scale))`, for three choices of F.
 
 use crate::law::{self, Law, pnorm, qnorm};
-use crate::{
+use crate::{Margin, 
     Equation, Expr, Family, Manual, Point, Quantity, Ratio, Regressors, Requirement, ResponseKind, Role,
     Row, Shape, Start,
 };
@@ -145,6 +145,11 @@ pub(super) fn successes_in_trials<'g>(y: Expr<'g>, trials: Expr<'g>) -> Vec<Requ
     ]
 }
 
+/// A row can be predicted perfectly if its trials all fail or all succeed.
+pub(super) fn margin<'g>(y: Expr<'g>, trials: Expr<'g>, index: Expr<'g>) -> Margin<'g> {
+    Margin::open_where(y.equals(0.0) | y.equals(trials), y.select(index, -index))
+}
+
 impl<L: Link> Family for L {
     fn name(&self) -> &str {
         L::NAME
@@ -164,7 +169,7 @@ impl<L: Link> Family for L {
 
     fn equations(&self, shape: &Shape) -> Vec<Equation> {
         let scale = (shape.parts > 1)
-            .then(|| Equation::new("log_scale", Regressors::PartWithoutIntercept(1)));
+            .then(|| Equation::new("log_scale", Regressors::PartWithoutIntercept(1)).looking_from(&[-1.5, 1.5]));
         // A scale that varies gives each row a ratio of its own.
         let mean = Equation::mean().with_ratio(L::RATIO.filter(|_| scale.is_none()));
         [mean].into_iter().chain(scale).collect()
@@ -193,6 +198,10 @@ impl<L: Link> Family for L {
                 "0 or 1; recode it, as in I(y > 0), or give --trials for a count of successes",
             )],
         }
+    }
+
+    fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
+        vec![margin(row.response(), trials(row), row.all_predictors()[0])]
     }
 
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {

@@ -2,7 +2,7 @@ use super::mlogit::{Softmax, softmax_law};
 use super::utility;
 use crate::law::Law;
 use crate::{
-    Equation, Error, Expr, Family, Manual, Point, Ratio, Requirement, ResponseKind, Row, Shape, Start,
+    Equation, Error, Expr, Family, Manual, Margin, Point, Ratio, Requirement, ResponseKind, Row, Shape, Start,
 };
 
 /// McFadden's conditional logit: `P(j)` is proportional to `exp(x_j b + z g_j)` over a choice set.
@@ -54,6 +54,10 @@ impl Family for Clogit {
 
     fn informs<'g>(&self, row: &Row<'g>, predictor: usize) -> Option<Expr<'g>> {
         utility::informs(row, predictor)
+    }
+
+    fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
+        utility::margins(row)
     }
 
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {

@@ -7,7 +7,7 @@ use std::f64::consts::{LN_2, PI};
 use rand::Rng;
 
 use crate::law::{self, Law, LogTimeError};
-use crate::{Equation, Expr, Family, Manual, Observation, Point, Quantity, Ratio, Requirement, Role, Row, Shape, SpecialCase, Start};
+use crate::{Equation, Expr, Family, Manual, Margin, Observation, Point, Quantity, Ratio, Requirement, Role, Row, Shape, SpecialCase, Start};
 
 /// A model of durations. The four that exist are constants of this type.
 #[derive(Clone, Copy, Debug)]
@@ -128,7 +128,13 @@ let is_weibull = self.scaled && self.error == LogTimeError::ExtremeValue;
 is_weibull.then(|| SpecialCase::of("exponential").at("log_sigma", 0.0)).into_iter().collect()
 }
 
-fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
+    fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
+        let ([location], log_time) = (row.predictors(), row.response().ln());
+        let censored = row.column(&Role::Event).map(|event| event.equals(0.0));
+        Vec::from_iter(censored.map(|censored| Margin::open_where(censored, location - log_time)))
+    }
+
+    fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
         let ([location], log_time) = (row.predictors(), row.response().ln());
         // Censored times are too short and too alike, so both starts lean upwards.
         let event = row.column(&Role::Event).unwrap_or(row.constant(1.0));

@@ -2,7 +2,7 @@ use rand::Rng;
 
 use super::limits;
 use crate::law::{self, Law};
-use crate::{Equation, Error, Expr, Family, Manual, Observation, Point, Quantity, Regressors, Requirement, Role, Row, Shape, Start};
+use crate::{Equation, Error, Expr, Family, Manual, Margin, Observation, Point, Quantity, Regressors, Requirement, Role, Row, Shape, Start};
 
 /// A normal outcome that is seen only in [selected](Role::Selected) rows, where the error of the
 /// selection's probit has correlation `tanh(atanh_rho)` with the outcome's.
@@ -56,7 +56,7 @@ impl Family for Heckman {
     fn equations(&self, _: &Shape) -> Vec<Equation> {
         let mut equations = limits::equations();
         equations.extend([
-            Equation::new("atanh_rho", Regressors::Part(2)).shown_as("rho", f64::tanh),
+            Equation::new("atanh_rho", Regressors::Part(2)).shown_as("rho", f64::tanh).looking_from(&[-2.5, -1.2, -0.4, 0.4, 1.2, 2.5]),
             Equation::new("selection", Regressors::Selection),
         ]);
         equations
@@ -86,6 +86,10 @@ impl Family for Heckman {
 
     fn informs<'g>(&self, row: &Row<'g>, predictor: usize) -> Option<Expr<'g>> {
         (predictor != SELECTION).then(|| selected(row))
+    }
+
+    fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
+        vec![Margin::binary(selected(row), row.all_predictors()[SELECTION])]
     }
 
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {

@@ -3,7 +3,7 @@
 use super::count::{self, Count};
 use super::poisson::is_count;
 use crate::law::{self, Law};
-use crate::{Equation, Expr, Family, Manual, Point, Quantity, Requirement, Row, Shape, SpecialCase, Start};
+use crate::{Equation, Expr, Family, Manual, Margin, Point, Quantity, Requirement, Row, Shape, SpecialCase, Start};
 
 /// A hurdle model, whose count is negative binomial if `DISPERSED` and otherwise Poisson.
 #[derive(Clone, Copy, Debug)]
@@ -84,7 +84,13 @@ let poisson = SpecialCase::of("hurdle-poisson").at("log_dispersion", f64::NEG_IN
 DISPERSED.then_some(poisson).into_iter().collect()
 }
 
-fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
+    fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
+        let ([log_mean, positive], y) = (row.predictors(), row.response());
+        // As its mean vanishes, a count without its zero is surely 1.
+        vec![Margin::open_where(y.equals(1.0), y.select(-log_mean, 0.0)), Margin::binary(y, positive)]
+    }
+
+    fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
         let y = row.response();
         vec![
             // The mean of the positive counts exceeds the count's own by between 1 and 0.

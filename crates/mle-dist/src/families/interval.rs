@@ -2,7 +2,7 @@ use rand::Rng;
 
 use super::limits::{self, Limits};
 use crate::law::Law;
-use crate::{Equation, Error, Expr, Family, Manual, Observation, Point, Quantity, Requirement, Role, Row, Shape, Start};
+use crate::{Margin, Equation, Error, Expr, Family, Manual, Observation, Point, Quantity, Requirement, Role, Row, Shape, Start};
 
 /// A normal value that is known only to lie between the response and an [upper](Role::Upper) bound.
 /// A bound that is NaN is open, and equal bounds give the value exactly.
@@ -65,6 +65,13 @@ impl Family for Interval {
                 "at least the lower bound, which is the response",
             ),
         ]
+    }
+
+    fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
+        let ([mean], [lower, upper]) = (row.predictors(), bounds(row));
+        let (no_lower, no_upper) = (lower.equals(f64::NEG_INFINITY), upper.equals(f64::INFINITY));
+        let inside = no_lower.select(no_upper.select(0.0, upper - mean), mean - lower);
+        vec![Margin::open_where(no_lower | no_upper, inside)]
     }
 
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {

@@ -1,6 +1,6 @@
 use super::category::{all_but_base, check_outcomes, is_an_outcome, pick, with_base};
 use crate::law::{Categorical, Law};
-use crate::{
+use crate::{Margin, 
     Equation, Error, Expr, Family, Manual, Point, Ratio, Regressors, Requirement, ResponseKind, Row,
     Shape, Start,
 };
@@ -89,6 +89,12 @@ impl Family for Mlogit {
 
     fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {
         vec![is_an_outcome(row)]
+    }
+
+    fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
+        let utilities = with_base(row.shape(), row.all_predictors(), row.constant(0.0));
+        let chosen = pick(row.response(), &utilities);
+        utilities.iter().map(|&other| Margin::open(chosen - other)).collect()
     }
 
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {

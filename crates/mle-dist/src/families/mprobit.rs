@@ -151,6 +151,10 @@ impl Family for Mprobit {
         utility::informs(row, predictor)
     }
 
+    fn margins<'g>(&self, row: &Row<'g>) -> Vec<crate::Margin<'g>> {
+        utility::margins(row)
+    }
+
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
         let utilities = repeat_n(0.0, utility::predictors(row.shape()));
         let levels = utilities.chain(independent_errors(row.shape()));

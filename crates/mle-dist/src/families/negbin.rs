@@ -1,7 +1,7 @@
 use super::poisson::{self, is_count};
 use super::series::Dispersion;
 use crate::law::{self, Law};
-use crate::{Equation, Expr, Family, Manual, Point, Quantity, Ratio, Requirement, Row, Shape, SpecialCase, Start};
+use crate::{Boundary, Equation, Expr, Family, Manual, Margin, Point, Quantity, Ratio, Requirement, Row, Shape, SpecialCase, Start};
 
 /// Overdispersed counts: mean `mu = exp(mean)` and variance `mu + alpha mu^2`.
 #[derive(Clone, Copy, Debug)]
@@ -24,7 +24,13 @@ pub(super) fn log_probability<'g>(y: Expr<'g>, log_mean: Expr<'g>, log_dispersio
 }
 
 pub(super) fn dispersion_equation(part: usize) -> Equation {
-    Equation::log_of("dispersion", part).shown_as("alpha", f64::exp)
+    let poisson = Boundary::below("alpha is 0, for the counts vary no more than Poisson ones");
+    Equation::log_of("dispersion", part).shown_as("alpha", f64::exp).ending_at(poisson)
+}
+
+/// Whatever the mean, a zero becomes certain as the dispersion grows.
+pub(super) fn dispersion_margin<'g>(y: Expr<'g>, log_dispersion: Expr<'g>) -> Margin<'g> {
+    Margin::open_where(y.equals(0.0), log_dispersion)
 }
 
 impl Family for NegBin {
@@ -57,7 +63,11 @@ impl Family for NegBin {
 vec![SpecialCase::of("poisson").at("log_dispersion", f64::NEG_INFINITY)]
 }
 
-fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
+    fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
+        vec![poisson::margin(row), dispersion_margin(row.response(), row.all_predictors()[1])]
+    }
+
+    fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
         let ([log_mean], y) = (row.predictors(), row.response());
         let mean = log_mean.exp();
         vec![

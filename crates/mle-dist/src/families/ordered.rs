@@ -3,7 +3,7 @@
 use super::binary::{Link, Logit, Probit};
 use super::category::{check_outcomes, is_an_outcome, pick};
 use crate::law::{Categorical, Law};
-use crate::{
+use crate::{Margin, 
     Equation, Error, Expr, Family, Manual, Point, Quantity, Regressors, Requirement, ResponseKind,
     Row, Shape, Start,
 };
@@ -128,6 +128,13 @@ macro_rules! ordered_family {
 
             fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {
                 vec![is_an_outcome(row)]
+            }
+
+            fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
+                let (mean, cuts) = split(row.shape(), row.all_predictors());
+                let band = Band::of(row.response(), mean, cuts);
+                let (below, above) = (band.is_lowest.select(0.0, -band.lower), band.is_highest.select(0.0, band.upper));
+                vec![Margin::open(below), Margin::open(above)]
             }
 
             fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {

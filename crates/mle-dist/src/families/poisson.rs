@@ -1,5 +1,5 @@
 use crate::law::{self, Law};
-use crate::{
+use crate::{Margin, 
     Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Ratio, Requirement, Row, Shape, Start,
 };
 
@@ -20,6 +20,11 @@ pub(super) fn log_probability<'g>(y: Expr<'g>, log_mean: Expr<'g>) -> Expr<'g> {
 
 pub(super) fn is_count(y: Expr<'_>) -> Requirement<'_> {
     Requirement::response(y.ge(0.0) & y.is_whole(), "a count: 0, 1, 2, ...")
+}
+
+/// A zero can be predicted perfectly, by a mean of zero.
+pub(super) fn margin<'g>(row: &Row<'g>) -> Margin<'g> {
+    Margin::open_where(row.response().equals(0.0), -row.all_predictors()[0])
 }
 
 impl Family for Poisson {
@@ -46,6 +51,10 @@ impl Family for Poisson {
 
     fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {
         vec![is_count(row.response())]
+    }
+
+    fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
+        vec![margin(row)]
     }
 
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {

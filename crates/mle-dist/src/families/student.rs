@@ -1,6 +1,6 @@
 use super::series::Dispersion;
 use crate::law::{self, Law};
-use crate::{Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Row, Shape, SpecialCase, Start};
+use crate::{Boundary, Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Row, Shape, SpecialCase, Start};
 
 /// Regression with heavy tails: `y = mean + sigma t`, where `t` has `exp(log_df)` degrees of freedom.
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +20,9 @@ impl Family for Student {
     }
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
-        vec![Equation::mean(), Equation::log_of("sigma", 1), Equation::log_of("df", 2)]
+        let normal = Boundary::above("df is infinite, for the tails are no heavier than normal ones");
+        let df = Equation::log_of("df", 2).ending_at(normal).looking_from(&[0.0, 4.0]);
+        vec![Equation::mean(), Equation::log_of("sigma", 1), df]
     }
 
     /// Stirling's formula is taken out of `lgamma((df + 1) / 2) - lgamma(df / 2)` on paper, so the

@@ -1,6 +1,6 @@
 use super::limits::{self, Limits};
 use crate::law::{self, Law};
-use crate::{Equation, Error, Expr, Family, Manual, Point, Quantity, Requirement, Role, Row, Shape, Start};
+use crate::{Margin, Equation, Error, Expr, Family, Manual, Point, Quantity, Requirement, Role, Row, Shape, Start};
 
 /// A normal response censored at known limits: `y = min(max(N(mean, sigma^2), left), right)`.
 #[derive(Clone, Copy, Debug)]
@@ -17,7 +17,11 @@ fn censored_mean<'g>(row: &Row<'g>) -> Expr<'g> {
     let floored = |left: Expr<'g>| left.equals(f64::NEG_INFINITY).select(mean, left + excess(mean - left));
     let Limits { left, right } = Limits::of(row);
     match (left, right) {
-        (Some(left), Some(right)) => floored(left) - excess(mean - right),
+        // Far above the upper limit the other form would cancel.
+        (Some(left), Some(right)) => mean.gt(right).select(
+            right - excess(right - mean) + excess(left - mean),
+            floored(left) - excess(mean - right),
+        ),
         (Some(left), None) => floored(left),
         (None, Some(right)) => right.equals(f64::INFINITY).select(mean, right - excess(right - mean)),
         (None, None) => mean,
@@ -62,6 +66,15 @@ impl Family for Tobit {
 
     fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {
         Limits::of(row).in_order().into_iter().collect()
+    }
+
+    fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
+        let ([mean], y, limits) = (row.predictors(), row.response(), Limits::of(row));
+        let never = row.constant(0.0);
+        let below = limits.left.map_or(never, |left| y.le(left));
+        let above = limits.right.map_or(never, |right| y.ge(right));
+        let excess = mean - limits.censor(y);
+        vec![Margin::open_where(below | above, above.select(excess, -excess))]
     }
 
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {

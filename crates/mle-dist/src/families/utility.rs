@@ -6,7 +6,9 @@
 use std::ops::Add;
 
 use super::category::{all_but_base, check_outcomes, is_an_outcome, pick};
-use crate::{Equation, Error, Expr, Family, Point, Regressors, Requirement, Role, Row, Shape};
+use crate::{
+    Equation, Error, Expr, Family, Margin, Point, Regressors, Requirement, Role, Row, Shape,
+};
 
 pub(super) fn equations(shape: &Shape) -> Vec<Equation> {
     let own = all_but_base(shape).map(|name| Equation::new(name, Regressors::Part(1)));
@@ -81,4 +83,14 @@ pub(super) fn informs<'g>(row: &Row<'g>, predictor: usize) -> Option<Expr<'g>> {
     let own = predictor.checked_sub(set.len())?;
     let is_offered = *set.get(own + usize::from(own >= shape.base))?;
     Some(is_offered & row.graph().sum(set).gt(1.0))
+}
+
+/// The lead of the chosen alternative over each one in the choice set.
+pub(super) fn margins<'g>(row: &Row<'g>) -> Vec<Margin<'g>> {
+    let utilities: Vec<_> = of(row.shape(), row.all_predictors()).collect();
+    let chosen = pick(row.response(), &utilities);
+    let lead = |(j, &other): (usize, &Expr<'g>)| {
+        Margin::open(available(row, j).select(chosen - other, 0.0))
+    };
+    utilities.iter().enumerate().map(lead).collect()
 }

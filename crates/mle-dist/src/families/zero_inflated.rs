@@ -4,7 +4,7 @@ use super::count::{self, Count};
 use super::poisson::is_count;
 use super::series::Dispersion;
 use crate::law::{self, Law};
-use crate::{Equation, Expr, Family, Manual, Point, Quantity, Requirement, Row, Shape, SpecialCase, Start};
+use crate::{Boundary, Equation, Expr, Family, Manual, Margin, Point, Quantity, Requirement, Row, Shape, SpecialCase, Start};
 
 /// A zero-inflated count, which is negative binomial if `DISPERSED` and otherwise Poisson.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +43,10 @@ impl<const DISPERSED: bool> Family for ZeroInflated<DISPERSED> {
     }
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
-        count::equations("zero", DISPERSED)
+        let mut equations = count::equations("zero", DISPERSED);
+        let uninflated = Boundary::below("there are no more zeros than the count itself gives");
+        equations[1] = equations[1].clone().ending_at(uninflated).looking_from(&[-4.0, -1.0, 1.0]);
+        equations
     }
 
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
@@ -67,7 +70,16 @@ let undispersed = |case: SpecialCase| case.at("log_dispersion", f64::NEG_INFINIT
 vec![uninflated("negbin"), undispersed(SpecialCase::of("zip")), undispersed(uninflated("poisson"))]
 }
 
-fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
+    fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
+        let ([_, zero], y) = (row.predictors(), row.response());
+        let dispersion = Count::of(row.all_predictors()).log_dispersion;
+        [super::poisson::margin(row), Margin::binary(y.equals(0.0), zero)]
+            .into_iter()
+            .chain(dispersion.map(|log| super::negbin::dispersion_margin(y, log)))
+            .collect()
+    }
+
+    fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
         let y = row.response();
         // Half of the zeros are taken to be structural, so neither part begins with none.
         vec![

@@ -9,6 +9,9 @@ use super::did_you_mean;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum ModelError {
+    #[error(transparent)]
+    Optimizer(mle_optim::Error),
+
     #[error("`{formula}` needs {what} on the left of `~`")]
     NoLeftSide { formula: String, what: &'static str },
 

@@ -1,7 +1,10 @@
 //! Newton's method from a start to the top, and the one verdict on whether it got there.
 
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+
 use mle_optim::linalg::{Cholesky, dot};
-use mle_optim::{Bfgs, Newton, Objective, Optimizer, Outcome, Search, Stop};
+use mle_optim::{Bfgs, Newton, Objective, Optimizer, Outcome, Search, Step, Stop};
 
 use super::problem::Problem;
 use crate::NoEstimate;
@@ -55,32 +58,83 @@ impl Summit {
     }
 }
 
+/// How to climb.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Pace {
+    pub(super) damping: f64,
+    /// Whether to go straight from the start, and not by way of a pilot.
+    pub(super) is_direct: bool,
+    /// After this many steps of slow convergence, the sign of an asymptote, the climb is interrupted.
+    pub(super) patience: Option<usize>,
+}
+
+impl Pace {
+    /// With cautious first steps.
+    pub(super) fn damped(damping: f64) -> Self {
+        Self {
+            damping,
+            ..Self::default().resumed()
+        }
+    }
+
+    /// From where an earlier search ended.
+    pub(super) fn resumed(self) -> Self {
+        Self {
+            is_direct: true,
+            patience: self.patience.map(|steps| 3 * steps),
+            ..self
+        }
+    }
+}
+
 impl Problem<'_> {
     /// The ordinary maximum that a climb from `start` reaches, certified, or the reason why there
     /// is none. A climb that runs off to a limit, as under separation, gives an error here.
     pub(crate) fn summit(&self, start: Vec<f64>) -> Result<Summit, NoEstimate> {
-        let outcome = self
-            .climb(start, TOLERANCE)
-            .map_err(|_| NoEstimate::BadStart)?;
-        Summit::reached_by(&outcome, TOLERANCE).ok_or(match outcome.stop {
-            Stop::Unbounded => NoEstimate::Unbounded,
-            _ => NoEstimate::NotConverged {
-                iterations: outcome.iterations,
-            },
-        })
+        let outcome = self.climb(start, Pace::default())?;
+        Summit::reached_by(&outcome, TOLERANCE)
+            .filter(|_| !self.fits_exactly(&outcome))
+            .filter(|summit| self.looks_ordinary(summit) || self.is_steady(summit))
+            .ok_or_else(|| self.diagnose(&outcome))
     }
 
-    /// Climbs from `start` until the decrement is within `tolerance`, or the search ends otherwise.
-    pub(crate) fn climb(
-        &self,
-        start: Vec<f64>,
-        tolerance: f64,
-    ) -> Result<Outcome, mle_optim::Error> {
-        let (start, earlier) = self.approach(&start, tolerance).unwrap_or((start, 0));
-        let mut outcome =
-            Newton::default().maximize(self, &Search::from(start).tolerance(tolerance))?;
+    /// Climbs from `start` until the decrement is within the tolerance, or the search ends otherwise.
+    pub(super) fn climb(&self, start: Vec<f64>, pace: Pace) -> Result<Outcome, NoEstimate> {
+        let near = (!pace.is_direct).then(|| self.approach(&start, TOLERANCE));
+        let (start, earlier) = near.flatten().unwrap_or((start, 0));
+        // Near a maximum each step squares the decrement. On an asymptote it divides it by about e.
+        let slow = Mutex::new((f64::NAN, 0));
+        let watch = |step: &Step| {
+            let mut slow = slow.lock().expect("the watcher does not panic");
+            let (decrement, (before, steps)) = (step.decrement.unwrap_or(f64::NAN), *slow);
+            let is_slow = (0.2..0.9).contains(&(decrement / before));
+            *slow = (decrement, if is_slow { steps + 1 } else { 0 });
+            match pace.patience {
+                Some(patience) if slow.1 >= patience => ControlFlow::Break(()),
+                _ => ControlFlow::Continue(()),
+            }
+        };
+        let search = Search::from(start)
+            .tolerance(TOLERANCE)
+            .max_iterations(self.most_iterations())
+            .record_path(true)
+            .watch(&watch);
+        let newton = Newton {
+            initial_damping: pace.damping,
+        };
+        let mut outcome = newton
+            .maximize(self, &search)
+            .map_err(|_| NoEstimate::BadStart)?;
         outcome.iterations += earlier;
         Ok(outcome)
+    }
+
+    /// A small problem with no rule for a start may have a long way to go. Others are on an
+    /// asymptote by then, where every step costs a pass over the data.
+    fn most_iterations(&self) -> usize {
+        let cells = self.working.sample().rows() * (self.dimension() + 8);
+        let most = if self.lacks_start() { 5000 } else { 300 };
+        (50_000_000 / cells.max(1)).clamp(100, most)
     }
 
     /// On large data, a point at or near the top for a fraction of the cost, and the steps taken.

@@ -2,14 +2,13 @@
 
 use mle_dist::{Likelihood, Parameter};
 use mle_expr::Graph;
+use mle_optim::Method;
 use serde::{Deserialize, Serialize};
 
-use super::climb::Summit;
 use super::problem::Problem;
+use super::search::{Highest, Iteration, Log, Top};
 use super::space::{Dependent, Linear, Space};
-use crate::{
-    Clusters, Error, Estimate, ModelError, Names, NoEstimate, Omission, Status, Vcov, Weighting,
-};
+use crate::{Clusters, Error, Estimate, ModelError, Names, Omission, Status, Vcov, Weighting};
 
 /// The most parameters in a model. Its information matrix then takes 800 MB.
 pub const MAX_PARAMETERS: usize = 10_000;
@@ -28,6 +27,11 @@ pub struct Estimator {
     pub(crate) two_step: bool,
     #[serde(default)]
     pub(crate) firth: bool,
+    #[serde(default)]
+    pub(crate) optimizer: Method,
+    pub(crate) starts: Option<usize>,
+    #[serde(skip)]
+    pub(crate) log: Log,
 }
 
 impl Estimator {
@@ -51,6 +55,24 @@ impl Estimator {
             start: Some(values.into()),
             ..self
         }
+    }
+
+    /// Chooses the method that searches for the maximum. Newton's method then checks the result,
+    /// and polishes it if need be.
+    pub fn optimizer(self, optimizer: Method) -> Self {
+        Self { optimizer, ..self }
+    }
+
+    /// Searches from this many starts: the usual one, and others scattered at random.
+    pub fn starts(self, starts: usize) -> Self {
+        let starts = Some(starts);
+        Self { starts, ..self }
+    }
+
+    /// Calls `tell` with each step of the search from the first start.
+    pub fn trace(self, tell: impl Fn(&Iteration) + Send + Sync + 'static) -> Self {
+        let log = Log(Some(std::sync::Arc::new(tell)));
+        Self { log, ..self }
     }
 
     /// Chooses the covariance.
@@ -116,13 +138,29 @@ impl Estimator {
         let mut covariance = self.choose_covariance(likelihood.sample(), clusters)?;
         let (constraints, fixed) = self.linear_constraints(parameters)?;
         let problem = Problem::new(likelihood, &constraints)?;
-        let summit = self.search(&problem)?;
+        let df = problem.space.free().len();
+        let Highest {
+            top:
+                Top {
+                    problem,
+                    summit,
+                    limit,
+                },
+            searched,
+            mut warnings,
+        } = self.search(likelihood, &problem)?;
 
         let (mut values, mut status) = (
             problem.parameters(&summit.coordinates),
             vec![Status::Estimated; parameters.len()],
         );
-        let mut warnings = Vec::new();
+        if let Some(limit) = &limit {
+            warnings.splice(..0, limit.warnings(likelihood));
+            // Their values and covariances stay, for their finite combinations are estimated.
+            for (status, runoff) in status.iter_mut().zip(&limit.runoffs) {
+                *status = runoff.map_or(*status, |runoff| Status::Omitted(runoff.reason));
+            }
+        }
         let mut root = problem.directions(&self.covariance_root(
             &problem,
             &summit,
@@ -151,29 +189,13 @@ impl Estimator {
             covariance,
             loglik: Some(summit.value + likelihood.constant()),
             is_penalised: self.firth,
-            df: summit.coordinates.len(),
+            df,
+            limit,
+            searched,
             nobs: self.weighting.observations(likelihood.sample()),
             iterations: summit.iterations,
             warnings,
         })
-    }
-
-    fn search(&self, problem: &Problem<'_>) -> Result<Summit, Error> {
-        let mut start = problem.start();
-        if let Some(text) = &self.start {
-            let mut values = problem.parameters(&start);
-            for (index, value) in Names::of(problem.working.parameters()).assignments(text)? {
-                values[index] = value;
-            }
-            start = problem.coordinates(&values);
-        }
-        if !problem.working.constant().is_finite() {
-            return Err(NoEstimate::BadStart.into());
-        }
-        if self.firth {
-            return self.firth_summit(problem, start);
-        }
-        Ok(problem.summit(start)?)
     }
 
     /// The constraints, and the parameters that they leave only one value.

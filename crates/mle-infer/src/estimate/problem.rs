@@ -173,8 +173,13 @@ impl Objective for Problem<'_> {
 
 impl Estimate {
     /// The problem that this estimate solves, for refits near it. Its coordinates at the estimate
-    /// are `problem.coordinates(self.values())`.
+    /// are `problem.coordinates(self.values())`. It is the limiting problem if the estimate is a
+    /// limit, whether or not the likelihood is the [limiting](Self::limiting) one already.
     pub(crate) fn problem<'a>(&self, likelihood: &Likelihood<'a>) -> Result<Problem<'a>, Error> {
-        Problem::new(likelihood, &self.constraints)
+        let problem = Problem::new(&self.limiting(likelihood), &self.constraints)?;
+        Ok(match self.limit_for(likelihood.sample()) {
+            Some(limit) => limit.pinned(problem),
+            None => problem,
+        })
     }
 }

@@ -7,6 +7,8 @@ use mle_dist::Parameter;
 use mle_optim::linalg::{dot, product};
 use serde::{Deserialize, Serialize};
 
+use super::limit::Limit;
+use super::search::Searched;
 use super::space::Linear;
 use crate::names::short_name;
 use crate::{Covariance, Error, Level, Names, Uncertainty, Vcov, Warning, Weighting};
@@ -31,6 +33,8 @@ pub struct Estimate {
     pub(crate) nobs: u64,
     pub(crate) iterations: usize,
     pub(crate) warnings: Vec<Warning>,
+    pub(crate) limit: Option<Limit>,
+    pub(crate) searched: Option<Searched>,
 }
 
 /// What became of a parameter.
@@ -52,6 +56,10 @@ pub enum Status {
 pub enum Omission {
     /// Earlier terms explain its column. The model is fitted without it.
     Collinear,
+    /// It runs off to infinity, because some rows can be predicted perfectly.
+    Separation,
+    /// It runs off to an end of its equation's range, where the family is a simpler one.
+    Boundary,
 }
 
 /// Why an estimate's likelihood is no basis for inference. It displays as a clause.
@@ -110,7 +118,10 @@ impl Estimate {
 
     /// The standard error of the parameter at a position; zero if it is fixed or omitted.
     pub fn std_error(&self, position: usize) -> f64 {
-        self.root.row(position).norm_l2()
+        match self.status[position] {
+            Status::Estimated => self.root.row(position).norm_l2(),
+            _ => 0.0,
+        }
     }
 
     /// The covariance matrix.
@@ -198,7 +209,7 @@ impl Estimate {
         }
     }
 
-    /// The number of free parameters.
+    /// The number of free parameters, including those whose estimates are infinite.
     pub fn df(&self) -> usize {
         self.df
     }
@@ -221,6 +232,11 @@ impl Estimate {
     /// The steps that the search took over all the rows.
     pub fn iterations(&self) -> usize {
         self.iterations
+    }
+
+    /// How far the chosen method got by itself, unless it was Newton's.
+    pub fn searched(&self) -> Option<&Searched> {
+        self.searched.as_ref()
     }
 
     /// What a reader of the results should know.
@@ -255,7 +271,13 @@ impl fmt::Display for Estimate {
                     number(self.std_error(position)),
                 ),
                 Status::Fixed => (number(self.values[position]), "fixed".to_owned()),
-                Status::Omitted(_) => ("omitted".to_owned(), String::new()),
+                Status::Omitted(_) => {
+                    let course = self.course(position).map(|course| course.to_string());
+                    (
+                        course.unwrap_or_else(|| "omitted".to_owned()),
+                        String::new(),
+                    )
+                }
             };
             writeln!(f, "{name:width$} {estimate:>14} {error:>14}")?;
         }

@@ -236,6 +236,8 @@ impl Estimator {
         estimate.status[mills] = Status::Estimated;
         estimate.constraints.clear();
         Ok(Estimate {
+            limit: None,
+            searched: None,
             root,
             covariance,
             loglik: None,

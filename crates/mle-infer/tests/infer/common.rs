@@ -18,3 +18,9 @@ pub fn assert_close(ours: f64, truth: f64, relative: f64) {
         "{ours} against {truth}"
     );
 }
+
+/// A table of numeric columns.
+pub fn table<const N: usize>(columns: [(&str, Vec<f64>); N]) -> Table {
+    let columns = columns.map(|(name, values)| mle_infer::Column::numbers(name, values));
+    Table::new(columns.into()).unwrap()
+}

@@ -14,3 +14,4 @@ mod profiling;
 mod saved;
 mod size;
 mod testing;
+mod separation;

@@ -158,7 +158,13 @@ fn entry(
 ) -> Entry {
     let value = fit.values()[position];
     match fit.status()[position] {
-        Status::Omitted(reason) => Entry::Omitted { reason },
+        Status::Omitted(reason) => Entry::Omitted {
+            reason,
+            // On the scale of a ratio or a variance, the coefficient's own infinity would mislead.
+            limit: fit
+                .course(position)
+                .filter(|_| transform(f64::NEG_INFINITY).is_infinite()),
+        },
         Status::Fixed => Entry::Fixed {
             value: transform(value),
         },

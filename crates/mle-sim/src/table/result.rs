@@ -133,5 +133,7 @@ pub enum Entry {
     Omitted {
         /// Why not.
         reason: Omission,
+        /// Where it runs off to, if that is known on this scale.
+        limit: Option<mle_infer::Course>,
     },
 }

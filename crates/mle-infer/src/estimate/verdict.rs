@@ -1,0 +1,87 @@
+//! Whether a point where Newton's method came to rest is really a maximum.
+//!
+//! A tiny decrement is not enough. It is also tiny far along an asymptote, and on a curved ridge,
+//! where the curvature has all but vanished and a standard error is enormous.
+
+use faer::Mat;
+use mle_optim::linalg::{dot, product};
+use mle_optim::{Objective, Outcome};
+
+use super::climb::Summit;
+use super::limit::{add, scaled};
+use super::problem::Problem;
+use super::scatter;
+
+/// The most that a true maximum's curvature may change, as a share, within rounding of the top.
+const STEADY: f64 = 0.2;
+
+impl Problem<'_> {
+    /// The cheap test, which nearly every ordinary maximum passes: a hundredth of a standard error
+    /// away, the likelihood has fallen by what the curvature says.
+    ///
+    /// On an asymptote that is thousands of units, and one of the two ways is a cliff. A pilot of
+    /// full rank has some of the rows that any direction moves, so large data need no other rows.
+    pub(super) fn looks_ordinary(&self, summit: &Summit) -> bool {
+        let count = summit.coordinates.len();
+        let whitened = scaled(&scatter(count, 4), (0.1 / (count as f64).sqrt()).min(0.01));
+        let step = summit.information.unwhiten(&whitened);
+        let pilot = (self.pilot_stride > 1).then(|| self.pilot());
+        let rows = pilot.as_ref().unwrap_or(self);
+        let at = |length: f64| {
+            let mut point = summit.coordinates.clone();
+            add(&mut point, length, &step);
+            rows.value(&point)
+        };
+        let (centre, expected) = match &pilot {
+            None => (summit.value, dot(&whitened, &whitened)),
+            // A family with rules of its own has a cliff, which needs no fine measure.
+            Some(_) if !self.lacks_start() => {
+                return (2.0 * at(0.0) - at(1.0) - at(-1.0)).abs()
+                    <= 3.0 * dot(&whitened, &whitened);
+            }
+            Some(pilot) => {
+                let there = pilot.curvature(&summit.coordinates);
+                (there.value, -quadratic_form(&there.hessian, &step))
+            }
+        };
+        let fall = 2.0 * centre - at(1.0) - at(-1.0);
+        (fall - expected).abs() <= 0.05 * expected / count.max(1) as f64
+    }
+
+    /// The full test, after Kantorovich: a maximum exists nearby if the curvature is much the same
+    /// after the last Newton step, and anywhere else within the tolerance of the climb.
+    pub(super) fn is_steady(&self, summit: &Summit) -> bool {
+        let (count, root) = (summit.coordinates.len(), summit.information.inverse_root());
+        [0.0, 1e-6].into_iter().all(|length| {
+            let mut point = summit.coordinates.clone();
+            let step = summit.information.unwhiten(&scatter(count, 4));
+            add(&mut point, length, &step);
+            let half = product(root.transpose(), self.curvature(&point).hessian.as_ref());
+            let change = product(half.as_ref(), root.as_ref()) + Mat::<f64>::identity(count, count);
+            change.norm_l2() < STEADY
+        })
+    }
+
+    /// Whether the last digits of the parameters matter to the likelihood. They do when residuals
+    /// are nothing but rounding error, and the variance would be zero in exact arithmetic.
+    pub(super) fn fits_exactly(&self, outcome: &Outcome) -> bool {
+        let Some(at) = &outcome.curvature else {
+            return false;
+        };
+        let values = self.parameters(&outcome.point);
+        let grain = |salt| {
+            let multiples = scatter(values.len(), salt).into_iter().zip(&values);
+            let digits: Vec<_> = multiples.map(|(a, b)| a * b * f64::EPSILON).collect();
+            -quadratic_form(&at.hessian, &self.coordinates(&digits))
+        };
+        let rows = self.working.sample().rows() as f64;
+        0.5 * (grain(0) + grain(1)) > (1e-4 * rows).min(0.1)
+    }
+}
+
+fn quadratic_form(matrix: &Mat<f64>, vector: &[f64]) -> f64 {
+    let parts = vector.iter().enumerate();
+    parts
+        .map(|(j, part)| part * dot(matrix.col_as_slice(j), vector))
+        .sum()
+}
