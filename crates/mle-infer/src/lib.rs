@@ -87,8 +87,7 @@ mod warning;
 pub use error::{ChoiceError, Difference, Error, InferenceError, ModelError, NoEstimate};
 pub use estimate::{
     Bootstrap, Caveat, Clusters, Coefficient, Course, Covariance, Estimate, Estimator, FAR,
-    FreeLikelihood, Iteration, Omission, Searched, Status, Vcov, Weighting,
-Refits,
+    FreeLikelihood, Iteration, Omission, Refits, Searched, Status, Vcov, Weighting,
 };
 pub use fit::Fit;
 pub use inference::{
@@ -99,8 +98,7 @@ pub use level::{Level, Uncertainty};
 pub use mle_data::{Column, ReadOptions, Table};
 pub use mle_dist::{
     Boundary, Design, Equation, Expr, Family, INTERCEPT, Likelihood, Margin, Parameter, Ratio,
-    Role, Row, Shape, families,
-SpecialCase,
+    Role, Row, Shape, SpecialCase, families,
 };
 pub use mle_optim::Method;
 pub use model::{Choosers, Coding, Dropped, Frame, Given, Layout, LongForm, Model};

@@ -200,15 +200,20 @@ impl Problem<'_> {
         let multiples = scatter(count, 4);
         let touched = |which: &dyn Fn(usize) -> bool| {
             let entry = |i: usize| match which(i) && own(i) > 0.0 {
-                true => next.as_ref().unwrap_or(&outcome.point)[i] + 1e-6 * multiples[i] / own(i).sqrt(),
+                true => {
+                    next.as_ref().unwrap_or(&outcome.point)[i] + 1e-6 * multiples[i] / own(i).sqrt()
+                }
                 false => outcome.point[i],
             };
-            self.curvature(&(0..count).map(entry).collect::<Vec<_>>()).hessian
+            self.curvature(&(0..count).map(entry).collect::<Vec<_>>())
+                .hessian
         };
-        let changes = |near: &Mat<f64>, i: usize| !(0.8..1.2).contains(&(near[(i, i)].abs() / own(i)));
+        let changes =
+            |near: &Mat<f64>, i: usize| !(0.8..1.2).contains(&(near[(i, i)].abs() / own(i)));
         // One lost coordinate can unsettle the others, so in a small model each suspect is tried alone.
         let together = touched(&|_| true);
-        let is_lost = |i: usize| changes(&together, i) && (count > 50 || changes(&touched(&|j| j == i), i));
+        let is_lost =
+            |i: usize| changes(&together, i) && (count > 50 || changes(&touched(&|j| j == i), i));
         (0..count).map(is_lost).collect()
     }
 }

@@ -23,8 +23,8 @@ pub use bootstrap::Bootstrap;
 pub use covariance::{Clusters, Covariance, Vcov, Weighting};
 pub use estimator::Estimator;
 pub use free::FreeLikelihood;
-pub use refit::Refits;
 pub use limit::{Course, FAR};
+pub use refit::Refits;
 pub use result::{Caveat, Coefficient, Estimate, Omission, Status};
 pub use search::{Iteration, Searched};
 

@@ -23,8 +23,8 @@ fn courses_by_brute_force(
 ) -> Vec<Option<Course>> {
     let mut seen = [[false; 2]; 3];
     for (a, b) in rows.iter().flat_map(|a| rows.iter().map(move |b| (a, b))) {
-        let edge =
-            [0, 1, 2].map(|i| a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3]);
+        let edge: [i64; 3] = [0, 1, 2]
+            .map(|i: usize| a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3]);
         let change = |row: &[i64; 3]| (0..3).map(|i| row[i] * edge[i]).sum();
         if rows
             .iter()
@@ -36,7 +36,7 @@ fn courses_by_brute_force(
             }
         }
     }
-    let course = |seen| match seen {
+    let course = |seen: [bool; 2]| match seen {
         [true, true] => Some(Course::Undetermined),
         [true, false] => Some(Course::Up),
         [false, true] => Some(Course::Down),

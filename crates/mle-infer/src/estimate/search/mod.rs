@@ -107,14 +107,23 @@ impl Estimator {
     }
 
     /// The maximum with Firth's penalty, which is always finite and has a search of its own.
-    fn penalised<'a>(&self, problem: &Problem<'a>, start: Option<Vec<f64>>) -> Result<Highest<'a>, Error> {
+    fn penalised<'a>(
+        &self,
+        problem: &Problem<'a>,
+        start: Option<Vec<f64>>,
+    ) -> Result<Highest<'a>, Error> {
         if self.optimizer != Method::Newton || self.starts.is_some() || self.log.0.is_some() {
-            let conflict = "--firth has its own search; leave out --optimizer, --starts and --trace";
+            let conflict =
+                "--firth has its own search; leave out --optimizer, --starts and --trace";
             return Err(ModelError::Conflict(conflict).into());
         }
         let summit = self.firth_summit(problem, start.unwrap_or_else(|| problem.start()))?;
         Ok(Highest {
-            top: Top { problem: problem.clone(), summit, limit: None },
+            top: Top {
+                problem: problem.clone(),
+                summit,
+                limit: None,
+            },
             searched: None,
             warnings: Vec::new(),
         })
