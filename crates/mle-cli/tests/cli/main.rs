@@ -2,6 +2,7 @@
 
 mod describe;
 mod diagnose;
+mod edges;
 mod families;
 mod fit;
 mod inference;

@@ -9,9 +9,9 @@ use super::climb::Summit;
 use super::limit::{Course, add, courses};
 use super::problem::Problem;
 use super::scatter;
-use crate::NoEstimate;
 use crate::names::short_name;
 use crate::warning::listed;
+use crate::{NoEstimate, Warning, WarningCode};
 
 /// A climb that gains less than this from some point on is level from there.
 const LEVEL: f64 = 1e-4;
@@ -48,7 +48,7 @@ impl Problem<'_> {
         };
         let is_at_rest = outcome.stop.is_converged();
 
-        runs_off(self.at_walls(outcome))
+        runs_off(self.at_walls(&outcome.point))
             .or_else(|| (!soars && self.is_at_kink(outcome)).then_some(NoEstimate::Kink))
             .or_else(|| runs_off(self.running(&path[level.unwrap_or(0)..])))
             .or_else(|| is_at_rest.then(not_identified)?)
@@ -124,9 +124,21 @@ impl Problem<'_> {
         (0..last.len()).filter(runs).map(term).collect()
     }
 
+    /// A warning for a maximum so near the end of a range that a few rows must have made it.
+    pub(super) fn near_wall(&self, summit: &Summit) -> Option<Warning> {
+        let terms = self.at_walls(&summit.coordinates);
+        let message = format!(
+            "`{}` is all but at the end of its range{}. A maximum so near it rests on a few rows, \
+             so do not trust the standard errors; check the model, or fix the parameter with --constrain",
+            terms.first()?.0,
+            self.natural_edge(&terms),
+        );
+        Some(Warning::new(WarningCode::Boundary, message))
+    }
+
     /// The parameters, such as a correlation, that have all but reached an end of a finite range.
-    fn at_walls(&self, outcome: &Outcome) -> Vec<(String, Course)> {
-        let values = self.parameters(&outcome.point);
+    fn at_walls(&self, coordinates: &[f64]) -> Vec<(String, Course)> {
+        let values = self.parameters(coordinates);
         let at_wall = |&position: &usize| {
             self.natural_scale(position).is_some_and(|(_, transform)| {
                 let [low, high] = [f64::NEG_INFINITY, f64::INFINITY].map(transform);
@@ -135,7 +147,11 @@ impl Problem<'_> {
             })
         };
         let term = |position| (self.name(position), course_of(values[position]));
-        (0..values.len()).filter(at_wall).map(term).collect()
+        (0..values.len())
+            .filter(|&position| self.space.fixed().all(|fixed| fixed.0 != position))
+            .filter(at_wall)
+            .map(term)
+            .collect()
     }
 
     /// The natural scale of a parameter that is the intercept of an equation with one.

@@ -4,7 +4,7 @@
 //! where the curvature has all but vanished and a standard error is enormous.
 
 use faer::Mat;
-use mle_optim::linalg::{dot, product};
+use mle_optim::linalg::{Cholesky, dot, product};
 use mle_optim::{Objective, Outcome};
 
 use super::climb::Summit;
@@ -51,15 +51,33 @@ impl Problem<'_> {
     /// The full test, after Kantorovich: a maximum exists nearby if the curvature is much the same
     /// after the last Newton step, and anywhere else within the tolerance of the climb.
     pub(super) fn is_steady(&self, summit: &Summit) -> bool {
-        let (count, root) = (summit.coordinates.len(), summit.information.inverse_root());
-        [0.0, 1e-6].into_iter().all(|length| {
-            let mut point = summit.coordinates.clone();
-            let step = summit.information.unwhiten(&scatter(count, 4));
-            add(&mut point, length, &step);
-            let half = product(root.transpose(), self.curvature(&point).hessian.as_ref());
-            let change = product(half.as_ref(), root.as_ref()) + Mat::<f64>::identity(count, count);
-            change.norm_l2() < STEADY
+        let mut aside = summit.coordinates.clone();
+        let step = summit.information.unwhiten(&scatter(aside.len(), 4));
+        add(&mut aside, 1e-6, &step);
+        [&summit.coordinates, &aside].into_iter().all(|point| {
+            change_in_curvature(&summit.information, &self.curvature(point).hessian) < STEADY
         })
+    }
+
+    /// The maximum along a direction that only rows far in the tails inform, where the value shows
+    /// no gain and full Newton steps are the only guide. Separation must have been ruled out.
+    pub(super) fn faint_summit(&self, mut summit: Summit) -> Option<Summit> {
+        let floor = summit.value - 1e-9 * (1.0 + summit.value.abs());
+        for _ in 0..100 {
+            let at = self.curvature(&summit.coordinates);
+            let change = change_in_curvature(&summit.information, &at.hessian);
+            summit.information = Cholesky::of_negated(at.hessian.as_ref())
+                .filter(|factor| factor.smallest_pivot() > 1e-10 && at.value >= floor)?;
+            add(
+                &mut summit.coordinates,
+                1.0,
+                &summit.information.solve(&at.gradient),
+            );
+            if change < 1e-6 {
+                return Some(summit);
+            }
+        }
+        None
     }
 
     /// Whether the last digits of the parameters matter to the likelihood. They do when residuals
@@ -77,6 +95,13 @@ impl Problem<'_> {
         let rows = self.working.sample().rows() as f64;
         0.5 * (grain(0) + grain(1)) > (1e-4 * rows).min(0.1)
     }
+}
+
+/// How far a Hessian is from minus an information matrix, as a share of it in every direction.
+fn change_in_curvature(information: &Cholesky, hessian: &Mat<f64>) -> f64 {
+    let (count, root) = (information.dimension(), information.inverse_root());
+    let half = product(root.transpose(), hessian.as_ref());
+    (product(half.as_ref(), root.as_ref()) + Mat::<f64>::identity(count, count)).norm_l2()
 }
 
 fn quadratic_form(matrix: &Mat<f64>, vector: &[f64]) -> f64 {

@@ -264,3 +264,15 @@ fn rare_and_common_dummies_are_found_in_large_data() {
         assert_close(limit.values()[1], rest.values()[1], 1e-9);
     }
 }
+
+#[test]
+fn a_maximum_that_only_far_tails_inform_is_not_separation() {
+    // The two rows with d = 1 pull opposite ways, and balance when their indices are opposite.
+    let data = table([
+        ("x", vec![-1.0, -1.0, -1.0, 1.0, 1.0, 1.0, 30.0, -20.0]),
+        ("d", vec![0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0]),
+        ("y", vec![0.0, 0.0, 1.0, 0.0, 1.0, 1.0, 1.0, 0.0]),
+    ]);
+    let fit = Model::new(Probit, "y ~ x + d").fit(&data).unwrap();
+    assert_close(fit.values()[2], -5.0 * fit.values()[1], 1e-8);
+}

@@ -408,6 +408,26 @@ impl<'f> Measure<'f> {
 
     /// The quantity in a row of an [expanded](Self::expanded) sample, for each of its outcomes.
     pub fn values<'g>(&self, row: &Row<'g>) -> Vec<Expr<'g>> {
+        let values = self.translate(row);
+        let Some(further) = self.fit.further(row) else {
+            return values;
+        };
+        // In a limit, a value that grows with the stand-in for infinity is no estimate.
+        let settled = |(value, further): (Expr<'g>, Expr<'g>)| {
+            value
+                * (further - value)
+                    .abs()
+                    .le(1e-6 * (1.0 + value.abs()))
+                    .select(1.0, f64::NAN)
+        };
+        values
+            .into_iter()
+            .zip(self.translate(&further))
+            .map(settled)
+            .collect()
+    }
+
+    fn translate<'g>(&self, row: &Row<'g>) -> Vec<Expr<'g>> {
         let translate = |outcome| {
             let value = self
                 .numeric

@@ -9,7 +9,7 @@ use mle_optim::linalg::dot;
 use super::cone::{Cone, add, combination, length, scaled};
 use super::margins::{Boundaries, Margins, Stance, Stances, boundaries, without_offsets};
 use super::moves::{Moves, Patterns};
-use super::offsets::{Offsets, shifted};
+use super::offsets::{Offsets, Reach, shifted};
 use super::{Course, Limit, Runoff};
 use crate::Omission;
 use crate::estimate::problem::Problem;
@@ -57,6 +57,13 @@ impl<'a> Base<'_, 'a> {
         let row = likelihood.sample().row(&graph);
         !likelihood.family().margins(&row).is_empty()
             || boundaries(likelihood).iter().any(Option::is_some)
+    }
+
+    /// Whether separation is the only way to run off: every predictor is in a margin, and none has
+    /// a boundary.
+    pub(in crate::estimate) fn only_separates(&self) -> bool {
+        let reaches = self.margins(&Graph::new()).reaches(self.likelihood);
+        !reaches.contains(&Reach::Nowhere) && !reaches.contains(&Reach::Boundary)
     }
 
     fn margins<'g>(&'g self, graph: &'g Graph) -> Margins<'g> {

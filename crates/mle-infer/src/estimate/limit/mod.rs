@@ -14,7 +14,7 @@ mod offsets;
 
 use std::fmt;
 
-use mle_dist::{Family, Likelihood, Sample};
+use mle_dist::{Family, Likelihood, Row, Sample};
 use serde::{Deserialize, Serialize};
 
 use self::cone::Cone;
@@ -150,6 +150,16 @@ impl Estimate {
             }
             None => likelihood.clone(),
         }
+    }
+
+    /// A row of a limiting sample, with each number that stands for infinity made larger; none
+    /// for an ordinary estimate. A quantity that differs between the two rows is not finite.
+    pub fn further<'g>(&self, row: &Row<'g>) -> Option<Row<'g>> {
+        let mut predictors = row.all_predictors().to_vec();
+        for (predictor, reach) in predictors.iter_mut().zip(&self.limit.as_ref()?.reaches) {
+            *predictor = reach.further(*predictor);
+        }
+        Some(row.with_predictors(&predictors))
     }
 
     pub(super) fn limit_for(&self, sample: &Sample<'_>) -> Option<&Limit> {

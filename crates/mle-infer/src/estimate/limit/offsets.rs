@@ -1,7 +1,7 @@
 //! A limit as offsets: each predictor that runs off in a row gets a number that acts as infinity.
 
 use mle_dist::{Family, Role, Sample};
-use mle_expr::Graph;
+use mle_expr::{Expr, Graph};
 use serde::{Deserialize, Serialize};
 
 use super::Limit;
@@ -29,6 +29,17 @@ pub(super) enum Reach {
 impl Reach {
     pub(super) const TO_BOUNDARY: f64 = 80.0;
     const PER_RANK: f64 = 131_072.0;
+
+    /// A predictor with its stand-in for infinity, if it holds one, made larger.
+    pub(super) fn further(self, predictor: Expr<'_>) -> Expr<'_> {
+        let past = |far: f64| predictor.gt(0.5 * far) - predictor.lt(-0.5 * far);
+        match self {
+            Self::Nowhere | Self::AddedTo(_) => predictor,
+            Self::Alone => predictor + FAR * past(FAR),
+            Self::Boundary => predictor + 0.5 * Self::TO_BOUNDARY * past(Self::TO_BOUNDARY),
+            Self::Compared => predictor + Self::PER_RANK * past(Self::PER_RANK),
+        }
+    }
 }
 
 /// A predictor this large stands for infinity.

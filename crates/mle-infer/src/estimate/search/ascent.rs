@@ -149,7 +149,7 @@ impl<'a> Base<'_, 'a> {
                     None => {}
                 }
             }
-            match summit.filter(|summit| stage.problem.is_steady(summit)) {
+            match summit.and_then(|summit| self.confirmed(&stage.problem, summit)) {
                 Some(summit) => return Ok(stage.finish(summit)),
                 None if outcome.stop == Stop::Interrupted => pace = pace.resumed(),
                 None => {
@@ -161,6 +161,15 @@ impl<'a> Base<'_, 'a> {
         let iterations = stage.iterations;
         let why = NoEstimate::NotConverged { iterations };
         Err(Miss { why, value })
+    }
+
+    /// A doubtful summit that leads to no limit, if it stands up to a closer look.
+    fn confirmed(&self, problem: &Problem<'_>, summit: Summit) -> Option<Summit> {
+        if problem.is_steady(&summit) {
+            return Some(summit);
+        }
+        self.only_separates()
+            .then(|| problem.faint_summit(summit))?
     }
 
     /// Whether a limit leaves no parameter with an estimate.

@@ -263,16 +263,17 @@ impl<'a> Survey<'_, '_, 'a> {
 
         let (constant, mut warnings) = (self.base.problem.working.constant(), Vec::new());
         let (top, searched) = self.tops.remove(0);
+        warnings.extend(top.problem.near_wall(&top.summit));
         if !self.tops.is_empty() {
             let others = self.tops.iter().take(MOST_LISTED).map(|(other, _)| {
                 let loglik = other.summit.value + constant;
-                format!("\n  {loglik:.4} with --start \"{}\"", start_of(other))
+                format!("{loglik:.4} with --start \"{}\"", start_of(other))
             });
             let message = format!(
                 "the likelihood has several maxima. The highest found is reported, with \
-                 log-likelihood {:.4}; others are{}",
+                 log-likelihood {:.4}; also found: {}",
                 best + constant,
-                others.collect::<String>(),
+                others.collect::<Vec<_>>().join("; "),
             );
             warnings.push(Warning::new(WarningCode::SeveralMaxima, message));
         }
