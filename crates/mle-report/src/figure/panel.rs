@@ -91,6 +91,12 @@ impl Panel {
         self
     }
 
+    /// Replaces the horizontal axis, as when ready-made panels are to share their limits.
+    pub fn x_axis(mut self, axis: impl Into<Axis>) -> Self {
+        self.x = axis.into();
+        self
+    }
+
     /// Makes the panel as wide as it is high, as for an ROC curve or a Q-Q plot.
     pub fn square(mut self) -> Self {
         self.square = true;
