@@ -1,0 +1,3 @@
+//! The chores whose results the tests also read.
+
+pub mod replicate;
