@@ -276,3 +276,19 @@ fn a_maximum_that_only_far_tails_inform_is_not_separation() {
     let fit = Model::new(Probit, "y ~ x + d").fit(&data).unwrap();
     assert_close(fit.values()[2], -5.0 * fit.values()[1], 1e-8);
 }
+
+#[test]
+fn the_rows_of_a_fit_always_have_a_limit() {
+    // The lowest category is all that x = -1 has, so both its slope and its cut run off.
+    let data = table([
+        ("x", vec![-1.0, -1.0, 0.0, 0.0, 0.0, 1.0]),
+        ("y", vec![0.0, 0.0, 1.0, 2.0, 2.0, 2.0]),
+    ]);
+    let fit = Model::named("oprobit", "y ~ x")
+        .unwrap()
+        .fit(&data)
+        .unwrap();
+    assert_eq!(courses(&fit), [Some(Course::Up), Some(Course::Down), None]);
+    assert!(fit.sample(&data).is_ok());
+    assert!(fit.sample(&table([("x", vec![-0.5])])).is_err());
+}

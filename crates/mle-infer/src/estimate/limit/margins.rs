@@ -101,12 +101,12 @@ impl<'g> Margins<'g> {
             .collect()
     }
 
-    /// The changes in the margins that compare predictors with one another.
+    /// The changes in the family's own margins that compare predictors with one another.
     pub(super) fn comparisons(&self, reaches: &[Reach]) -> Vec<Expr<'g>> {
         let compares = |terms: &[(usize, Expr<'g>)]| {
             terms.iter().any(|term| reaches[term.0] == Reach::Compared)
         };
-        let changes = self.changes().into_iter().zip(&self.terms);
+        let changes = self.changes().into_iter().zip(&self.terms[..self.declared]);
         changes
             .filter_map(|(change, terms)| compares(terms).then_some(change))
             .collect()

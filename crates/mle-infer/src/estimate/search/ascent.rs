@@ -84,7 +84,7 @@ impl<'a> Stage<'a> {
 
 /// What came of trying a boundary.
 enum Trial<'a> {
-    Highest(Top<'a>),
+    Highest(Box<Top<'a>>),
     /// These coordinates on the way back from it are higher.
     Overshot(Vec<f64>),
 }
@@ -141,7 +141,7 @@ impl<'a> Base<'_, 'a> {
                     continue;
                 }
                 match self.try_boundary(&stage, &outcome, first, log) {
-                    Some(Trial::Highest(top)) => return Ok(top),
+                    Some(Trial::Highest(top)) => return Ok(*top),
                     Some(Trial::Overshot(point)) => {
                         (stage.point, pace) = (point, pace.resumed());
                         continue;
@@ -225,7 +225,8 @@ impl<'a> Base<'_, 'a> {
                 .max_by(|a, b| a.0.total_cmp(&b.0));
             match higher {
                 Some((_, point)) => Some(Trial::Overshot(point)),
-                None => (top.summit.value >= outcome.value - noise).then_some(Trial::Highest(top)),
+                None => (top.summit.value >= outcome.value - noise)
+                    .then(|| Trial::Highest(Box::new(top))),
             }
         })
     }
