@@ -4,8 +4,9 @@ use super::prose::escape_xml as escape;
 use super::{Format, Report};
 
 const STYLE: &str = "\
-body{font:16px/1.5 system-ui,sans-serif;color:#1a1a1a;background:#fff;max-width:60rem;margin:2rem auto;padding:0 1rem}
+body{font:16px/1.5 system-ui,sans-serif;color:#1a1a1a;background:#fff;max-width:72rem;margin:2rem auto;padding:0 1rem}
 h2{margin-top:3rem;border-bottom:1px solid #ccc}
+p,figcaption{max-width:52rem}
 a{color:#0072b2}
 nav ol{columns:16rem}
 .report{overflow-x:auto}
