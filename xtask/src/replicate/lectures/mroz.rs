@@ -100,16 +100,12 @@ pub(super) fn run() -> Result<Findings> {
     );
 
     let tables: [(_, &[_]); 3] = [
-        ("participation", &[("Probit", &probit), ("Logit", &logit)]),
+        ("participation", &[("(1)", &probit), ("(2)", &logit)]),
         (
             "hours",
-            &[
-                ("Least squares", &linear),
-                ("Tobit", &tobit),
-                ("Truncated", &truncated),
-            ],
+            &[("(3)", &linear), ("(4)", &tobit), ("(5)", &truncated)],
         ),
-        ("wages", &[("Heckman", &heckman)]),
+        ("wages", &[("(6)", &heckman)]),
     ];
     for (name, fits) in tables {
         let models = Tabulation::new().of(fits.iter().copied())?;
