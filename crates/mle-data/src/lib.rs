@@ -32,9 +32,10 @@ mod table;
 pub use formula::{
     Block, DesignColumns, Formula, FormulaError, FormulaErrorKind, Intercept, Level, Part, Piece,
     Recipe, Terms, Usage, Variable, VariableKind, evaluate, hoist_text, hoist_text_in_new_data,
+    whole_column_call,
 };
 pub use read::{Batches, Format, ReadError, ReadFault, ReadNote, ReadOptions, Source, Wanted};
 pub use table::{
-    Column, ColumnError, ColumnKind, ColumnProblem, Description, Factor, LevelCount, Overview,
-    Place, Table, TableError, ValueLabel, Values,
+    Checksum, Column, ColumnError, ColumnKind, ColumnProblem, Description, Factor, LevelCount,
+    Overview, Place, Table, TableError, ValueLabel, Values,
 };

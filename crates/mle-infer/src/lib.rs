@@ -101,7 +101,7 @@ pub use mle_dist::{
     Role, Row, Shape, SpecialCase, families,
 };
 pub use mle_optim::Method;
-pub use model::{Choosers, Coding, Dropped, Frame, Given, Layout, LongForm, Model};
+pub use model::{Choosers, Coding, Dropped, Frame, Given, Layout, LongForm, Memory, Model, Rows};
 pub use names::{Names, short_name};
 pub use output::{WriteError, write_whole, write_whole_with};
 pub use saved::{FORMAT_VERSION, SavedError};

@@ -8,7 +8,9 @@ use std::process::Command;
 
 /// Time mle beside its peers, and each feature at a small and a large size
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  cargo xtask bench\n  cargo xtask bench race logit tobit --seed 2\n  cargo xtask bench suite shapes")]
+#[command(
+    after_help = "Examples:\n  cargo xtask bench\n  cargo xtask bench race logit tobit --seed 2\n  cargo xtask bench suite shapes"
+)]
 pub struct Arguments {
     /// The part to run [default: all]
     part: Option<Part>,
@@ -47,17 +49,33 @@ impl Arguments {
     /// Builds the command, installs the peers if they are absent, and runs a script.
     fn script(&self, name: &str) -> Result<(), Box<dyn Error>> {
         let peers = Path::new(env!("CARGO_MANIFEST_DIR")).join("peers");
-        let default_home = || std::env::home_dir().unwrap_or_default().join(".cache/mle-peers");
+        let default_home = || {
+            std::env::home_dir()
+                .unwrap_or_default()
+                .join(".cache/mle-peers")
+        };
         let home = std::env::var_os("MLE_PEERS").map_or_else(default_home, PathBuf::from);
         [
-            Command::new(env!("CARGO")).args(["build", "--quiet", "--release", "--package", "mle-cli"]),
+            Command::new(env!("CARGO")).args([
+                "build",
+                "--quiet",
+                "--release",
+                "--package",
+                "mle-cli",
+            ]),
             Command::new("bash").arg(peers.join("setup")),
-            Command::new(home.join("py/bin/python")).arg(peers.join(name)).args(&self.rest),
+            Command::new(home.join("py/bin/python"))
+                .arg(peers.join(name))
+                .args(&self.rest),
         ]
         .into_iter()
         .try_for_each(|step| -> Result<(), Box<dyn Error>> {
             let status = step.current_dir(peers.join("../..")).status()?;
-            if status.success() { Ok(()) } else { Err(format!("{step:?} ended with {status}").into()) }
+            if status.success() {
+                Ok(())
+            } else {
+                Err(format!("{step:?} ended with {status}").into())
+            }
         })
     }
 }

@@ -33,6 +33,10 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
 
+    /// Stream the file in passes if the fit would need more than this, such as 4G [default: what is free]
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<mle_infer::Memory>,
+
     /// The confidence level of intervals
     #[arg(long, default_value = "0.95")]
     level: Level,
@@ -321,9 +325,9 @@ impl Arguments {
         }
 
         let began = Instant::now();
-        let table = model.read(&self.data, &self.reading.into())?;
+        let rows = model.open(&self.data, &self.reading.into(), self.memory)?;
         let read = began.elapsed();
-        let fit = model.fit(table)?;
+        let fit = model.fit_rows(rows)?;
         if let Some(path) = &self.save {
             fit.save(path)?;
         }

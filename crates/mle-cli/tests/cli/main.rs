@@ -1,12 +1,15 @@
 //! Tests of the `mle` command, run as a user would run it.
 
+mod cases;
 mod describe;
 mod diagnose;
 mod edges;
 mod families;
 mod fit;
 mod inference;
+mod manual;
 mod quantities;
 mod run;
+mod streaming;
 mod study;
 mod table;

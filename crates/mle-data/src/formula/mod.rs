@@ -55,6 +55,7 @@ pub use learn::Intercept;
 pub use levels::Level;
 pub use recipe::{Piece, Recipe, Variable, VariableKind};
 pub use terms::Terms;
+pub use transform::whole_column_call;
 pub use usage::Usage;
 
 /// The most terms, and the most design columns, that one equation may have.

@@ -45,15 +45,37 @@ const STATISTICS: [(&str, Statistic); 5] = [
     ("max", |sample| sample.max()),
 ];
 
+/// A call in an expression, such as `scale(x)`, whose value in one row depends on the other rows.
+pub fn whole_column_call(syntax: &mle_expr::syntax::Syntax) -> Option<String> {
+    let learns = |node: &Node<'_>| {
+        let mut names = STATISTICS
+            .iter()
+            .map(|(name, _)| *name)
+            .chain(["scale", "poly"]);
+        names
+            .find_map(|name| node.as_call(name))
+            .is_some_and(|call| !is_rowwise(call))
+    };
+    syntax
+        .root()
+        .descendants()
+        .find(learns)
+        .map(|node| node.to_string())
+}
+
+/// With several arguments, `min` and `max` compare within a row.
+fn is_rowwise(call: Call<'_>) -> bool {
+    matches!(call.name(), "min" | "max")
+        && call.arguments().filter(|(name, _)| name.is_none()).count() > 1
+}
+
 impl<'g> Computer<'_, 'g> {
     /// The call's value, if it is a statistic of a whole column.
     pub(super) fn statistic(&mut self, call: Call<'_>) -> Computed<Option<Expr<'g>>> {
-        let Some((name, statistic)) = STATISTICS.iter().find(|(name, _)| *name == call.name())
-        else {
+        let Some((_, statistic)) = STATISTICS.iter().find(|(name, _)| *name == call.name()) else {
             return Ok(None);
         };
-        let unnamed = call.arguments().filter(|(name, _)| name.is_none()).count();
-        if unnamed > 1 && matches!(*name, "min" | "max") {
+        if is_rowwise(call) {
             return Ok(None);
         }
         // Missing values never count, whatever `na.rm` says.

@@ -135,6 +135,15 @@ pub struct Batches {
 }
 
 impl Batches {
+    /// The remaining batches, with about this many rows each.
+    #[must_use]
+    pub fn of_rows(self, rows: usize) -> Self {
+        Self {
+            rows: rows.max(1),
+            ..self
+        }
+    }
+
     fn whole(mut self) -> Result<Table, ReadError> {
         self.next().expect("a reader gives at least one batch")
     }

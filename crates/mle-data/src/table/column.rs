@@ -210,25 +210,7 @@ impl Column {
     /// A digest of the values, to notice changed data. It is the same on every platform and in
     /// every release, and does not depend on unused levels. It is not cryptographic.
     pub fn checksum(&self) -> u64 {
-        match &self.values {
-            // Adding zero makes -0 and 0 one value.
-            Values::Numbers(numbers) | Values::Logical(numbers) => {
-                digest(
-                    numbers,
-                    |x| {
-                        if x.is_nan() { !0 } else { (x + 0.0).to_bits() }
-                    },
-                )
-            }
-            Values::Text(factor) => {
-                let levels: Vec<u64> = (factor.levels.iter())
-                    .map(|level| digest(level.as_bytes(), u64::from))
-                    .collect();
-                digest(&factor.codes, |code| {
-                    levels.get(code as usize).copied().unwrap_or(!0)
-                })
-            }
-        }
+        super::Checksum::default().add(self).value()
     }
 
     pub(crate) fn filter(&mut self, keep: &[bool], kept: usize) {
@@ -261,23 +243,4 @@ fn compact<T: Copy + Default>(values: &mut Arc<Vec<T>>, keep: &[bool], kept: usi
         copy.truncate(kept);
         *values = Arc::new(copy);
     }
-}
-
-/// Saved models record this digest, so it must never change.
-fn digest<T: Copy>(items: &[T], word: impl Fn(T) -> u64) -> u64 {
-    // Each step is one to one, so a change to a single value always shows.
-    let mix = |state: u64, word: u64| {
-        let product = (state ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        product ^ (product >> 29)
-    };
-    // Independent lanes keep the multiplier busy.
-    let mut lanes = [1, 2, 3, 4, 5, 6, 7, 8];
-    let (groups, rest) = items.as_chunks::<8>();
-    for group in groups {
-        for (lane, &item) in lanes.iter_mut().zip(group) {
-            *lane = mix(*lane, word(item));
-        }
-    }
-    let words = lanes.into_iter().chain(rest.iter().map(|&item| word(item)));
-    words.fold(items.len() as u64, mix)
 }

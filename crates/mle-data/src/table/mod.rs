@@ -1,5 +1,6 @@
 //! Named columns of equal length that remember where each row came from.
 
+mod checksum;
 mod column;
 mod describe;
 mod error;
@@ -9,6 +10,7 @@ mod rows;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use checksum::Checksum;
 pub use column::{Column, ValueLabel, Values};
 pub use describe::{ColumnKind, Description, LevelCount, Overview};
 pub use error::{ColumnError, ColumnProblem, TableError};

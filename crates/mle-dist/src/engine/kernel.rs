@@ -21,6 +21,8 @@ pub struct Kernel {
     /// Its outputs are the value, then the first derivatives, then the second.
     pub(super) program: Program,
     pub(super) order: Order,
+    /// Its value, if that is its only output and the same in every row. It then needs no pass.
+    pub(super) constant: Option<f64>,
     /// The predictor of each first derivative that is not zero.
     pub(super) first: Vec<usize>,
     /// The predictors of each second derivative that is not zero, the lower first.
@@ -73,6 +75,7 @@ impl Sample<'_> {
         Kernel {
             program: self.compile(&outputs),
             order,
+            constant: outputs[0].as_constant().filter(|_| outputs.len() == 1),
             first,
             second,
         }

@@ -15,10 +15,12 @@ mod products;
 mod sample;
 mod spread;
 mod stage;
+mod stream;
 mod sums;
 
 pub use kernel::{Kernel, Order};
 pub use predictor::Combination;
 pub(crate) use predictor::Predictor;
 pub use sample::Sample;
+pub use stream::Batches;
 pub use sums::Totals;

@@ -7,6 +7,7 @@ use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::stage::Stage;
+use super::stream::RUN_BLOCKS;
 use super::sums::{Layout, Scratch};
 use super::{Kernel, Order, Sample, Totals};
 
@@ -20,21 +21,41 @@ impl Sample<'_> {
     /// runs](Self::runs_kernels_of). `parameters` may be empty if it uses no predictor.
     pub fn total(&self, kernel: &Kernel, parameters: &[f64]) -> Totals {
         let layout = Layout::new(self, kernel);
+        if let Some(value) = kernel.constant {
+            let mut sums = vec![0.0; layout.cells];
+            sums[0] = value * self.rows() as f64;
+            return layout.totals(&sums);
+        }
         // A task's rows must also repay the cost of clearing and merging its sums.
-        let task_blocks = self.task_blocks(&kernel.program).max(
-            (16 * layout.cells / BLOCK_ROWS)
-                .next_power_of_two()
-                .min(self.blocks().div_ceil(4).next_power_of_two()),
-        );
+        let repaying = (16 * layout.cells / BLOCK_ROWS).min(self.blocks().div_ceil(4));
+        let task_blocks = self
+            .task_blocks(&kernel.program)
+            .max(repaying.next_power_of_two())
+            .min(RUN_BLOCKS);
+        let sums = match &self.stream {
+            None => Some(self.sums(kernel, parameters, &layout, task_blocks)),
+            Some(stream) => stream
+                .sum(|run| run.sums(kernel, parameters, &Layout::new(run, kernel), task_blocks)),
+        };
+        layout.totals(&sums.unwrap_or_else(|| vec![f64::NAN; layout.cells]))
+    }
+
+    fn sums(
+        &self,
+        kernel: &Kernel,
+        parameters: &[f64],
+        layout: &Layout<'_, '_>,
+        task_blocks: usize,
+    ) -> Vec<f64> {
         let instructions = InstructionSet::current();
         let task = |blocks| {
             instructions.dispatch(Sum {
                 stage: Stage::new(self, &kernel.program, parameters),
-                layout: &layout,
+                layout,
                 blocks,
             })
         };
-        layout.totals(&sum_in_fixed_order(0..self.blocks(), task_blocks, &task))
+        sum_in_fixed_order(0..self.blocks(), task_blocks, &task)
     }
 
     /// The weighted sum of one expression in this sample's [`row`](Self::row).

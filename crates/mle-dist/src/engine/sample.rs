@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use mle_expr::{BLOCK_ROWS, Graph};
 
+use super::stream::{Change, Stream};
 use super::{Combination, Predictor};
 use crate::{Data, Role, Row, Shape, Values};
 
@@ -15,14 +16,16 @@ use crate::{Data, Role, Row, Shape, Values};
 #[derive(Clone, Debug)]
 pub struct Sample<'a> {
     shape: Arc<Shape>,
-    rows: usize,
+    pub(super) rows: usize,
     parameters: usize,
     pub(super) predictors: Vec<Predictor<'a>>,
     /// One for each of the shape's roles.
-    columns: Vec<Data<'a>>,
-    weights: Option<Data<'a>>,
+    pub(super) columns: Vec<Data<'a>>,
+    pub(super) weights: Option<Data<'a>>,
     /// Only every `stride`th block takes part.
     stride: usize,
+    /// Where the rows are, if they are not in memory.
+    pub(super) stream: Option<Stream>,
 }
 
 /// What an expression's input stands for.
@@ -47,6 +50,7 @@ impl<'a> Sample<'a> {
             columns,
             weights: None,
             stride: 1,
+            stream: None,
         }
     }
 
@@ -160,7 +164,7 @@ impl<'a> Sample<'a> {
             .dense
             .push((self.parameters, super::predictor::Dense::Ones));
         self.parameters += 1;
-        self
+        self.noting(|| Change::WithIntercept(predictor))
     }
 
     /// These rows with `other`'s predictors after their own, sharing the parameters. One
@@ -189,6 +193,7 @@ impl<'a> Sample<'a> {
             parameters: kept.len(),
             ..self.clone()
         }
+        .noting(|| Change::WithoutSlopes(kept.to_vec()))
     }
 
     /// These rows with some parameters' columns replaced by combinations of the present ones.
@@ -204,15 +209,56 @@ impl<'a> Sample<'a> {
             predictors,
             ..self.clone()
         }
+        .noting(|| Change::Rebased(changes.to_vec()))
     }
 
     /// One in every `stride` blocks of these rows.
     #[must_use]
     pub fn thinned(&self, stride: usize) -> Self {
+        if let Some(stream) = self.stream.as_ref().filter(|_| stride > 1) {
+            // If the rows cannot be read, this sample's own sums will be NaN too.
+            return stream.thinned(stride).unwrap_or_else(|| self.clone());
+        }
         Self {
             stride: self.stride * stride.max(1),
             ..self.clone()
         }
+    }
+
+    /// These rows with no offsets, so that the predictors are linear in the parameters.
+    #[must_use]
+    pub fn without_offsets(&self) -> Self {
+        let mut sample = self.clone();
+        sample
+            .predictors
+            .iter_mut()
+            .for_each(|predictor| predictor.offset = None);
+        sample.noting(|| Change::WithoutOffsets)
+    }
+
+    /// These rows with each weight squared, as a sandwich needs them.
+    #[must_use]
+    pub fn with_squared_weights(self) -> Self {
+        let squares = self.weights().map(|weights| {
+            weights
+                .iter()
+                .map(|weight| weight * weight)
+                .collect::<Vec<_>>()
+        });
+        self.with_weights(squares.map(Into::into))
+            .noting(|| Change::SquaredWeights)
+    }
+
+    /// Whether the rows are [read again](Sample::streamed) for each pass.
+    pub fn is_streamed(&self) -> bool {
+        self.stream.is_some()
+    }
+
+    fn noting(mut self, change: impl FnOnce() -> Change) -> Self {
+        if let Some(stream) = &mut self.stream {
+            stream.changes.push(change());
+        }
+        self
     }
 
     pub(super) fn blocks(&self) -> usize {

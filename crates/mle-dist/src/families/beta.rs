@@ -1,6 +1,8 @@
 use super::gamma;
 use crate::law::{self, Law};
-use crate::{Equation, Expr, Family, Manual, Observation, Point, Quantity, Requirement, Row, Shape, Start};
+use crate::{
+    Equation, Expr, Family, Manual, Observation, Point, Quantity, Requirement, Row, Shape, Start,
+};
 
 /// Shares between 0 and 1: `y ~ Beta(mu phi, (1 - mu) phi)`, where `mu = plogis(mean)` and
 /// `phi = exp(log_precision)`.
@@ -56,7 +58,9 @@ impl Family for Beta {
         let relative_variance = (y - mean.plogis()).square() / (mean.plogis() * (-mean).plogis());
         vec![
             Start::Regress(logit),
-            Start::Level(relative_variance, |share| (share.recip() - 1.0).max(1.0).ln()),
+            Start::Level(relative_variance, |share| {
+                (share.recip() - 1.0).max(1.0).ln()
+            }),
         ]
     }
 
@@ -67,7 +71,9 @@ impl Family for Beta {
 
     fn quantities<'g>(&self, row: &Row<'g>) -> Vec<Quantity<'g>> {
         let [mean, log_precision] = row.predictors();
-        vec![Quantity::variance(mean.plogis() * (-mean).plogis() * (-log_precision).plogis())]
+        vec![Quantity::variance(
+            mean.plogis() * (-mean).plogis() * (-log_precision).plogis(),
+        )]
     }
 
     fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {
@@ -78,7 +84,9 @@ impl Family for Beta {
     /// There are none where a small second shape puts real probability closer to 1 than any number
     /// can be, since a sum over numbers would then be wrong.
     fn possibilities(&self, at: &Point<'_>) -> Option<Vec<(Observation, f64)>> {
-        let law = self.law(at).filter(|law| law.cdf(1.0_f64.next_down()) > 1.0 - 1e-6)?;
+        let law = self
+            .law(at)
+            .filter(|law| law.cdf(1.0_f64.next_down()) > 1.0 - 1e-6)?;
         Some(Observation::weighted(law.nodes()))
     }
 }

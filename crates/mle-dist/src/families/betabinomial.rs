@@ -1,7 +1,10 @@
 use super::binary::successes_in_trials;
 use super::negbin;
 use crate::law::{self, Law};
-use crate::{Boundary, Equation, Error, Expr, Family, Manual, Margin, Point, Quantity, Ratio, Requirement, Role, Row, Shape, SpecialCase, Start};
+use crate::{
+    Boundary, Equation, Error, Expr, Family, Manual, Margin, Point, Quantity, Ratio, Requirement,
+    Role, Row, Shape, SpecialCase, Start,
+};
 
 /// Overdispersed successes in trials: binomial, with a probability drawn from
 /// `Beta(mu phi, (1 - mu) phi)`, where `mu = plogis(mean)` and `phi = exp(log_precision)`.
@@ -38,12 +41,18 @@ impl Family for BetaBinomial {
         if shape.has(&Role::Trials) {
             return Ok(());
         }
-        Err(Error::needs(self.name(), "the number of trials: give --trials"))
+        Err(Error::needs(
+            self.name(),
+            "the number of trials: give --trials",
+        ))
     }
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
         let binomial = Boundary::above("the counts vary no more than binomial ones");
-        vec![Equation::mean().with_ratio(Ratio::Odds), Equation::log_of("precision", 1).ending_at(binomial)]
+        vec![
+            Equation::mean().with_ratio(Ratio::Odds),
+            Equation::log_of("precision", 1).ending_at(binomial),
+        ]
     }
 
     /// The successes and failures are independent negative binomials, given their sum. That form
@@ -51,7 +60,9 @@ impl Family for BetaBinomial {
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
         let ([mean, log_precision], y, trials) = (row.predictors(), row.response(), trials(row));
         let logit = mean.max(-FARTHEST_LOGIT).min(FARTHEST_LOGIT);
-        let log_size = log_precision.max(LEAST_LOG_PRECISION).min(MOST_LOG_PRECISION);
+        let log_size = log_precision
+            .max(LEAST_LOG_PRECISION)
+            .min(MOST_LOG_PRECISION);
         let part = |count, log_share: Expr<'g>| {
             negbin::log_probability(count, trials.ln() + log_share, -(log_size + log_share))
         };
@@ -60,7 +71,8 @@ impl Family for BetaBinomial {
         let beyond = some * (mean + FARTHEST_LOGIT).min(0.0)
             + not_all * (FARTHEST_LOGIT - mean).min(0.0)
             + some * not_all * (log_precision - LEAST_LOG_PRECISION).min(0.0);
-        part(y, logit.log_plogis()) + part(trials - y, (-logit).log_plogis()) - part(trials, row.constant(0.0))
+        part(y, logit.log_plogis()) + part(trials - y, (-logit).log_plogis())
+            - part(trials, row.constant(0.0))
             + beyond
     }
 
@@ -69,15 +81,22 @@ impl Family for BetaBinomial {
     }
 
     fn special_cases(&self) -> Vec<SpecialCase> {
-vec![SpecialCase::of("logit").at("log_precision", f64::INFINITY)]
-}
+        vec![SpecialCase::of("logit").at("log_precision", f64::INFINITY)]
+    }
 
     fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
-        vec![super::binary::margin(row.response(), trials(row), row.all_predictors()[0])]
+        vec![super::binary::margin(
+            row.response(),
+            trials(row),
+            row.all_predictors()[0],
+        )]
     }
 
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
-        vec![Start::Level(row.response() / trials(row), law::qlogis), Start::At(1.5)]
+        vec![
+            Start::Level(row.response() / trials(row), law::qlogis),
+            Start::At(1.5),
+        ]
     }
 
     fn mean<'g>(&self, row: &Row<'g>) -> Option<Expr<'g>> {
@@ -90,7 +109,11 @@ vec![SpecialCase::of("logit").at("log_precision", f64::INFINITY)]
         let (count, correlation) = (trials * mean.plogis(), (-log_precision).plogis());
         vec![
             Quantity::new("count", "expected number of successes", count),
-            Quantity::new("correlation", "correlation between two trials of one row", correlation),
+            Quantity::new(
+                "correlation",
+                "correlation between two trials of one row",
+                correlation,
+            ),
             Quantity::variance(count * (-mean).plogis() * (1.0 + (trials - 1.0) * correlation)),
         ]
     }

@@ -1,9 +1,9 @@
 //! Binary and binomial responses: `P(success) = F(mean / exp(log_scale))`, for three choices of F.
 
 use crate::law::{self, Law, pnorm, qnorm};
-use crate::{Margin, 
-    Equation, Expr, Family, Manual, Point, Quantity, Ratio, Regressors, Requirement, ResponseKind, Role,
-    Row, Shape, Start,
+use crate::{
+    Equation, Expr, Family, Manual, Margin, Point, Quantity, Ratio, Regressors, Requirement,
+    ResponseKind, Role, Row, Shape, Start,
 };
 
 /// Binary or binomial responses with the logistic link.
@@ -168,8 +168,10 @@ impl<L: Link> Family for L {
     }
 
     fn equations(&self, shape: &Shape) -> Vec<Equation> {
-        let scale = (shape.parts > 1)
-            .then(|| Equation::new("log_scale", Regressors::PartWithoutIntercept(1)).looking_from(&[-1.5, 1.5]));
+        let scale = (shape.parts > 1).then(|| {
+            Equation::new("log_scale", Regressors::PartWithoutIntercept(1))
+                .looking_from(&[-1.5, 1.5])
+        });
         // A scale that varies gives each row a ratio of its own.
         let mean = Equation::mean().with_ratio(L::RATIO.filter(|_| scale.is_none()));
         [mean].into_iter().chain(scale).collect()

@@ -2,7 +2,8 @@ use super::mlogit::{Softmax, softmax_law};
 use super::utility;
 use crate::law::Law;
 use crate::{
-    Equation, Error, Expr, Family, Manual, Margin, Point, Ratio, Requirement, ResponseKind, Row, Shape, Start,
+    Equation, Error, Expr, Family, Manual, Margin, Point, Ratio, Requirement, ResponseKind, Row,
+    Shape, Start,
 };
 
 /// McFadden's conditional logit: `P(j)` is proportional to `exp(x_j b + z g_j)` over a choice set.
@@ -39,9 +40,13 @@ impl Family for Clogit {
     }
 
     fn equations(&self, shape: &Shape) -> Vec<Equation> {
-        let ratios = [Ratio::Odds].into_iter().chain(std::iter::repeat(Ratio::RelativeRisk));
+        let ratios = [Ratio::Odds]
+            .into_iter()
+            .chain(std::iter::repeat(Ratio::RelativeRisk));
         let equations = utility::equations(shape).into_iter().zip(ratios);
-        equations.map(|(equation, ratio)| equation.with_ratio(ratio)).collect()
+        equations
+            .map(|(equation, ratio)| equation.with_ratio(ratio))
+            .collect()
     }
 
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {

@@ -1,13 +1,19 @@
 //! Accelerated failure times: `ln(t) = mean + sigma e`, where `t` may be censored on the right.
 
-#![allow(non_upper_case_globals, reason = "the constants are used like the other families' unit structs")]
+#![allow(
+    non_upper_case_globals,
+    reason = "the constants are used like the other families' unit structs"
+)]
 
 use std::f64::consts::{LN_2, PI};
 
 use rand::Rng;
 
 use crate::law::{self, Law, LogTimeError};
-use crate::{Equation, Expr, Family, Manual, Margin, Observation, Point, Quantity, Ratio, Requirement, Role, Row, Shape, SpecialCase, Start};
+use crate::{
+    Equation, Expr, Family, Manual, Margin, Observation, Point, Quantity, Ratio, Requirement, Role,
+    Row, Shape, SpecialCase, Start,
+};
 
 /// A model of durations. The four that exist are constants of this type.
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +25,8 @@ pub struct Duration {
     scaled: bool,
 }
 
-const EXAMPLE: &str = r#""durat ~ workprg + priors + alcohol + age" fixtures/recid.csv --event returned"#;
+const EXAMPLE: &str =
+    r#""durat ~ workprg + priors + alcohol + age" fixtures/recid.csv --event returned"#;
 
 /// Durations with a constant hazard.
 pub const Exponential: Duration = Duration {
@@ -72,7 +79,10 @@ pub const LogLogistic: Duration = Duration {
 /// The location and the log of the scale.
 fn parameters<'g>(row: &Row<'g>) -> (Expr<'g>, Expr<'g>) {
     let predictors = row.all_predictors();
-    (predictors[0], predictors.get(1).copied().unwrap_or(row.constant(0.0)))
+    (
+        predictors[0],
+        predictors.get(1).copied().unwrap_or(row.constant(0.0)),
+    )
 }
 
 impl Duration {
@@ -81,7 +91,9 @@ impl Duration {
         match self.error {
             LogTimeError::ExtremeValue => (1.0 + power).lgamma(),
             LogTimeError::Normal => 0.5 * power.square(),
-            LogTimeError::Logistic => power.lt(1.0).select((PI * power / (PI * power).sin()).ln(), f64::NAN),
+            LogTimeError::Logistic => power
+                .lt(1.0)
+                .select((PI * power / (PI * power).sin()).ln(), f64::NAN),
         }
     }
 }
@@ -101,7 +113,10 @@ impl Family for Duration {
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
         let scale = self.scaled.then(|| Equation::log_of("sigma", 1));
-        [Equation::mean().with_ratio(Ratio::Time)].into_iter().chain(scale).collect()
+        [Equation::mean().with_ratio(Ratio::Time)]
+            .into_iter()
+            .chain(scale)
+            .collect()
     }
 
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
@@ -118,15 +133,28 @@ impl Family for Duration {
 
     fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {
         let event = row.column(&Role::Event).map(|event| {
-            Requirement::on(Role::Event, event.equals(0.0) | event.equals(1.0), "1 for a failure or 0 for a censored time")
+            Requirement::on(
+                Role::Event,
+                event.equals(0.0) | event.equals(1.0),
+                "1 for a failure or 0 for a censored time",
+            )
         });
-        [Requirement::response(row.response().gt(0.0), "a time above zero")].into_iter().chain(event).collect()
+        [Requirement::response(
+            row.response().gt(0.0),
+            "a time above zero",
+        )]
+        .into_iter()
+        .chain(event)
+        .collect()
     }
 
     fn special_cases(&self) -> Vec<SpecialCase> {
-let is_weibull = self.scaled && self.error == LogTimeError::ExtremeValue;
-is_weibull.then(|| SpecialCase::of("exponential").at("log_sigma", 0.0)).into_iter().collect()
-}
+        let is_weibull = self.scaled && self.error == LogTimeError::ExtremeValue;
+        is_weibull
+            .then(|| SpecialCase::of("exponential").at("log_sigma", 0.0))
+            .into_iter()
+            .collect()
+    }
 
     fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
         let ([location], log_time) = (row.predictors(), row.response().ln());
@@ -154,7 +182,11 @@ is_weibull.then(|| SpecialCase::of("exponential").at("log_sigma", 0.0)).into_ite
         let (location, log_sigma) = parameters(row);
         let sigma = log_sigma.exp();
         let (first, second) = (self.log_moment(sigma), self.log_moment(2.0 * sigma));
-        let median_error = if self.error == LogTimeError::ExtremeValue { LN_2.ln() } else { 0.0 };
+        let median_error = if self.error == LogTimeError::ExtremeValue {
+            LN_2.ln()
+        } else {
+            0.0
+        };
         vec![
             Quantity::new("latent", "location of the log of the time", location),
             Quantity::variance((2.0 * (location + first)).exp() * (second - 2.0 * first).exp_m1()),

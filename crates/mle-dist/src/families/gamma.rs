@@ -1,5 +1,8 @@
 use crate::law::{self, Law};
-use crate::{Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Ratio, Requirement, Row, Shape, SpecialCase, Start};
+use crate::{
+    Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Ratio, Requirement, Row, Shape,
+    SpecialCase, Start,
+};
 
 /// Positive amounts whose spread is in proportion to their mean `mu = exp(mean)`. The variance is
 /// `mu^2 / exp(log_shape)`.
@@ -31,7 +34,10 @@ impl Family for Gamma {
     }
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
-        vec![Equation::mean().with_ratio(Ratio::Mean), Equation::log_of("shape", 1)]
+        vec![
+            Equation::mean().with_ratio(Ratio::Mean),
+            Equation::log_of("shape", 1),
+        ]
     }
 
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
@@ -40,14 +46,17 @@ impl Family for Gamma {
     }
 
     fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {
-        vec![Requirement::response(row.response().gt(0.0), "above zero; leave the row out with --where, or model the zeros with `tobit`")]
+        vec![Requirement::response(
+            row.response().gt(0.0),
+            "above zero; leave the row out with --where, or model the zeros with `tobit`",
+        )]
     }
 
     fn special_cases(&self) -> Vec<SpecialCase> {
-vec![SpecialCase::of("exponential").at("log_shape", 0.0)]
-}
+        vec![SpecialCase::of("exponential").at("log_shape", 0.0)]
+    }
 
-fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
+    fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
         let ([log_mean], y) = (row.predictors(), row.response());
         let log_ratio = y.ln() - log_mean;
         vec![

@@ -2,7 +2,10 @@ use rand::Rng;
 
 use super::limits;
 use crate::law::{self, Law};
-use crate::{Equation, Error, Expr, Family, Manual, Margin, Observation, Point, Quantity, Regressors, Requirement, Role, Row, Shape, Start};
+use crate::{
+    Equation, Error, Expr, Family, Manual, Margin, Observation, Point, Quantity, Regressors,
+    Requirement, Role, Row, Shape, Start,
+};
 
 /// A normal outcome that is seen only in [selected](Role::Selected) rows, where the error of the
 /// selection's probit has correlation `tanh(atanh_rho)` with the outcome's.
@@ -21,11 +24,19 @@ fn selected<'g>(row: &Row<'g>) -> Expr<'g> {
 
 fn joint(at: &Point<'_>) -> law::Selection {
     let [_, _, atanh_rho, index] = at.predictors();
-    law::Selection { outcome: limits::latent(at), atanh_rho, index }
+    law::Selection {
+        outcome: limits::latent(at),
+        atanh_rho,
+        index,
+    }
 }
 
 fn observation(outcome: Option<f64>) -> Observation {
-    Observation::with(outcome.unwrap_or(f64::NAN), Role::Selected, f64::from(outcome.is_some()))
+    Observation::with(
+        outcome.unwrap_or(f64::NAN),
+        Role::Selected,
+        f64::from(outcome.is_some()),
+    )
 }
 
 impl Family for Heckman {
@@ -50,13 +61,18 @@ impl Family for Heckman {
         if shape.has(&Role::Selected) || !shape.has(&Role::Response) {
             return Ok(());
         }
-        Err(Error::needs(self.name(), r#"a selection equation, such as --selection "works ~ kids + age""#))
+        Err(Error::needs(
+            self.name(),
+            r#"a selection equation, such as --selection "works ~ kids + age""#,
+        ))
     }
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
         let mut equations = limits::equations();
         equations.extend([
-            Equation::new("atanh_rho", Regressors::Part(2)).shown_as("rho", f64::tanh).looking_from(&[-2.5, -1.2, -0.4, 0.4, 1.2, 2.5]),
+            Equation::new("atanh_rho", Regressors::Part(2))
+                .shown_as("rho", f64::tanh)
+                .looking_from(&[-2.5, -1.2, -0.4, 0.4, 1.2, 2.5]),
             Equation::new("selection", Regressors::Selection),
         ]);
         equations
@@ -65,11 +81,14 @@ impl Family for Heckman {
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
         let [mean, log_sigma, atanh_rho, index] = row.predictors();
         let z = (row.response() - mean) * (-log_sigma).exp();
-        let Some(selected) = row.column(&Role::Selected) else { return z.log_dnorm() - log_sigma; };
-// This is (index + rho z) / sqrt(1 - rho^2), with no 1 - rho^2 to cancel.
+        let Some(selected) = row.column(&Role::Selected) else {
+            return z.log_dnorm() - log_sigma;
+        };
+        // This is (index + rho z) / sqrt(1 - rho^2), with no 1 - rho^2 to cancel.
         let (up, down) = (0.5 * atanh_rho.exp(), 0.5 * (-atanh_rho).exp());
         let given_outcome = index * (up + down) + z * (up - down);
-        selected.select(given_outcome, -index).log_pnorm() + selected.select(z.log_dnorm() - log_sigma, 0.0)
+        selected.select(given_outcome, -index).log_pnorm()
+            + selected.select(z.log_dnorm() - log_sigma, 0.0)
     }
 
     fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {
@@ -80,7 +99,10 @@ impl Family for Heckman {
                 selected.equals(0.0) | selected.equals(1.0),
                 "1 where the outcome is seen and 0 elsewhere; recode it, as in I(hours > 0)",
             ),
-            Requirement::response(!selected | !row.response().is_nan(), "a number in every selected row"),
+            Requirement::response(
+                !selected | !row.response().is_nan(),
+                "a number in every selected row",
+            ),
         ]
     }
 
@@ -89,7 +111,10 @@ impl Family for Heckman {
     }
 
     fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
-        vec![Margin::binary(selected(row), row.all_predictors()[SELECTION])]
+        vec![Margin::binary(
+            selected(row),
+            row.all_predictors()[SELECTION],
+        )]
     }
 
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
@@ -109,10 +134,26 @@ impl Family for Heckman {
         let conditional = mean + atanh_rho.tanh() * log_sigma.exp() * index.inverse_mills();
         vec![
             Quantity::new("selected", "probability of being selected", index.pnorm()),
-            Quantity::new("conditional", "mean given that the row is selected", conditional),
-            Quantity::new("unconditional", "mean when an unseen outcome counts as zero", index.pnorm() * conditional),
-            Quantity::new("mills", "inverse Mills ratio of the selection", index.inverse_mills()),
-            Quantity::new("variance", "variance of the outcome before selection", (2.0 * log_sigma).exp()),
+            Quantity::new(
+                "conditional",
+                "mean given that the row is selected",
+                conditional,
+            ),
+            Quantity::new(
+                "unconditional",
+                "mean when an unseen outcome counts as zero",
+                index.pnorm() * conditional,
+            ),
+            Quantity::new(
+                "mills",
+                "inverse Mills ratio of the selection",
+                index.inverse_mills(),
+            ),
+            Quantity::new(
+                "variance",
+                "variance of the outcome before selection",
+                (2.0 * log_sigma).exp(),
+            ),
         ]
     }
 
@@ -126,16 +167,31 @@ impl Family for Heckman {
 
     /// The outcome's place in its distribution given selection.
     fn probability_range(&self, at: &Point<'_>) -> Option<[f64; 2]> {
-        let y = at.column(&Role::Response).filter(|_| at.column(&Role::Selected) != Some(0.0))?;
-        let below = joint(at).nodes(y).iter().fold(0.0, |sum, (_, weight)| sum + weight);
+        let y = at
+            .column(&Role::Response)
+            .filter(|_| at.column(&Role::Selected) != Some(0.0))?;
+        let below = joint(at)
+            .nodes(y)
+            .iter()
+            .fold(0.0, |sum, (_, weight)| sum + weight);
         Some([below.min(1.0); 2])
     }
 
     fn possibilities(&self, at: &Point<'_>) -> Option<Vec<(Observation, f64)>> {
         // What an unselected row would have shown depends on regressors that it may lack.
-let joint = (!at.shape.stand_ins).then(|| joint(at))?;
-        let (chance, unseen) = (law::pnorm(joint.index), (observation(None), law::pnorm(-joint.index)));
-        let seen = joint.nodes(f64::INFINITY).into_iter().map(|(y, weight)| (observation(Some(y)), chance * weight));
-        Some(seen.chain([unseen]).filter(|(_, weight)| *weight > 1e-20).collect())
+        let joint = (!at.shape.stand_ins).then(|| joint(at))?;
+        let (chance, unseen) = (
+            law::pnorm(joint.index),
+            (observation(None), law::pnorm(-joint.index)),
+        );
+        let seen = joint
+            .nodes(f64::INFINITY)
+            .into_iter()
+            .map(|(y, weight)| (observation(Some(y)), chance * weight));
+        Some(
+            seen.chain([unseen])
+                .filter(|(_, weight)| *weight > 1e-20)
+                .collect(),
+        )
     }
 }

@@ -3,18 +3,27 @@
 use super::count::{self, Count};
 use super::poisson::is_count;
 use crate::law::{self, Law};
-use crate::{Equation, Expr, Family, Manual, Margin, Point, Quantity, Requirement, Row, Shape, SpecialCase, Start};
+use crate::{
+    Equation, Expr, Family, Manual, Margin, Point, Quantity, Requirement, Row, Shape, SpecialCase,
+    Start,
+};
 
 /// A hurdle model, whose count is negative binomial if `DISPERSED` and otherwise Poisson.
 #[derive(Clone, Copy, Debug)]
 pub struct Hurdle<const DISPERSED: bool>;
 
 /// A logit for any count at all, and a Poisson for the positive ones.
-#[allow(non_upper_case_globals, reason = "it is used like the other families' unit structs")]
+#[allow(
+    non_upper_case_globals,
+    reason = "it is used like the other families' unit structs"
+)]
 pub const HurdlePoisson: Hurdle<false> = Hurdle;
 
 /// A logit for any count at all, and a negative binomial for the positive ones.
-#[allow(non_upper_case_globals, reason = "it is used like the other families' unit structs")]
+#[allow(
+    non_upper_case_globals,
+    reason = "it is used like the other families' unit structs"
+)]
 pub const HurdleNegBin: Hurdle<true> = Hurdle;
 
 /// Past this log of alpha a positive count is logarithmic, and depends on alpha times the mean alone.
@@ -25,7 +34,10 @@ const SURELY_ONE: f64 = -90.0;
 /// A count with the same positive part, whose chance of being positive does not underflow; and how
 /// far the log-mean was raised to make it so.
 fn positive_part<'g>(row: &Row<'g>) -> (Count<Expr<'g>>, Expr<'g>) {
-    let Count { log_mean, log_dispersion } = Count::of(row.all_predictors());
+    let Count {
+        log_mean,
+        log_dispersion,
+    } = Count::of(row.all_predictors());
     let log_mean = log_dispersion.map_or(log_mean, |log| log_mean + (log - LOGARITHMIC).max(0.0));
     let count = Count {
         log_mean: log_mean.max(SURELY_ONE),
@@ -41,7 +53,11 @@ fn conditional_mean(count: Count<Expr<'_>>) -> Expr<'_> {
 
 impl<const DISPERSED: bool> Family for Hurdle<DISPERSED> {
     fn name(&self) -> &str {
-        if DISPERSED { "hurdle-negbin" } else { "hurdle-poisson" }
+        if DISPERSED {
+            "hurdle-negbin"
+        } else {
+            "hurdle-poisson"
+        }
     }
 
     fn manual(&self) -> Manual {
@@ -80,14 +96,17 @@ impl<const DISPERSED: bool> Family for Hurdle<DISPERSED> {
     }
 
     fn special_cases(&self) -> Vec<SpecialCase> {
-let poisson = SpecialCase::of("hurdle-poisson").at("log_dispersion", f64::NEG_INFINITY);
-DISPERSED.then_some(poisson).into_iter().collect()
-}
+        let poisson = SpecialCase::of("hurdle-poisson").at("log_dispersion", f64::NEG_INFINITY);
+        DISPERSED.then_some(poisson).into_iter().collect()
+    }
 
     fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
         let ([log_mean, positive], y) = (row.predictors(), row.response());
         // As its mean vanishes, a count without its zero is surely 1.
-        vec![Margin::open_where(y.equals(1.0), y.select(-log_mean, 0.0)), Margin::binary(y, positive)]
+        vec![
+            Margin::open_where(y.equals(1.0), y.select(-log_mean, 0.0)),
+            Margin::binary(y, positive),
+        ]
     }
 
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
@@ -111,19 +130,32 @@ DISPERSED.then_some(poisson).into_iter().collect()
         let mean = positive.plogis() * conditional;
         vec![
             Quantity::new("latent", "mean of the count with its zero", log_mean.exp()),
-            Quantity::new("positive", "probability of a positive count", positive.plogis()),
-            Quantity::new("conditional", "mean given that the count is positive", conditional),
+            Quantity::new(
+                "positive",
+                "probability of a positive count",
+                positive.plogis(),
+            ),
+            Quantity::new(
+                "conditional",
+                "mean given that the count is positive",
+                conditional,
+            ),
             Quantity::variance(mean * (count.spread() + (count.log_mean.exp() - mean))),
         ]
     }
 
     fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {
         let ([_, positive], count) = (at.predictors(), Count::of(at.all_predictors));
-        let excess = count.log_dispersion.map_or(0.0, |log| (log - LOGARITHMIC).max(0.0));
+        let excess = count
+            .log_dispersion
+            .map_or(0.0, |log| (log - LOGARITHMIC).max(0.0));
         let count = Count {
             log_mean: (count.log_mean + excess).clamp(SURELY_ONE, f64::INFINITY),
             log_dispersion: count.log_dispersion.map(|log| log - excess),
         };
-        Some(Box::new(law::Hurdle { positive: law::plogis(positive), count: count.law() }))
+        Some(Box::new(law::Hurdle {
+            positive: law::plogis(positive),
+            count: count.law(),
+        }))
     }
 }

@@ -2,7 +2,10 @@ use rand::Rng;
 
 use super::limits::{self, Limits};
 use crate::law::Law;
-use crate::{Margin, Equation, Error, Expr, Family, Manual, Observation, Point, Quantity, Requirement, Role, Row, Shape, Start};
+use crate::{
+    Equation, Error, Expr, Family, Manual, Margin, Observation, Point, Quantity, Requirement, Role,
+    Row, Shape, Start,
+};
 
 /// A normal value that is known only to lie between the response and an [upper](Role::Upper) bound.
 /// A bound that is NaN is open, and equal bounds give the value exactly.
@@ -11,8 +14,14 @@ pub struct Interval;
 
 /// The bounds, infinite where they are open.
 fn bounds<'g>(row: &Row<'g>) -> [Expr<'g>; 2] {
-    let (lower, upper) = (row.response(), row.column(&Role::Upper).unwrap_or(row.response()));
-    [lower.is_nan().select(f64::NEG_INFINITY, lower), upper.is_nan().select(f64::INFINITY, upper)]
+    let (lower, upper) = (
+        row.response(),
+        row.column(&Role::Upper).unwrap_or(row.response()),
+    );
+    [
+        lower.is_nan().select(f64::NEG_INFINITY, lower),
+        upper.is_nan().select(f64::INFINITY, upper),
+    ]
 }
 
 impl Family for Interval {
@@ -41,7 +50,10 @@ impl Family for Interval {
         if shape.has(&Role::Upper) || !shape.has(&Role::Response) {
             return Ok(());
         }
-        Err(Error::needs(self.name(), "the upper bounds: give their column with --upper"))
+        Err(Error::needs(
+            self.name(),
+            "the upper bounds: give their column with --upper",
+        ))
     }
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
@@ -51,14 +63,22 @@ impl Family for Interval {
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
         let ([mean, log_sigma], [lower, upper]) = (row.predictors(), bounds(row));
         let exact = ((lower - mean) * (-log_sigma).exp()).log_dnorm() - log_sigma;
-        let bracket = Limits { left: Some(lower), right: Some(upper) };
-        lower.equals(upper).select(exact, bracket.log_inside(mean, log_sigma))
+        let bracket = Limits {
+            left: Some(lower),
+            right: Some(upper),
+        };
+        lower
+            .equals(upper)
+            .select(exact, bracket.log_inside(mean, log_sigma))
     }
 
     fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {
         let [lower, upper] = bounds(row);
         vec![
-            Requirement::response(lower.lt(f64::INFINITY), "a lower bound: a number, or missing if there is none"),
+            Requirement::response(
+                lower.lt(f64::INFINITY),
+                "a lower bound: a number, or missing if there is none",
+            ),
             Requirement::on(
                 Role::Upper,
                 lower.le(upper) & upper.gt(f64::NEG_INFINITY),
@@ -82,7 +102,10 @@ impl Family for Interval {
         let middle = 0.5 * (low + high);
         vec![
             Start::Regress(middle),
-            Start::Level((middle - mean).square() + (high - low).square() / 12.0, |variance| 0.5 * variance.ln()),
+            Start::Level(
+                (middle - mean).square() + (high - low).square() / 12.0,
+                |variance| 0.5 * variance.ln(),
+            ),
         ]
     }
 
@@ -93,7 +116,10 @@ impl Family for Interval {
 
     fn quantities<'g>(&self, row: &Row<'g>) -> Vec<Quantity<'g>> {
         let [mean, log_sigma] = row.predictors();
-        vec![Quantity::variance((2.0 * log_sigma).exp()), Quantity::median(mean)]
+        vec![
+            Quantity::variance((2.0 * log_sigma).exp()),
+            Quantity::median(mean),
+        ]
     }
 
     fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {
@@ -106,8 +132,17 @@ impl Family for Interval {
     }
 
     fn probability_range(&self, at: &Point<'_>) -> Option<[f64; 2]> {
-        let reached = |bound: f64, open| if bound.is_nan() { open } else { limits::latent(at).cdf(bound) };
-        Some([reached(at.column(&Role::Response)?, 0.0), reached(at.column(&Role::Upper)?, 1.0)])
+        let reached = |bound: f64, open| {
+            if bound.is_nan() {
+                open
+            } else {
+                limits::latent(at).cdf(bound)
+            }
+        };
+        Some([
+            reached(at.column(&Role::Response)?, 0.0),
+            reached(at.column(&Role::Upper)?, 1.0),
+        ])
     }
 
     fn possibilities(&self, _: &Point<'_>) -> Option<Vec<(Observation, f64)>> {

@@ -1,8 +1,8 @@
 use super::category::{all_but_base, check_outcomes, is_an_outcome, pick, with_base};
 use crate::law::{Categorical, Law};
-use crate::{Margin, 
-    Equation, Error, Expr, Family, Manual, Point, Ratio, Regressors, Requirement, ResponseKind, Row,
-    Shape, Start,
+use crate::{
+    Equation, Error, Expr, Family, Manual, Margin, Point, Ratio, Regressors, Requirement,
+    ResponseKind, Row, Shape, Start,
 };
 
 /// Unordered categories: `P(y = j)` is proportional to `exp(x b_j)`, where the base's `b` is zero.
@@ -79,7 +79,9 @@ impl Family for Mlogit {
 
     fn equations(&self, shape: &Shape) -> Vec<Equation> {
         all_but_base(shape)
-            .map(|outcome| Equation::new(outcome, Regressors::Part(0)).with_ratio(Ratio::RelativeRisk))
+            .map(|outcome| {
+                Equation::new(outcome, Regressors::Part(0)).with_ratio(Ratio::RelativeRisk)
+            })
             .collect()
     }
 
@@ -94,7 +96,10 @@ impl Family for Mlogit {
     fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
         let utilities = with_base(row.shape(), row.all_predictors(), row.constant(0.0));
         let chosen = pick(row.response(), &utilities);
-        utilities.iter().map(|&other| Margin::open(chosen - other)).collect()
+        utilities
+            .iter()
+            .map(|&other| Margin::open(chosen - other))
+            .collect()
     }
 
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {

@@ -119,7 +119,9 @@ impl Family for Mprobit {
     fn check(&self, shape: &Shape) -> Result<(), Error> {
         let (count, most) = (shape.outcomes.len(), Self::MAX_ALTERNATIVES);
         let needed = if count > most {
-            format!("at most {most} alternatives, and there are {count}; merge some, or fit `clogit`")
+            format!(
+                "at most {most} alternatives, and there are {count}; merge some, or fit `clogit`"
+            )
         } else if !(1..=Simulation::MAX_DRAWS).contains(&shape.simulation.draws) {
             format!("--draws from 1 to {}", Simulation::MAX_DRAWS)
         } else {
@@ -135,7 +137,10 @@ impl Family for Mprobit {
             entry => entry,
         });
         let mut equations = utility::equations(shape);
-        equations.push(Equation::new("cholesky", Regressors::Scalars(terms.collect())));
+        equations.push(Equation::new(
+            "cholesky",
+            Regressors::Scalars(terms.collect()),
+        ));
         equations
     }
 
@@ -166,10 +171,14 @@ impl Family for Mprobit {
     fn rough_log_density<'g>(&self, row: &Row<'g>) -> Option<Expr<'g>> {
         /// About the ratio of a logit's coefficients to a probit's.
         const LOGIT_SCALE: f64 = 1.65;
-        let (utilities, entries) = row.all_predictors().split_at(utility::predictors(row.shape()));
+        let (utilities, entries) = row
+            .all_predictors()
+            .split_at(utility::predictors(row.shape()));
         let scaled: Vec<_> = utilities.iter().map(|&part| LOGIT_SCALE * part).collect();
         let strays = entries.iter().zip(independent_errors(row.shape()));
-        let tether = row.graph().sum(strays.map(|(&entry, start)| (entry - start).square()));
+        let tether = row
+            .graph()
+            .sum(strays.map(|(&entry, start)| (entry - start).square()));
         Some(Clogit.log_density(&row.with_predictors(&scaled)) - tether)
     }
 
@@ -182,19 +191,28 @@ impl Family for Mprobit {
             return Vec::new();
         };
         let (root, base) = (root(graph, shape, parameters), &shape.outcomes[shape.base]);
-        let names: Vec<_> = all_but_base(shape).map(|name| format!("{name} - {base}")).collect();
-        let covariance = |i: usize, j: usize| graph.sum(root[i].iter().zip(&root[j]).map(|(&a, &b)| a * b));
+        let names: Vec<_> = all_but_base(shape)
+            .map(|name| format!("{name} - {base}"))
+            .collect();
+        let covariance =
+            |i: usize, j: usize| graph.sum(root[i].iter().zip(&root[j]).map(|(&a, &b)| a * b));
         let deviations = (1..root.len()).map(|i| Implied {
             of: names[i].clone(),
             unbounded: 0.5 * covariance(i, i).ln(),
-            natural: Natural { name: "sd", transform: f64::exp },
+            natural: Natural {
+                name: "sd",
+                transform: f64::exp,
+            },
         });
         let correlations = free_entries(shape).filter(|(i, j)| i != j).map(|(i, j)| {
             let rho = covariance(i, j) / (covariance(i, i) * covariance(j, j)).sqrt();
             Implied {
                 of: format!("{}, {}", names[j], names[i]),
                 unbounded: 0.5 * (rho.ln_1p() - (-rho).ln_1p()),
-                natural: Natural { name: "cor", transform: f64::tanh },
+                natural: Natural {
+                    name: "cor",
+                    transform: f64::tanh,
+                },
             }
         });
         deviations.chain(correlations).collect()
@@ -252,7 +270,9 @@ impl Law for HighestUtility {
         let normals: Vec<f64> = (1..count).map(|_| rng.sample(StandardNormal)).collect();
         let mut errors = vec![0.0; count - 1];
         errors[0] = normals[0];
-        for ((i, j), &value) in free_entries(&self.shape).zip(&self.predictors[utility::predictors(&self.shape)..]) {
+        for ((i, j), &value) in
+            free_entries(&self.shape).zip(&self.predictors[utility::predictors(&self.shape)..])
+        {
             errors[i] += normals[j] * if i == j { value.exp() } else { value };
         }
         errors.insert(self.shape.base, 0.0);

@@ -1,7 +1,10 @@
 use super::poisson::{self, is_count};
 use super::series::Dispersion;
 use crate::law::{self, Law};
-use crate::{Boundary, Equation, Expr, Family, Manual, Margin, Point, Quantity, Ratio, Requirement, Row, Shape, SpecialCase, Start};
+use crate::{
+    Boundary, Equation, Expr, Family, Manual, Margin, Point, Quantity, Ratio, Requirement, Row,
+    Shape, SpecialCase, Start,
+};
 
 /// Overdispersed counts: mean `mu = exp(mean)` and variance `mu + alpha mu^2`.
 #[derive(Clone, Copy, Debug)]
@@ -12,12 +15,19 @@ pub struct NegBin;
 /// The textbook's `lgamma(y + 1/alpha) - lgamma(1/alpha)` cancels as alpha falls. With Stirling's
 /// formula taken out on paper, what is left is a Poisson probability at a mean drawn towards `y`,
 /// and three terms that vanish with alpha.
-pub(super) fn log_probability<'g>(y: Expr<'g>, log_mean: Expr<'g>, log_dispersion: Expr<'g>) -> Expr<'g> {
+pub(super) fn log_probability<'g>(
+    y: Expr<'g>,
+    log_mean: Expr<'g>,
+    log_dispersion: Expr<'g>,
+) -> Expr<'g> {
     let (alpha, mean) = (Dispersion::from_log(log_dispersion), log_mean.exp());
     let shrink = 1.0 / (1.0 + alpha.value * mean);
     let pull = (1.0 + alpha.value * y) * shrink;
     // As one term, so that the two parts are never summed apart.
-    let stirling = y.select((alpha.inverse + y).stirling_error() - alpha.inverse.stirling_error(), 0.0);
+    let stirling = y.select(
+        (alpha.inverse + y).stirling_error() - alpha.inverse.stirling_error(),
+        0.0,
+    );
     poisson::log_probability(y, log_mean + pull.ln()) + alpha.damping((y - mean) * shrink, pull)
         - 0.5 * (alpha.value * y).ln_1p()
         + stirling
@@ -25,7 +35,9 @@ pub(super) fn log_probability<'g>(y: Expr<'g>, log_mean: Expr<'g>, log_dispersio
 
 pub(super) fn dispersion_equation(part: usize) -> Equation {
     let poisson = Boundary::below("alpha is 0, for the counts vary no more than Poisson ones");
-    Equation::log_of("dispersion", part).shown_as("alpha", f64::exp).ending_at(poisson)
+    Equation::log_of("dispersion", part)
+        .shown_as("alpha", f64::exp)
+        .ending_at(poisson)
 }
 
 /// Whatever the mean, a zero becomes certain as the dispersion grows.
@@ -47,7 +59,10 @@ impl Family for NegBin {
     }
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
-        vec![Equation::mean().with_ratio(Ratio::Rate), dispersion_equation(1)]
+        vec![
+            Equation::mean().with_ratio(Ratio::Rate),
+            dispersion_equation(1),
+        ]
     }
 
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
@@ -60,11 +75,14 @@ impl Family for NegBin {
     }
 
     fn special_cases(&self) -> Vec<SpecialCase> {
-vec![SpecialCase::of("poisson").at("log_dispersion", f64::NEG_INFINITY)]
-}
+        vec![SpecialCase::of("poisson").at("log_dispersion", f64::NEG_INFINITY)]
+    }
 
     fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
-        vec![poisson::margin(row), dispersion_margin(row.response(), row.all_predictors()[1])]
+        vec![
+            poisson::margin(row),
+            dispersion_margin(row.response(), row.all_predictors()[1]),
+        ]
     }
 
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
@@ -72,7 +90,9 @@ vec![SpecialCase::of("poisson").at("log_dispersion", f64::NEG_INFINITY)]
         let mean = log_mean.exp();
         vec![
             Start::Level(y, f64::ln),
-            Start::Level(((y - mean).square() - y) / mean.square(), |alpha| alpha.clamp(0.05, 5.0).ln()),
+            Start::Level(((y - mean).square() - y) / mean.square(), |alpha| {
+                alpha.clamp(0.05, 5.0).ln()
+            }),
         ]
     }
 
@@ -83,7 +103,9 @@ vec![SpecialCase::of("poisson").at("log_dispersion", f64::NEG_INFINITY)]
 
     fn quantities<'g>(&self, row: &Row<'g>) -> Vec<Quantity<'g>> {
         let [log_mean, log_dispersion] = row.predictors();
-        vec![Quantity::variance(log_mean.exp() + (log_dispersion + 2.0 * log_mean).exp())]
+        vec![Quantity::variance(
+            log_mean.exp() + (log_dispersion + 2.0 * log_mean).exp(),
+        )]
     }
 
     fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {

@@ -45,7 +45,10 @@ impl Family for Normal {
 
     fn quantities<'g>(&self, row: &Row<'g>) -> Vec<Quantity<'g>> {
         let [mean, log_variance] = row.predictors();
-        vec![Quantity::variance(log_variance.exp()), Quantity::median(mean)]
+        vec![
+            Quantity::variance(log_variance.exp()),
+            Quantity::median(mean),
+        ]
     }
 
     fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {

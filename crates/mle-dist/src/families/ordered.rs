@@ -3,9 +3,9 @@
 use super::binary::{Link, Logit, Probit};
 use super::category::{check_outcomes, is_an_outcome, pick};
 use crate::law::{Categorical, Law};
-use crate::{Margin, 
-    Equation, Error, Expr, Family, Manual, Point, Quantity, Regressors, Requirement, ResponseKind,
-    Row, Shape, Start,
+use crate::{
+    Equation, Error, Expr, Family, Manual, Margin, Point, Quantity, Regressors, Requirement,
+    ResponseKind, Row, Shape, Start,
 };
 
 /// Ordered categories with the logistic link: the proportional odds model.
@@ -133,7 +133,10 @@ macro_rules! ordered_family {
             fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
                 let (mean, cuts) = split(row.shape(), row.all_predictors());
                 let band = Band::of(row.response(), mean, cuts);
-                let (below, above) = (band.is_lowest.select(0.0, -band.lower), band.is_highest.select(0.0, band.upper));
+                let (below, above) = (
+                    band.is_lowest.select(0.0, -band.lower),
+                    band.is_highest.select(0.0, band.upper),
+                );
                 vec![Margin::open(below), Margin::open(above)]
             }
 

@@ -1,6 +1,7 @@
 use crate::law::{self, Law};
-use crate::{Margin, 
-    Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Ratio, Requirement, Row, Shape, Start,
+use crate::{
+    Equation, Expr, Family, LN_2PI, Manual, Margin, Point, Quantity, Ratio, Requirement, Row,
+    Shape, Start,
 };
 
 /// Counts whose variance is their mean: `y ~ Poisson(exp(mean))`.

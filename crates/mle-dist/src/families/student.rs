@@ -1,6 +1,9 @@
 use super::series::Dispersion;
 use crate::law::{self, Law};
-use crate::{Boundary, Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Row, Shape, SpecialCase, Start};
+use crate::{
+    Boundary, Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Row, Shape, SpecialCase,
+    Start,
+};
 
 /// Regression with heavy tails: `y = mean + sigma t`, where `t` has `exp(log_df)` degrees of freedom.
 #[derive(Clone, Copy, Debug)]
@@ -20,8 +23,11 @@ impl Family for Student {
     }
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
-        let normal = Boundary::above("df is infinite, for the tails are no heavier than normal ones");
-        let df = Equation::log_of("df", 2).ending_at(normal).looking_from(&[0.0, 4.0]);
+        let normal =
+            Boundary::above("df is infinite, for the tails are no heavier than normal ones");
+        let df = Equation::log_of("df", 2)
+            .ending_at(normal)
+            .looking_from(&[0.0, 4.0]);
         vec![Equation::mean(), Equation::log_of("sigma", 1), df]
     }
 
@@ -38,10 +44,14 @@ impl Family for Student {
     }
 
     fn special_cases(&self) -> Vec<SpecialCase> {
-vec![SpecialCase::of("normal").at("log_df", f64::INFINITY).scaled("log_sigma", 0.5, "log_variance")]
-}
+        vec![
+            SpecialCase::of("normal")
+                .at("log_df", f64::INFINITY)
+                .scaled("log_sigma", 0.5, "log_variance"),
+        ]
+    }
 
-fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
+    fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
         let ([mean], y) = (row.predictors(), row.response());
         vec![
             Start::Regress(y),
@@ -60,13 +70,20 @@ fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
         let [mean, log_sigma, log_df] = row.predictors();
         let room = 1.0 - 2.0 * (-log_df).exp();
         vec![
-            Quantity::variance(room.gt(0.0).select((2.0 * log_sigma).exp() / room, f64::NAN)),
+            Quantity::variance(
+                room.gt(0.0)
+                    .select((2.0 * log_sigma).exp() / room, f64::NAN),
+            ),
             Quantity::median(mean),
         ]
     }
 
     fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {
         let [centre, log_sigma, log_df] = at.predictors();
-        Some(Box::new(law::Student { centre, sigma: log_sigma.exp(), df: log_df.exp() }))
+        Some(Box::new(law::Student {
+            centre,
+            sigma: log_sigma.exp(),
+            df: log_df.exp(),
+        }))
     }
 }

@@ -1,6 +1,9 @@
 use super::limits::{self, Limits};
 use crate::law::{self, Law};
-use crate::{Margin, Equation, Error, Expr, Family, Manual, Point, Quantity, Requirement, Role, Row, Shape, Start};
+use crate::{
+    Equation, Error, Expr, Family, Manual, Margin, Point, Quantity, Requirement, Role, Row, Shape,
+    Start,
+};
 
 /// A normal response censored at known limits: `y = min(max(N(mean, sigma^2), left), right)`.
 #[derive(Clone, Copy, Debug)]
@@ -12,9 +15,13 @@ fn censored_mean<'g>(row: &Row<'g>) -> Expr<'g> {
     // The expected value of `max(distance + sigma e, 0)` for a standard normal `e`.
     let excess = |distance: Expr<'g>| {
         let z = distance / sigma;
-        z.equals(f64::NEG_INFINITY).select(0.0, sigma * (z * z.pnorm() + z.dnorm()))
+        z.equals(f64::NEG_INFINITY)
+            .select(0.0, sigma * (z * z.pnorm() + z.dnorm()))
     };
-    let floored = |left: Expr<'g>| left.equals(f64::NEG_INFINITY).select(mean, left + excess(mean - left));
+    let floored = |left: Expr<'g>| {
+        left.equals(f64::NEG_INFINITY)
+            .select(mean, left + excess(mean - left))
+    };
     let Limits { left, right } = Limits::of(row);
     match (left, right) {
         // Far above the upper limit the other form would cancel.
@@ -23,7 +30,9 @@ fn censored_mean<'g>(row: &Row<'g>) -> Expr<'g> {
             floored(left) - excess(mean - right),
         ),
         (Some(left), None) => floored(left),
-        (None, Some(right)) => right.equals(f64::INFINITY).select(mean, right - excess(right - mean)),
+        (None, Some(right)) => right
+            .equals(f64::INFINITY)
+            .select(mean, right - excess(right - mean)),
         (None, None) => mean,
     }
 }
@@ -74,7 +83,10 @@ impl Family for Tobit {
         let below = limits.left.map_or(never, |left| y.le(left));
         let above = limits.right.map_or(never, |right| y.ge(right));
         let excess = mean - limits.censor(y);
-        vec![Margin::open_where(below | above, above.select(excess, -excess))]
+        vec![Margin::open_where(
+            below | above,
+            above.select(excess, -excess),
+        )]
     }
 
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
@@ -89,15 +101,25 @@ impl Family for Tobit {
         let ([mean, log_sigma], limits) = (row.predictors(), Limits::of(row));
         let (uncensored, overall) = (limits.log_inside(mean, log_sigma).exp(), censored_mean(row));
         let [conditional, variance_inside] = limits.moments_inside(mean, log_sigma);
-        let at_limits = [(limits.left, 1.0), (limits.right, -1.0)].into_iter().filter_map(|(limit, side)| {
-            let chance = (side * (limit? - mean) * (-log_sigma).exp()).pnorm();
-            Some(chance.select(chance * (limit? - overall).square(), 0.0))
-        });
+        let at_limits = [(limits.left, 1.0), (limits.right, -1.0)]
+            .into_iter()
+            .filter_map(|(limit, side)| {
+                let chance = (side * (limit? - mean) * (-log_sigma).exp()).pnorm();
+                Some(chance.select(chance * (limit? - overall).square(), 0.0))
+            });
         let inside = uncensored * (variance_inside + (conditional - overall).square());
         vec![
             Quantity::new("latent", "mean before censoring", mean),
-            Quantity::new("uncensored", "probability of lying between the limits", uncensored),
-            Quantity::new("conditional", "mean given that the response is uncensored", conditional),
+            Quantity::new(
+                "uncensored",
+                "probability of lying between the limits",
+                uncensored,
+            ),
+            Quantity::new(
+                "conditional",
+                "mean given that the response is uncensored",
+                conditional,
+            ),
             Quantity::variance(inside + row.graph().sum(at_limits)),
             Quantity::median(limits.censor(mean)),
         ]
@@ -105,7 +127,11 @@ impl Family for Tobit {
 
     fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {
         let [left, right] = limits::at(at);
-        Some(Box::new(law::Censored { latent: limits::latent(at), left, right }))
+        Some(Box::new(law::Censored {
+            latent: limits::latent(at),
+            left,
+            right,
+        }))
     }
 
     fn probability_range(&self, at: &Point<'_>) -> Option<[f64; 2]> {

@@ -1,6 +1,8 @@
 use super::limits::{self, Limits};
 use crate::law::{self, Law};
-use crate::{Equation, Error, Expr, Family, Manual, Point, Quantity, Requirement, Role, Row, Shape, Start};
+use crate::{
+    Equation, Error, Expr, Family, Manual, Point, Quantity, Requirement, Role, Row, Shape, Start,
+};
 
 /// A normal response in a sample that has only the rows between known limits.
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +46,11 @@ impl Family for Truncated {
 
     fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {
         let inside = Requirement::response(is_inside(row), "strictly between the limits");
-        Limits::of(row).in_order().into_iter().chain([inside]).collect()
+        Limits::of(row)
+            .in_order()
+            .into_iter()
+            .chain([inside])
+            .collect()
     }
 
     fn observable<'g>(&self, row: &Row<'g>) -> Option<Expr<'g>> {
@@ -66,13 +72,21 @@ impl Family for Truncated {
         let ([mean, log_sigma], limits) = (row.predictors(), Limits::of(row));
         vec![
             Quantity::new("latent", "mean before truncation", mean),
-            Quantity::new("inside", "probability of lying between the limits", limits.log_inside(mean, log_sigma).exp()),
+            Quantity::new(
+                "inside",
+                "probability of lying between the limits",
+                limits.log_inside(mean, log_sigma).exp(),
+            ),
             Quantity::variance(limits.moments_inside(mean, log_sigma)[1]),
         ]
     }
 
     fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {
         let [left, right] = limits::at(at);
-        Some(Box::new(law::Truncated { latent: limits::latent(at), left, right }))
+        Some(Box::new(law::Truncated {
+            latent: limits::latent(at),
+            left,
+            right,
+        }))
     }
 }

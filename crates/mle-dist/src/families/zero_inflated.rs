@@ -4,18 +4,27 @@ use super::count::{self, Count};
 use super::poisson::is_count;
 use super::series::Dispersion;
 use crate::law::{self, Law};
-use crate::{Boundary, Equation, Expr, Family, Manual, Margin, Point, Quantity, Requirement, Row, Shape, SpecialCase, Start};
+use crate::{
+    Boundary, Equation, Expr, Family, Manual, Margin, Point, Quantity, Requirement, Row, Shape,
+    SpecialCase, Start,
+};
 
 /// A zero-inflated count, which is negative binomial if `DISPERSED` and otherwise Poisson.
 #[derive(Clone, Copy, Debug)]
 pub struct ZeroInflated<const DISPERSED: bool>;
 
 /// The zero-inflated Poisson.
-#[allow(non_upper_case_globals, reason = "it is used like the other families' unit structs")]
+#[allow(
+    non_upper_case_globals,
+    reason = "it is used like the other families' unit structs"
+)]
 pub const Zip: ZeroInflated<false> = ZeroInflated;
 
 /// The zero-inflated negative binomial.
-#[allow(non_upper_case_globals, reason = "it is used like the other families' unit structs")]
+#[allow(
+    non_upper_case_globals,
+    reason = "it is used like the other families' unit structs"
+)]
 pub const Zinb: ZeroInflated<true> = ZeroInflated;
 
 /// The largest log-mean that is used as it is. The mean can still be squared.
@@ -45,7 +54,10 @@ impl<const DISPERSED: bool> Family for ZeroInflated<DISPERSED> {
     fn equations(&self, _: &Shape) -> Vec<Equation> {
         let mut equations = count::equations("zero", DISPERSED);
         let uninflated = Boundary::below("there are no more zeros than the count itself gives");
-        equations[1] = equations[1].clone().ending_at(uninflated).looking_from(&[-4.0, -1.0, 1.0]);
+        equations[1] = equations[1]
+            .clone()
+            .ending_at(uninflated)
+            .looking_from(&[-4.0, -1.0, 1.0]);
         equations
     }
 
@@ -53,9 +65,15 @@ impl<const DISPERSED: bool> Family for ZeroInflated<DISPERSED> {
         let ([log_mean, zero], y) = (row.predictors(), row.response());
         // A zero stays possible however large the mean is, so the mean must not overflow. That
         // far out, a negative binomial's log-probability falls in a straight line.
-        let count = Count { log_mean: log_mean.min(MOST_LOG_MEAN), ..Count::of(row.all_predictors()) };
-        let slope = count.log_dispersion.map_or(row.constant(1.0), |log| Dispersion::from_log(log).inverse);
-        let counted = (-zero).log_plogis() + count.log_probability(y) - slope * (log_mean - count.log_mean);
+        let count = Count {
+            log_mean: log_mean.min(MOST_LOG_MEAN),
+            ..Count::of(row.all_predictors())
+        };
+        let slope = count
+            .log_dispersion
+            .map_or(row.constant(1.0), |log| Dispersion::from_log(log).inverse);
+        let counted =
+            (-zero).log_plogis() + count.log_probability(y) - slope * (log_mean - count.log_mean);
         y.select(counted, zero.log_plogis().logsumexp(counted))
     }
 
@@ -64,19 +82,28 @@ impl<const DISPERSED: bool> Family for ZeroInflated<DISPERSED> {
     }
 
     fn special_cases(&self) -> Vec<SpecialCase> {
-let uninflated = |family| SpecialCase::of(family).at("zero", f64::NEG_INFINITY);
-if !DISPERSED { return vec![uninflated("poisson")]; }
-let undispersed = |case: SpecialCase| case.at("log_dispersion", f64::NEG_INFINITY);
-vec![uninflated("negbin"), undispersed(SpecialCase::of("zip")), undispersed(uninflated("poisson"))]
-}
+        let uninflated = |family| SpecialCase::of(family).at("zero", f64::NEG_INFINITY);
+        if !DISPERSED {
+            return vec![uninflated("poisson")];
+        }
+        let undispersed = |case: SpecialCase| case.at("log_dispersion", f64::NEG_INFINITY);
+        vec![
+            uninflated("negbin"),
+            undispersed(SpecialCase::of("zip")),
+            undispersed(uninflated("poisson")),
+        ]
+    }
 
     fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
         let ([_, zero], y) = (row.predictors(), row.response());
         let dispersion = Count::of(row.all_predictors()).log_dispersion;
-        [super::poisson::margin(row), Margin::binary(y.equals(0.0), zero)]
-            .into_iter()
-            .chain(dispersion.map(|log| super::negbin::dispersion_margin(y, log)))
-            .collect()
+        [
+            super::poisson::margin(row),
+            Margin::binary(y.equals(0.0), zero),
+        ]
+        .into_iter()
+        .chain(dispersion.map(|log| super::negbin::dispersion_margin(y, log)))
+        .collect()
     }
 
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
@@ -98,15 +125,26 @@ vec![uninflated("negbin"), undispersed(SpecialCase::of("zip")), undispersed(unin
         let ([log_mean, zero], count) = (row.predictors(), Count::of(row.all_predictors()));
         let (latent, structural, counted) = (log_mean.exp(), zero.plogis(), (-zero).plogis());
         vec![
-            Quantity::new("latent", "mean of the count, structural zeros aside", latent),
+            Quantity::new(
+                "latent",
+                "mean of the count, structural zeros aside",
+                latent,
+            ),
             Quantity::new("structural", "probability of a structural zero", structural),
-            Quantity::new("positive", "probability of a positive count", -counted * count.log_zero().exp_m1()),
+            Quantity::new(
+                "positive",
+                "probability of a positive count",
+                -counted * count.log_zero().exp_m1(),
+            ),
             Quantity::variance(counted * latent * (count.spread() + structural * latent)),
         ]
     }
 
     fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {
         let [_, zero] = at.predictors();
-        Some(Box::new(law::ZeroInflated { zero: law::plogis(zero), count: Count::of(at.all_predictors).law() }))
+        Some(Box::new(law::ZeroInflated {
+            zero: law::plogis(zero),
+            count: Count::of(at.all_predictors).law(),
+        }))
     }
 }

@@ -71,8 +71,13 @@ pub enum ModelError {
     )]
     NoSelection { column: String },
 
-    #[error("no rows are left to fit: {why}")]
-    NoRows { why: String },
+    #[error("no rows are left to fit: {}", .0.why_none_are_left())]
+    NoRows(Box<crate::Dropped>),
+
+    #[error(
+        "the data need more memory than is allowed, and {what} cannot be used when they are streamed; leave it out, or raise --memory"
+    )]
+    CannotStream { what: String },
 
     #[error("`{family}` does not take {option}")]
     UnusedOption {

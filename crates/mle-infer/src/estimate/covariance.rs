@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 use faer::{Mat, Scale};
 use mle_dist::{DEFAULT_SEED, Sample};
+use mle_expr::Graph;
 use mle_optim::linalg::{Cholesky, product, symmetric_eigen};
 use serde::{Deserialize, Serialize};
 
@@ -61,7 +62,11 @@ impl Weighting {
     pub(crate) fn observations(self, sample: &Sample<'_>) -> u64 {
         match (self, sample.weights()) {
             (_, None) => sample.rows() as u64,
-            (Self::Frequency, Some(weights)) => weights.iter().sum::<f64>().round() as u64,
+            (Self::Frequency, Some(_)) => {
+                sample.sum(Graph::new().constant(1.0), &[]).round() as u64
+            }
+            // Rows of weight zero never reach a stream.
+            (Self::Sampling, Some(_)) if sample.is_streamed() => sample.rows() as u64,
             (Self::Sampling, Some(weights)) => {
                 weights.iter().filter(|&&weight| weight > 0.0).count() as u64
             }
@@ -284,18 +289,12 @@ impl Estimator {
     /// The sandwich's filling when rows are independent.
     pub(super) fn row_filling(&self, problem: &Problem<'_>, at: &[f64]) -> Mat<f64> {
         let sample = problem.working.sample();
-        let products = match sample
-            .weights()
-            .filter(|_| self.weighting == Weighting::Sampling)
-        {
-            Some(weights) => {
-                let squares: Vec<_> = weights.iter().map(|weight| weight * weight).collect();
-                problem
-                    .working
-                    .over(sample.clone().with_weights(Some(squares.into())))
-                    .outer_product(at)
-            }
-            None => problem.working.outer_product(at),
+        let products = match self.weighting {
+            Weighting::Sampling => problem
+                .working
+                .over(sample.clone().with_squared_weights())
+                .outer_product(at),
+            Weighting::Frequency => problem.working.outer_product(at),
         };
         products.hessian * small_sample_factor(self.weighting.observations(sample) as f64)
     }

@@ -28,11 +28,22 @@ pub struct Frame {
     pub(crate) used: Vec<String>,
 }
 
-impl Frame {
-    /// Picks the rows and builds their likelihood, by a `frozen` layout or one learnt from them.
-    pub(crate) fn new(model: &Model, table: Table, frozen: Option<&Layout>) -> Result<Self, Error> {
-        let parsed = Parsed::of(model)?;
-        let others = other_columns(&parsed, &table)?;
+/// The rows of a table that a model can use.
+pub(super) struct Usable {
+    pub(super) table: Table,
+    pub(super) dropped: Dropped,
+    pub(super) used: Vec<String>,
+    /// Those of each part of the formula, unless its layout is frozen.
+    terms: Vec<Terms>,
+}
+
+impl Usable {
+    pub(super) fn of(
+        parsed: &Parsed<'_>,
+        table: Table,
+        frozen: Option<&Layout>,
+    ) -> Result<Self, Error> {
+        let others = other_columns(parsed, &table)?;
         let terms = match frozen {
             Some(_) => Vec::new(),
             None => parsed
@@ -54,7 +65,38 @@ impl Frame {
         let used = others.iter().chain(regressors.iter().flatten()).copied();
         let used: Vec<_> = used.filter(|name| seen.insert(*name)).collect();
         let optional = parsed.may_be_missing(&used, &regressors);
-        let (table, dropped) = rows::keep_usable(&parsed, table, &used, &optional)?;
+        let (table, dropped) = rows::keep_usable(parsed, table, &used, &optional)?;
+        let used = used.into_iter().map(str::to_owned).collect();
+        Ok(Self {
+            table,
+            dropped,
+            used,
+            terms,
+        })
+    }
+
+    /// The layout of these rows, for a model without selection.
+    pub(super) fn layout(self, parsed: &Parsed<'_>) -> Result<Layout, Error> {
+        let (family, table) = family_over(parsed, self.table)?;
+        Layout::learn(parsed, &*family, &self.terms, &table, None)
+    }
+}
+
+impl Frame {
+    /// Picks the rows and builds their likelihood, by a `frozen` layout or one learnt from them.
+    pub(crate) fn new(model: &Model, table: Table, frozen: Option<&Layout>) -> Result<Self, Error> {
+        let parsed = Parsed::of(model)?;
+        let parsed = if frozen.is_some() {
+            parsed.for_part_of_data()
+        } else {
+            parsed
+        };
+        let Usable {
+            table,
+            dropped,
+            used,
+            terms,
+        } = Usable::of(&parsed, table, frozen)?;
         let selected = parsed.selected(&table)?;
 
         let (family, table) = family_over(&parsed, table)?;
@@ -82,7 +124,7 @@ impl Frame {
             likelihood,
             clusters,
             dropped,
-            used: used.into_iter().map(str::to_owned).collect(),
+            used,
         })
     }
 
@@ -150,11 +192,8 @@ fn family_over(parsed: &Parsed<'_>, table: Table) -> Result<(Arc<dyn Family>, Ta
             log_density,
             equations,
         } => {
-            let (numeric, columns) = mle_data::hoist_text(log_density, &table)?;
-            (
-                Arc::new(Custom::new(numeric, equations)?),
-                columns.into_iter().fold(table, Table::with_column),
-            )
+            let (numeric, table) = parsed.hoist_text(log_density, table)?;
+            (Arc::new(Custom::new(numeric, equations)?), table)
         }
     })
 }

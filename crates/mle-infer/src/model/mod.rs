@@ -10,6 +10,7 @@ mod parsed;
 mod partial;
 mod response;
 mod rows;
+mod streamed;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -28,6 +29,7 @@ pub(crate) use layout::columns;
 pub use long::{Choosers, LongForm};
 pub use response::Coding;
 pub use rows::Dropped;
+pub use streamed::{Memory, Rows};
 
 /// A family, a formula and options: everything about a fit but the data.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -252,9 +254,9 @@ impl Model {
         Ok(options.read(path, &Parsed::of(self)?.wanted())?)
     }
 
-    /// Fits the model to a file.
+    /// Fits the model to a file, which is streamed if it does not fit in memory.
     pub fn fit_file(&self, path: impl AsRef<Path>) -> Result<Fit, Error> {
-        self.fit(self.read(path, &ReadOptions::default())?)
+        self.fit_rows(self.open(path, &ReadOptions::default(), None)?)
     }
 
     /// Fits the model to a table. If rows must be dropped, a table passed by value saves a copy.

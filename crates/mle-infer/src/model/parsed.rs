@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mle_data::{Formula, Part, Wanted};
+use mle_data::{Column, Formula, Part, Table, Wanted};
 use mle_dist::families::{self, Custom};
 use mle_dist::{Family, ResponseKind, Role};
 use mle_expr::syntax::Syntax;
@@ -17,6 +17,8 @@ pub(super) struct Parsed<'m> {
     /// The indicator of selection, and its regressors.
     pub(super) selection: Option<(Syntax, Part)>,
     pub(super) filter: Option<Syntax>,
+    /// Whether a table may lack a level that an expression names.
+    is_for_part: bool,
 }
 
 /// Where the log-density comes from.
@@ -82,9 +84,41 @@ impl<'m> Parsed<'m> {
             parts,
             selection,
             filter,
+            is_for_part: false,
         };
         parsed.check_options()?;
         Ok(parsed)
+    }
+
+    /// The same, for tables that hold only some of the data.
+    pub(super) fn for_part_of_data(self) -> Self {
+        Self {
+            is_for_part: true,
+            ..self
+        }
+    }
+
+    /// An expression with its comparisons with text made into columns of the table.
+    pub(super) fn hoist_text(
+        &self,
+        syntax: &Syntax,
+        table: Table,
+    ) -> Result<(Syntax, Table), Error> {
+        let hoist = if self.is_for_part {
+            mle_data::hoist_text_in_new_data
+        } else {
+            mle_data::hoist_text
+        };
+        let (numeric, columns) = hoist(syntax, &table)?;
+        Ok((numeric, columns.into_iter().fold(table, Table::with_column)))
+    }
+
+    pub(super) fn evaluate(&self, syntax: &Syntax, table: &Table) -> Result<Column, Error> {
+        if !self.is_for_part {
+            return Ok(mle_data::evaluate(syntax, table)?);
+        }
+        let (numeric, table) = self.hoist_text(syntax, table.clone())?;
+        Ok(mle_data::evaluate(&numeric, &table)?)
     }
 
     /// An option that would be ignored is refused, since its user expects it to change the result.

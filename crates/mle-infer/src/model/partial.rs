@@ -173,10 +173,7 @@ impl Parsed<'_> {
         }
         dropped.rows += keep.iter().filter(|&&kept| !kept).count();
         if !keep.contains(&true) {
-            return Err(ModelError::NoRows {
-                why: dropped.to_string(),
-            }
-            .into());
+            return Err(ModelError::NoRows(dropped.clone().into()).into());
         }
         Ok(table.filter(&keep))
     }

@@ -25,6 +25,16 @@ pub struct Dropped {
     pub excluded: usize,
 }
 
+impl Dropped {
+    pub(crate) fn why_none_are_left(&self) -> String {
+        match (self.rows, self.excluded) {
+            (0, 0) => "the data have none".to_owned(),
+            (0, all) => format!("--where and weights of zero exclude all {all}"),
+            _ => self.to_string(),
+        }
+    }
+}
+
 impl fmt::Display for Dropped {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let were = |count| {
@@ -87,31 +97,14 @@ pub(super) fn keep_usable(
         excluded: count(Fate::Excluded),
     };
     let table = match dropped.rows + dropped.excluded {
-        _ if total == 0 => {
-            return Err(ModelError::NoRows {
-                why: "the data have none".to_owned(),
-            }
-            .into());
-        }
-        0 => table,
+        0 if total > 0 => table,
         left_out if left_out < total => table.select(used).filter(
             &fates
                 .into_iter()
                 .map(|fate| fate == Fate::Kept)
                 .collect::<Vec<_>>(),
         ),
-        _ if dropped.rows > 0 => {
-            return Err(ModelError::NoRows {
-                why: dropped.to_string(),
-            }
-            .into());
-        }
-        _ => {
-            return Err(ModelError::NoRows {
-                why: format!("--where and weights of zero exclude all {total}"),
-            }
-            .into());
-        }
+        _ => return Err(ModelError::NoRows(dropped.into()).into()),
     };
     if let Some(name) = &parsed.model.weights {
         check_weights(
@@ -140,7 +133,7 @@ fn fates(
     let condition = parsed
         .filter
         .as_ref()
-        .map(|filter| mle_data::evaluate(filter, table))
+        .map(|filter| parsed.evaluate(filter, table))
         .transpose()?;
     let weights = parsed
         .model

@@ -91,6 +91,31 @@ fn way(from: &Path, to: &Path) -> Option<PathBuf> {
 }
 
 impl Fit {
+    /// This fit without its rows, which stay in their file until they are needed.
+    pub(crate) fn left_in(
+        self,
+        source: &mle_data::Source,
+        rows: usize,
+        checksums: BTreeMap<String, u64>,
+    ) -> Self {
+        let origin = Origin {
+            path: None,
+            path_from_model: None,
+            options: source.options.clone(),
+            rows,
+            checksums: checksums
+                .into_iter()
+                .map(|(name, checksum)| (name, format!("{checksum:016x}")))
+                .collect(),
+            places: vec![source.path.clone()],
+        };
+        Self {
+            origin: Some(origin),
+            frame: Default::default(),
+            ..self
+        }
+    }
+
     /// The record of the data for a file that is written to `model`.
     pub(super) fn origin_for(&self, model: Option<&Path>) -> Origin {
         let known = self

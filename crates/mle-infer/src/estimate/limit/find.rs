@@ -7,7 +7,7 @@ use mle_optim::Objective;
 use mle_optim::linalg::dot;
 
 use super::cone::{Cone, add, combination, length, scaled};
-use super::margins::{Boundaries, Margins, Stance, Stances, boundaries, without_offsets};
+use super::margins::{Boundaries, Margins, Stance, Stances, boundaries};
 use super::moves::{Moves, Patterns};
 use super::offsets::{Offsets, Reach, shifted};
 use super::{Course, Limit, Runoff};
@@ -55,8 +55,10 @@ impl<'a> Base<'_, 'a> {
     pub(in crate::estimate) fn may_have_limit(&self) -> bool {
         let (graph, likelihood) = (Graph::new(), self.likelihood);
         let row = likelihood.sample().row(&graph);
-        !likelihood.family().margins(&row).is_empty()
-            || boundaries(likelihood).iter().any(Option::is_some)
+        let has_edges = !likelihood.family().margins(&row).is_empty()
+            || boundaries(likelihood).iter().any(Option::is_some);
+        // A limit needs an offset for each row, so streamed rows get the diagnosis alone.
+        has_edges && !likelihood.sample().is_streamed()
     }
 
     /// Whether separation is the only way to run off: every predictor is in a margin, and none has
@@ -74,7 +76,7 @@ impl<'a> Base<'_, 'a> {
     /// The limit that moves as many margins as these stances allow.
     fn limit_under(&self, margins: &Margins<'_>, mut stances: Stances) -> Option<Found<'a>> {
         let (problem, changes) = (self.problem, margins.changes());
-        let bare = without_offsets(problem.working.sample());
+        let bare = problem.working.sample().without_offsets();
         let (span, cone, inside) = loop {
             stances
                 .iter()
@@ -132,7 +134,7 @@ impl<'a> Base<'_, 'a> {
         direction: &[f64],
         stances: &Stances,
     ) -> Option<Check> {
-        let bare = without_offsets(self.likelihood.sample());
+        let bare = self.likelihood.sample().without_offsets();
         Check::of(&Moves::of(&bare, changes, direction), stances)
     }
 

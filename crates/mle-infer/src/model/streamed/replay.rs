@@ -1,0 +1,118 @@
+//! Passes over a file, one batch of rows at a time.
+
+use std::sync::Mutex;
+use std::time::SystemTime;
+
+use mle_data::{Source, Wanted};
+use mle_dist::{Batches, Sample};
+
+use crate::progress::Task;
+use crate::{Error, Frame, Layout, Model, ModelError};
+
+/// About the numbers in one batch: 16 MB of them.
+const BATCH_CELLS: usize = 1 << 21;
+
+const CHANGED: ModelError = ModelError::Conflict("the data file changed during the fit");
+
+/// A file that is read again and again for one model.
+#[derive(Debug)]
+pub(super) struct Replay {
+    pub(super) model: Model,
+    pub(super) source: Source,
+    wanted: Wanted,
+    batch_rows: usize,
+    stamp: Option<(u64, SystemTime)>,
+    /// The layout of the whole file and the rows that it keeps, once the survey has found them.
+    known: Option<(Layout, usize)>,
+    /// What stopped a pass. Later passes do not start.
+    failure: Mutex<Option<Error>>,
+}
+
+impl Replay {
+    pub(super) fn new(model: &Model, source: Source, wanted: Wanted) -> Result<Self, Error> {
+        let first = source
+            .options
+            .batches(&source.path, &wanted, 1)?
+            .next()
+            .transpose()?;
+        let batch_rows = BATCH_CELLS / first.map_or(1, |first| first.columns().len().max(1));
+        Ok(Self {
+            model: model.clone(),
+            stamp: stamp(&source),
+            source,
+            wanted,
+            batch_rows,
+            known: None,
+            failure: Mutex::default(),
+        })
+    }
+
+    pub(super) fn by(self, layout: Layout, rows: usize) -> Self {
+        Self {
+            known: Some((layout, rows)),
+            ..self
+        }
+    }
+
+    /// Each batch as it is in the file.
+    pub(super) fn tables(&self) -> Result<mle_data::Batches, Error> {
+        Ok(self
+            .source
+            .options
+            .batches(&self.source.path, &self.wanted, self.batch_rows)?)
+    }
+
+    /// The frame of each batch that has rows to use.
+    fn frames(&self) -> Result<impl Iterator<Item = Result<Frame, Error>>, Error> {
+        let layout = self.known.as_ref().map(|(layout, _)| layout);
+        let frames = self
+            .tables()?
+            .map(move |table| Frame::new(&self.model, table?, layout));
+        Ok(frames.filter(|frame| !matches!(frame, Err(Error::Model(ModelError::NoRows(_))))))
+    }
+
+    pub(super) fn first_frame(&self) -> Result<Frame, Error> {
+        self.frames()?.next().unwrap_or(Err(CHANGED.into()))
+    }
+
+    fn pass(&self, visit: &mut dyn FnMut(&Sample<'static>)) -> Result<(), Error> {
+        let task = Task::new(
+            "a pass over the data",
+            self.known.as_ref().map(|(_, rows)| *rows),
+        );
+        for frame in self.frames()? {
+            let likelihood = frame?.likelihood;
+            visit(likelihood.sample());
+            task.advance(likelihood.sample().rows());
+        }
+        if stamp(&self.source) == self.stamp {
+            Ok(())
+        } else {
+            Err(CHANGED.into())
+        }
+    }
+
+    pub(super) fn failure(&self) -> Option<Error> {
+        self.failure
+            .lock()
+            .expect("nothing panics under the lock")
+            .take()
+    }
+}
+
+impl Batches for Replay {
+    fn replay(&self, visit: &mut dyn FnMut(&Sample<'static>)) -> bool {
+        let failure = || self.failure.lock().expect("nothing panics under the lock");
+        let has_failed = failure().is_some();
+        !has_failed
+            && self
+                .pass(visit)
+                .map_err(|error| *failure() = Some(error))
+                .is_ok()
+    }
+}
+
+fn stamp(source: &Source) -> Option<(u64, SystemTime)> {
+    let file = source.path.metadata().ok()?;
+    Some((file.len(), file.modified().ok()?))
+}
