@@ -51,7 +51,7 @@ def inference(args):
 def study(args):
     """The censoring study's 1,000 tobit fits with their data, beside R and gretl"""
     ours = run([args.mle, "study", HERE / "censoring.toml", "--json"])
-    slope = next(entry["mean"] for entry in ours.json["results"] if entry["term"] == "x")
+    slope = next(entry["mean"]["value"] for entry in ours.json["performance"] if entry["parameter"] == "x")
     for peer, command in [("R", [RSCRIPT, HERE / "censoring.R"]), ("gretl", ["gretlcli", "-b", HERE / "censoring.inp"])]:
         compare(f"study, {peer}", (ours.seconds, slope), results(command)["censoring"], 0.02)
 
