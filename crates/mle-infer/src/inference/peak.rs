@@ -83,7 +83,9 @@ impl Estimate {
     /// Refuses a likelihood that does not have this estimate's value at this estimate.
     pub(super) fn check_is_of(&self, likelihood: &Likelihood<'_>) -> Result<(), InferenceError> {
         let agrees = |loglik: f64| {
-            let at = likelihood.evaluate(self.values(), mle_dist::Order::Value);
+            let at = self
+                .limiting(likelihood)
+                .evaluate(self.values(), mle_dist::Order::Value);
             let size = loglik.abs() + likelihood.constant().abs();
             (at.value - loglik).abs() < 0.02 + 1e-7 * size
         };

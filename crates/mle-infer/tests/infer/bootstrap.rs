@@ -1,7 +1,7 @@
 //! The bootstrap against the sandwich, which it estimates too.
 
 use mle_infer::families::{Logit, Normal};
-use mle_infer::{Column, Model, Table, Vcov, Weighting};
+use mle_infer::{Column, Model, Table, Vcov, WarningCode, Weighting};
 
 use crate::common::assert_close;
 use crate::testing::on_mroz;
@@ -50,4 +50,26 @@ fn the_seed_decides_the_digits_and_the_threads_do_not() {
     };
     assert_eq!(errors(1, 7), errors(3, 7));
     assert_ne!(errors(1, 7), errors(1, 8));
+}
+
+#[test]
+fn separated_replicates_are_counted_as_failures() {
+    // The group has two failures, and a resample misses both with chance (1 - 2/200)^200 = 0.134.
+    let (y, x): (Vec<_>, Vec<_>) = (0..200)
+        .map(|row| {
+            (
+                f64::from(if row < 40 { row > 1 } else { row % 2 == 0 }),
+                f64::from(row < 40),
+            )
+        })
+        .unzip();
+    let table = Table::new(vec![Column::numbers("y", y), Column::numbers("x", x)]).unwrap();
+    let fit = Model::new(Logit, "y ~ x")
+        .vcov(Vcov::Bootstrap)
+        .fit(table)
+        .unwrap();
+    let failed = fit.covariance().bootstrap.unwrap().failed;
+    assert!((100..170).contains(&failed), "{failed}");
+    assert!(fit.std_error(1) < 1.0);
+    assert_eq!(fit.warnings()[0].code, WarningCode::FailedReplicates);
 }

@@ -264,3 +264,31 @@ fn units_do_not_decide_whether_restrictions_are_independent() {
     let tests = scaled.test("1e12*I(educ*1e12) + I(age/1e12)/1e12 = 0.1, I(age/1e12) = 0");
     assert_statistics(&tests.unwrap(), &expected, 1e-7);
 }
+
+#[test]
+fn a_limit_is_tested_and_profiled_in_its_finite_parameters_only() {
+    // No woman with three young children works, so their rows tell nothing about `educ`.
+    let model = Model::new(Probit, "inlf ~ educ + factor(kidslt6)");
+    let (limit, rest) = (
+        on_mroz(model.clone()),
+        on_mroz(model.only_where("kidslt6 < 3")),
+    );
+    let expected = statistics(rest.test("educ = 0.1").unwrap());
+    assert_statistics(&limit.test("educ = 0.1").unwrap(), &expected, 1e-6);
+    let upper = |fit: &Fit| {
+        fit.profile(&[], Level::default()).unwrap().intervals[1]
+            .conf_high
+            .unwrap()
+    };
+    assert_close(upper(&limit), upper(&rest), 1e-7);
+    assert!(
+        limit
+            .test(Hypothesis::term("kidslt6"))
+            .unwrap_err()
+            .to_string()
+            .contains("omitted")
+    );
+    assert!(limit.derive("factor(kidslt6)3", Level::default()).is_err());
+    let loaded = Fit::from_json(&limit.to_json()).unwrap();
+    assert_eq!(loaded.estimate(), limit.estimate());
+}

@@ -13,7 +13,6 @@ use super::Reference;
 use super::nesting::{Specification, arbitrary};
 use crate::estimate::problem::Problem;
 use crate::inference::expected::added_column;
-use crate::{Omission, Status};
 
 /// The sum of squared misses in a match. The arbitrary point's own effect on that sum is about one.
 const MATCHED: f64 = 1e-11;
@@ -83,9 +82,7 @@ fn reference(first: &Curvature, last: &Curvature, extra: usize) -> Reference {
 impl Specification<'_> {
     /// The estimate's coordinates, or the family's start if the estimate is a limit.
     fn home(&self) -> Vec<f64> {
-        let is_limit =
-            |status: &Status| matches!(status, Status::Omitted(why) if *why != Omission::Collinear);
-        if self.estimate.status().iter().any(is_limit) {
+        if self.estimate.is_limit() {
             self.problem.start()
         } else {
             self.problem.coordinates(self.estimate.values())

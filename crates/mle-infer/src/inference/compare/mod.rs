@@ -11,7 +11,6 @@ use serde::Serialize;
 
 use super::chi_squared::upper_tail;
 use crate::estimate::problem::Problem;
-use crate::estimate::space::Linear;
 use crate::warning::listed;
 use crate::{Error, Estimate, Fit, InferenceError, TestKind, Warning, WarningCode};
 use nesting::Specification;
@@ -25,7 +24,6 @@ pub struct Candidate<'m> {
     fitted: Likelihood<'m>,
     /// The likelihood as it was specified. It differs if the estimate is a limit.
     specified: Likelihood<'m>,
-    constraints: Vec<Linear>,
     table: Option<&'m Table>,
 }
 
@@ -39,9 +37,8 @@ impl<'m> Candidate<'m> {
         Self {
             name: name.into(),
             estimate,
-            fitted: likelihood.clone(),
+            fitted: estimate.limiting(likelihood),
             specified: likelihood.clone(),
-            constraints: estimate.constraints.clone(),
             table: None,
         }
     }
@@ -50,7 +47,6 @@ impl<'m> Candidate<'m> {
     pub fn of(name: impl Into<String>, fit: &'m Fit) -> Result<Self, Error> {
         let frame = fit.frame()?;
         Ok(Self {
-            fitted: fit.likelihood()?,
             table: Some(frame.table()),
             ..Self::new(name, fit.estimate(), frame.likelihood())
         })
@@ -164,7 +160,7 @@ impl Comparison {
                 ));
             } else {
                 estimate.check_is_of(&candidate.fitted)?;
-                let problem = Problem::new(&candidate.specified, &candidate.constraints)?;
+                let problem = Problem::new(&candidate.specified, &estimate.constraints)?;
                 valid.push((position, Specification { problem, estimate }));
             }
         }

@@ -1,17 +1,16 @@
 //! The maximum of a likelihood under restrictions.
 
 use mle_expr::Expr;
-use mle_optim::Objective;
-use mle_optim::linalg::{dot, product, symmetric_eigen};
+use mle_optim::linalg::dot;
 
 use super::curved;
 use super::hypothesis::Restriction;
-use crate::InferenceError;
 use crate::estimate::problem::Problem;
 use crate::estimate::space::Linear;
 use crate::inference::orthonormal::{length, mix_rows};
 use crate::inference::peak::Peak;
 use crate::inference::slices::Slices;
+use crate::{InferenceError, NoEstimate};
 
 /// Within this drop of the peak, a walk from it is trusted to end at the highest maximum.
 const NEAR: f64 = 2.0;
@@ -103,8 +102,11 @@ fn under(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, NoMaximum> {
         .as_ref()
         .map(|(point, _)| convert(point, &peak.problem, &problem));
     let starts = warm.into_iter().chain((!is_near).then(|| problem.start()));
-    let summit = starts
-        .filter_map(|start| problem.summit(start).ok())
+    let climbs: Vec<_> = starts.map(|start| problem.summit(start)).collect();
+    let is_flat = matches!(climbs.first(), Some(Err(NoEstimate::NotIdentified { .. })));
+    let summit = climbs
+        .into_iter()
+        .flatten()
         .max_by(|a, b| a.value.total_cmp(&b.value))
         .filter(|summit| {
             reached
@@ -128,20 +130,12 @@ fn under(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, NoMaximum> {
                 ..top
             })
         }
-        (None, Some((coordinates, value))) if curved.is_empty() => {
-            if is_flat(
-                peak,
-                &problem,
-                &convert(&coordinates, &peak.problem, &problem),
-            ) {
-                return Err(NoMaximum::Unidentified);
-            }
-            Ok(Top {
-                coordinates,
-                value,
-                is_interior: false,
-            })
-        }
+        (None, _) if is_flat => Err(NoMaximum::Unidentified),
+        (None, Some((coordinates, value))) if curved.is_empty() => Ok(Top {
+            coordinates,
+            value,
+            is_interior: false,
+        }),
         _ => Err(NoMaximum::NotFound),
     }
 }
@@ -149,25 +143,4 @@ fn under(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, NoMaximum> {
 /// A point of one problem in the coordinates of another that has the same working parameters.
 fn convert(point: &[f64], from: &Problem<'_>, to: &Problem<'_>) -> Vec<f64> {
     to.space.coordinates(&from.space.point(point))
-}
-
-/// Whether a restricted problem has no curvature in some direction. On the way to an edge the
-/// curvature is still about as large as the decrement at which the climb stopped.
-fn is_flat(peak: &Peak<'_>, problem: &Problem<'_>, at: &[f64]) -> bool {
-    let free = peak.problem.working.evaluate_without_constant(
-        &peak.problem.space.point(&peak.summit.coordinates),
-        mle_dist::Order::Hessian,
-    );
-    let Some(metric) =
-        mle_optim::linalg::Cholesky::of_negated(problem.reduce(free).hessian.as_ref())
-    else {
-        return true;
-    };
-    let (root, hessian) = (metric.inverse_root(), problem.curvature(at).hessian);
-    let relative = product(
-        product(root.transpose(), hessian.as_ref()).as_ref(),
-        root.as_ref(),
-    );
-    symmetric_eigen(relative.as_ref())
-        .is_none_or(|(values, _)| values.iter().any(|value| value.abs() < 1e-13))
 }
