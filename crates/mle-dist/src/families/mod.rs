@@ -48,6 +48,7 @@ families! {
     hurdle: HurdlePoisson, HurdleNegBin;
     gamma: Gamma;
     beta: Beta;
+    gumbel: Gumbel;
     tobit: Tobit;
     truncated: Truncated;
     interval: Interval;

@@ -31,7 +31,6 @@ fn truth_of(family: &str) -> String {
     };
     let censored = "event = 'failed'\ncensor = 3";
     match family {
-        "poisson" | "logit" | "cloglog" => usual("", ""),
         "normal" => usual("", "sigma = 2"),
         "probit" => usual("trials = 4", ""),
         "student" => usual("", "sigma = 2, df = 4"),
@@ -59,7 +58,17 @@ fn truth_of(family: &str) -> String {
             .to_owned(),
         "clogit" => choice(""),
         "mprobit" => choice("'[cholesky]car:bus' = 0.5, '[cholesky]log(car:car)' = 0"),
-        other => panic!("`{other}` needs a true model here"),
+        // A family without options needs no entry: each later equation is an intercept.
+        other => {
+            let equations = families::by_name(other)
+                .unwrap()
+                .equations(&Default::default());
+            let values: Vec<_> = equations[1..]
+                .iter()
+                .map(|equation| format!("{} = 0.3", equation.name))
+                .collect();
+            usual("", &values.join(", "))
+        }
     }
 }
 
