@@ -140,11 +140,18 @@ impl<'a> Likelihood<'a> {
                 term: term.to_owned(),
             });
         }
+        let sample = self.held_at_start(self.sample.without_slopes(&kept), &held);
+        // On few rows, compiling for predictors that are now scalars would cost more than it saves.
+        let shares_code = sample.rows() <= 5000 && sample.runs_kernels_of(&self.sample);
         Self {
             family: Arc::clone(&self.family),
-            sample: self.held_at_start(self.sample.without_slopes(&kept), &held),
+            sample,
             parameters: parameters.into(),
-            kernels: Arc::default(),
+            kernels: if shares_code {
+                Arc::clone(&self.kernels)
+            } else {
+                Arc::default()
+            },
             constant: Arc::clone(&self.constant),
         }
     }

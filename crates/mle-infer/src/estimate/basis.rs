@@ -28,6 +28,8 @@ pub(crate) struct Basis {
     cuts: Vec<usize>,
     /// Whether each working column is zero, because earlier columns explain its own.
     pub(crate) collinear: Vec<bool>,
+    /// The lengths of the user's columns.
+    lengths: Vec<f64>,
     /// The cross products of the working columns.
     pub(crate) gram: Mat<f64>,
 }
@@ -82,8 +84,53 @@ impl Basis {
             changes: changes.collect(),
             cuts,
             collinear: search.collinear[..count].to_vec(),
+            lengths: search.lengths,
             gram: search.gram,
         })
+    }
+
+    /// Whether the columns that are collinear in a pilot, from which this basis came, are so in all
+    /// the rows. One pass over a mixture of their relations tells.
+    pub(crate) fn holds_in(&self, all: &Sample<'_>) -> bool {
+        let relations: Vec<_> = self
+            .changes
+            .iter()
+            .filter(|change| self.collinear[change.parameter])
+            .collect();
+        let count = self
+            .collinear
+            .iter()
+            .filter(|&&collinear| collinear)
+            .count();
+        // A column that is empty in the pilot is most likely just rare.
+        if count == 0 || relations.len() < count || !self.cuts.is_empty() {
+            return count == 0;
+        }
+        let mut mixture = vec![0.0; all.parameters()];
+        for (relation, share) in relations.iter().zip(super::scatter(count, 0)) {
+            let parts = || {
+                relation
+                    .multiples
+                    .iter()
+                    .flat_map(|multiples| multiples.iter())
+            };
+            let size: f64 = parts()
+                .zip(&self.lengths)
+                .map(|(multiple, length)| multiple.abs() * length)
+                .sum();
+            mixture
+                .iter_mut()
+                .zip(parts())
+                .for_each(|(sum, multiple)| *sum += (2.0 + share) * multiple / size);
+        }
+        let (graph, all) = (Graph::new(), all.without_offsets());
+        let squares = graph.sum(
+            all.row(&graph)
+                .all_predictors()
+                .iter()
+                .map(|predictor| predictor.square()),
+        );
+        all.sum(squares, &mixture).sqrt() <= ROUNDING
     }
 
     /// The same model in the working parameters.

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Mutex;
 
 use mle_optim::linalg::{Cholesky, dot};
-use mle_optim::{Bfgs, Newton, Objective, Optimizer, Outcome, Search, Step, Stop};
+use mle_optim::{Newton, Objective, Optimizer, Outcome, Search, Step, Stop};
 
 use super::problem::Problem;
 use crate::NoEstimate;
@@ -13,8 +13,6 @@ use crate::NoEstimate;
 pub(crate) const TOLERANCE: f64 = 1e-13;
 /// The same when rounding in the likelihood hides any further gain.
 const TOLERANCE_IN_NOISE: f64 = 1e-2;
-/// A pilot's own sampling error is several units of decrement, so it needs no more than this.
-const PILOT_TOLERANCE: f64 = 0.05;
 /// The least share of a coordinate's curvature that is not rounding error.
 const LEAST_PIVOT: f64 = 1e-14;
 
@@ -100,8 +98,34 @@ impl Problem<'_> {
 
     /// Climbs from `start` until the decrement is within the tolerance, or the search ends otherwise.
     pub(super) fn climb(&self, start: Vec<f64>, pace: Pace) -> Result<Outcome, NoEstimate> {
-        let near = (!pace.is_direct).then(|| self.approach(&start, TOLERANCE));
-        let (start, earlier) = near.flatten().unwrap_or((start, 0));
+        let near = (!pace.is_direct).then(|| self.approach(&start)).flatten();
+        let Some((start, earlier)) = near else {
+            return self.newton(start, pace, TOLERANCE);
+        };
+        let mut outcome = self.newton(start, pace, self.tolerance_for_all_rows())?;
+        outcome.iterations += earlier;
+        let Some(top) = Summit::reached_by(&outcome, self.tolerance_for_all_rows()) else {
+            return Ok(outcome);
+        };
+        if !self.is_last_step_negligible(&outcome, &top) {
+            let mut last = self.newton(top.coordinates, pace, TOLERANCE)?;
+            last.iterations += outcome.iterations + 1;
+            return Ok(last);
+        }
+        // Over so short a step the quadratic is exact, so the top needs no pass of its own.
+        if let Some(at) = &mut outcome.curvature {
+            at.value = top.value;
+            at.gradient.fill(0.0);
+        }
+        Ok(Outcome {
+            point: top.coordinates,
+            value: top.value,
+            ..outcome
+        })
+    }
+
+    /// Newton's method, until the decrement is within `tolerance`.
+    fn newton(&self, start: Vec<f64>, pace: Pace, tolerance: f64) -> Result<Outcome, NoEstimate> {
         // Near a maximum each step squares the decrement. On an asymptote it divides it by about e.
         let slow = Mutex::new((f64::NAN, 0));
         let watch = |step: &Step| {
@@ -115,18 +139,16 @@ impl Problem<'_> {
             }
         };
         let search = Search::from(start)
-            .tolerance(TOLERANCE)
+            .tolerance(tolerance)
             .max_iterations(self.most_iterations())
             .record_path(true)
             .watch(&watch);
         let newton = Newton {
             initial_damping: pace.damping,
         };
-        let mut outcome = newton
+        newton
             .maximize(self, &search)
-            .map_err(|_| NoEstimate::BadStart)?;
-        outcome.iterations += earlier;
-        Ok(outcome)
+            .map_err(|_| NoEstimate::BadStart)
     }
 
     /// A small problem with no rule for a start may have a long way to go. Others are on an
@@ -135,31 +157,5 @@ impl Problem<'_> {
         let cells = self.working.sample().rows() * (self.dimension() + 8);
         let most = if self.lacks_start() { 5000 } else { 300 };
         (50_000_000 / cells.max(1)).clamp(100, most)
-    }
-
-    /// On large data, a point at or near the top for a fraction of the cost, and the steps taken.
-    ///
-    /// A pilot of some of the rows gives a start and a Hessian that is good to a few per cent.
-    /// With these, each cheap gradient pass over all rows gains nearly two digits. They go on until
-    /// one Newton step will finish: that takes a decrement `d` to less than `d^2 / rows`.
-    fn approach(&self, start: &[f64], tolerance: f64) -> Option<(Vec<f64>, usize)> {
-        let pilot = (self.pilot_stride > 1).then(|| self.pilot())?;
-        let search = Search::from(start.to_vec())
-            .tolerance(PILOT_TOLERANCE)
-            .max_iterations(30);
-        let outcome = Newton::default().maximize(&pilot, &search).ok()?;
-        let summit = Summit::reached_by(&outcome, PILOT_TOLERANCE)?;
-        let share = pilot.working.sample().rows() as f64 / self.working.sample().rows() as f64;
-        let bfgs = Bfgs::from_hessian(outcome.curvature?.hessian * faer::Scale(1.0 / share))
-            .apply_last_step(true);
-        let near = bfgs
-            .maximize(
-                self,
-                &Search::from(summit.coordinates)
-                    .tolerance((tolerance * self.working.sample().rows() as f64).sqrt())
-                    .max_iterations(12),
-            )
-            .ok()?;
-        (near.point.len() == self.dimension()).then_some((near.point, near.iterations))
     }
 }

@@ -10,6 +10,7 @@ mod firth;
 mod free;
 mod limit;
 mod null;
+mod pilot;
 pub(crate) mod problem;
 mod refit;
 mod result;

@@ -10,10 +10,6 @@ use super::basis::Basis;
 use super::space::{Dependent, Linear, Space};
 use crate::{Error, Estimate};
 
-/// The fewest rows in a pilot, overall and for each parameter.
-const PILOT_ROWS: usize = 8192;
-const PILOT_ROWS_PER_PARAMETER: usize = 120;
-
 /// A likelihood as a function of free, well-conditioned coordinates, without its constant.
 ///
 /// There are three sets of parameters. The *user's* are those of the tables. The *working* ones
@@ -36,12 +32,12 @@ impl<'a> Problem<'a> {
     pub(crate) fn new(likelihood: &Likelihood<'a>, constraints: &[Linear]) -> Result<Self, Error> {
         let (sample, count) = (likelihood.sample(), likelihood.parameters().len());
         // Full rank in some rows proves it in all, so most large data never pay for a whole pass.
-        let stride = (sample.rows() / PILOT_ROWS.max(PILOT_ROWS_PER_PARAMETER * count)).min(32);
-        let pilot = (stride >= 4)
-            .then(|| Basis::of(&likelihood.over(sample.thinned(stride))))
-            .transpose()?;
-        let (basis, pilot_stride) = match pilot.filter(|basis| !basis.collinear.contains(&true)) {
-            Some(basis) => (basis, stride),
+        let of_pilot = |stride| {
+            Basis::of(&likelihood.over(sample.thinned(stride))).map(|basis| (basis, stride))
+        };
+        let pilot = super::pilot::stride_for(sample).map(of_pilot).transpose()?;
+        let (basis, pilot_stride) = match pilot.filter(|(basis, _)| basis.holds_in(sample)) {
+            Some(pilot) => pilot,
             None => (Basis::of(likelihood)?, 1),
         };
         let working = basis.rebase(likelihood);
@@ -90,14 +86,6 @@ impl<'a> Problem<'a> {
         Self {
             working: self.working.over(sample),
             ..self.clone()
-        }
-    }
-
-    /// The same problem over the rows from which the basis and the starting values come.
-    pub(crate) fn pilot(&self) -> Self {
-        Self {
-            pilot_stride: 1,
-            ..self.over(self.working.sample().thinned(self.pilot_stride))
         }
     }
 

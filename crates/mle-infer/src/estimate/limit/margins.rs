@@ -181,7 +181,7 @@ impl<'g> Margins<'g> {
                     goes = goes | (gap.abs().lt(AT_BOUNDARY) & !runs_off);
                 }
                 if let Boundaries::Approached(step) = allowed {
-                    let moves = without_offsets(&sample).evaluate(&[predictors[p]], step);
+                    let moves = sample.without_offsets().evaluate(&[predictors[p]], step);
                     let column = self.extend(&mut sample, moves.concat());
                     goes = goes | (sign * column).gt(0.3);
                 }
@@ -200,7 +200,7 @@ impl<'g> Margins<'g> {
             self.where_it_applies(index, rises.select(1.0, Stance::HELD))
         };
         let codes: Vec<_> = self.changes().into_iter().enumerate().map(code).collect();
-        stances(&without_offsets(sample), &codes, direction)
+        stances(&sample.without_offsets(), &codes, direction)
     }
 
     fn where_it_applies(&self, margin: usize, code: Expr<'g>) -> Expr<'g> {
@@ -281,11 +281,4 @@ pub(in crate::estimate) fn boundaries(likelihood: &Likelihood<'_>) -> Vec<Option
     (0..sample.predictors())
         .map(|predictor| equations[sample.equation_of(predictor)].boundary)
         .collect()
-}
-
-/// A sample whose predictors, at a direction, are the changes along it.
-pub(super) fn without_offsets<'a>(sample: &Sample<'a>) -> Sample<'a> {
-    (0..sample.predictors()).fold(sample.clone(), |sample, predictor| {
-        sample.with_offset(predictor, None)
-    })
 }

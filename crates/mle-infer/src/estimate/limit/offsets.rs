@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Limit;
 use super::cone::combination;
-use super::margins::{Margins, without_offsets};
+use super::margins::Margins;
 use super::moves::{Moves, Patterns};
 use crate::estimate::scatter;
 
@@ -52,7 +52,7 @@ impl Limit {
     /// The offsets that take these rows along a direction for ever.
     pub(super) fn offsets(&self, sample: &Sample<'_>, direction: &[f64]) -> Offsets {
         let graph = Graph::new();
-        let (bare, rows) = (without_offsets(sample), sample.rows());
+        let (bare, rows) = (sample.without_offsets(), sample.rows());
         let mut predictors = sample.row(&graph).all_predictors().to_vec();
         for (part, reach) in self.reaches.iter().enumerate() {
             if let Reach::AddedTo(whole) = *reach {
@@ -103,7 +103,7 @@ impl Limit {
         if self.span.len() == 1 {
             return None;
         }
-        let (graph, bare) = (Graph::new(), without_offsets(sample));
+        let (graph, bare) = (Graph::new(), sample.without_offsets());
         let patterns = |sample: &Sample<'_>, functions: &[_]| {
             Patterns::of(sample, functions, &self.span, self.tolerance, |_, _| 1.0)
         };
