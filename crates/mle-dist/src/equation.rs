@@ -163,6 +163,19 @@ impl Equation {
         Self { looks, ..self }
     }
 
+    /// The positions of this equation's own among a model's parameters.
+    pub fn positions(&self, parameters: &[Parameter]) -> impl Iterator<Item = usize> {
+        (0..parameters.len()).filter(move |&position| parameters[position].equation == self.name)
+    }
+
+    /// The position of its one parameter, and its natural scale, if it has such a scale and is an
+    /// intercept alone.
+    pub fn natural_parameter(&self, parameters: &[Parameter]) -> Option<(usize, Natural)> {
+        let (natural, mut own) = (self.natural?, self.positions(parameters));
+        let first = own.next()?;
+        (own.next().is_none() && parameters[first].term == INTERCEPT).then_some((first, natural))
+    }
+
     /// The part of the formula that this equation reads, if any.
     pub fn part(&self) -> Option<usize> {
         match self.regressors {

@@ -1,7 +1,7 @@
 //! Everything that is reported about a fit, as plain data.
 
 use faer::Mat;
-use mle_dist::{Graph, INTERCEPT, Natural};
+use mle_dist::{Graph, Natural};
 use serde::Serialize;
 
 use crate::{
@@ -156,12 +156,7 @@ impl Fit {
         let (family, shape) = (self.family()?, self.layout.shape());
         let equations = family.equations(&shape);
         let scales = equations.iter().filter_map(|equation| {
-            let (natural, parameters) = (equation.natural?, self.parameters());
-            let mut own = (0..parameters.len())
-                .filter(|&position| parameters[position].equation == equation.name);
-            let position = own
-                .next()
-                .filter(|&first| own.next().is_none() && parameters[first].term == INTERCEPT)?;
+            let (position, natural) = equation.natural_parameter(self.parameters())?;
             (self.status()[position] == Status::Estimated).then(|| {
                 let (estimate, error) = (self.values()[position], self.std_error(position));
                 NaturalScale::new(natural, estimate, error, level)

@@ -1,6 +1,5 @@
 //! Draws from a posterior, and what they say.
 
-use mle_dist::INTERCEPT;
 use mle_infer::{Fit, Level, Status, Warning, WarningCode, listed, short_name};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -183,11 +182,12 @@ impl<'a> Posterior<'a> {
         let (summary, model) = (&mut self.summary, fit.model());
         summary.model = Some(format!("{}: {}", model.family_name(), model.formula()));
         for equation in fit.frame()?.likelihood().equations() {
-            let terms = (fit.parameters().iter()).filter(|own| own.equation == equation.name);
-            let intercept = (summary.parameters.iter())
-                .find(|own| own.equation == equation.name && own.term == INTERCEPT);
-            if let (Some(natural), Some(intercept), 1) =
-                (equation.natural, intercept, terms.count())
+            let Some((_, natural)) = equation.natural_parameter(fit.parameters()) else {
+                continue;
+            };
+            // A fixed parameter has no draws.
+            if let Some(intercept) =
+                (summary.parameters.iter()).find(|own| own.equation == equation.name)
             {
                 let draws = intercept
                     .draws

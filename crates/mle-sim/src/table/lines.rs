@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use mle_data::Piece;
-use mle_dist::{Equation, INTERCEPT, Natural, Ratio, Regressors};
+use mle_dist::{Equation, Ratio, Regressors};
 use mle_infer::{Fit, Level, Status, Uncertainty};
 
 use super::labels::names_in;
@@ -54,7 +54,7 @@ pub(super) fn of(fits: &[&Fit], level: Level, ratios: bool) -> Result<Vec<Vec<Li
         let own = fit.family()?.equations(&fit.layout().shape());
         let plain = own
             .iter()
-            .filter(|equation| natural(fit, equation).is_none());
+            .filter(|equation| equation.natural_parameter(fit.parameters()).is_none());
         with_terms.extend(plain.map(|equation| equation.name.clone()));
         equations.push(own);
     }
@@ -69,19 +69,6 @@ pub(super) fn of(fits: &[&Fit], level: Level, ratios: bool) -> Result<Vec<Vec<Li
         lines
     };
     Ok(fits.iter().zip(&equations).map(lines).collect())
-}
-
-fn positions<'f>(fit: &'f Fit, equation: &'f Equation) -> impl Iterator<Item = usize> + 'f {
-    let parameters = fit.parameters();
-    (0..parameters.len()).filter(|&position| parameters[position].equation == equation.name)
-}
-
-/// The equation's natural scale and its one parameter, if it is an intercept alone.
-fn natural(fit: &Fit, equation: &Equation) -> Option<(Natural, usize)> {
-    let mut own = positions(fit, equation);
-    let first = own.next()?;
-    let is_alone = own.next().is_none() && fit.parameters()[first].term == INTERCEPT;
-    equation.natural.zip(is_alone.then_some(first))
 }
 
 fn coefficients(fit: &Fit, equation: &Equation, level: Level, ratios: bool) -> Vec<Line> {
@@ -123,11 +110,11 @@ fn coefficients(fit: &Fit, equation: &Equation, level: Level, ratios: bool) -> V
             },
         }
     };
-    positions(fit, equation).map(line).collect()
+    equation.positions(fit.parameters()).map(line).collect()
 }
 
 fn on_natural_scale(fit: &Fit, equation: &Equation, level: Level) -> Option<Line> {
-    let (natural, position) = natural(fit, equation)?;
+    let (position, natural) = equation.natural_parameter(fit.parameters())?;
     let transform = natural.transform;
     // The coefficient's test carries over to a correlation, but says nothing about a scale.
     let is_tested = transform(0.0) == 0.0;

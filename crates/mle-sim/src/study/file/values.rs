@@ -1,6 +1,6 @@
 //! Parameter values by name: the true model's, and the targets of a fit.
 
-use mle_dist::{INTERCEPT, Natural};
+use mle_dist::Natural;
 use mle_expr::Graph;
 use mle_infer::{Likelihood, Names, Parameter, short_name};
 
@@ -10,17 +10,10 @@ use crate::study::StudyError;
 
 /// The natural scales of a model, such as sigma, each with the position of its parameter.
 pub(super) fn natural_scales(likelihood: &Likelihood<'_>) -> Vec<(usize, Natural)> {
-    let parameters = likelihood.parameters();
-    let scales = likelihood.equations().into_iter().filter_map(|equation| {
-        let own: Vec<_> = (0..parameters.len())
-            .filter(|&position| parameters[position].equation == equation.name)
-            .collect();
-        match own[..] {
-            [only] if parameters[only].term == INTERCEPT => Some((only, equation.natural?)),
-            _ => None,
-        }
-    });
-    scales.collect()
+    let equations = likelihood.equations().into_iter();
+    equations
+        .filter_map(|equation| equation.natural_parameter(likelihood.parameters()))
+        .collect()
 }
 
 /// The values that a table states, for each of a model's parameters. A text is an expression, which
