@@ -82,6 +82,7 @@ mod output;
 pub mod progress;
 mod saved;
 mod summary;
+mod vector;
 mod warning;
 
 pub use error::{ChoiceError, Difference, Error, InferenceError, ModelError, NoEstimate};

@@ -6,10 +6,11 @@ use mle_optim::linalg::{dot, symmetric_eigen};
 use mle_optim::{Objective, Outcome, Step, Stop};
 
 use super::climb::Summit;
-use super::limit::{Course, add, courses};
+use super::limit::{Course, courses};
 use super::problem::Problem;
 use super::scatter;
 use crate::names::short_name;
+use crate::vector::add_multiple;
 use crate::warning::listed;
 use crate::{NoEstimate, Warning, WarningCode};
 
@@ -90,7 +91,7 @@ impl Problem<'_> {
         };
         let step: Vec<_> = at.gradient.iter().enumerate().map(part).collect();
         let mut point = outcome.point.clone();
-        add(&mut point, 1e-2 / step.len() as f64, &step);
+        add_multiple(&mut point, 1e-2 / step.len() as f64, &step);
         let (before, there) = (dot(&at.gradient, &step), self.slope(&point));
         before > 1e-6 && (!there.value.is_finite() || dot(&there.gradient, &step) < 0.8 * before)
     }

@@ -8,9 +8,9 @@ use mle_optim::linalg::{Cholesky, dot, product};
 use mle_optim::{Objective, Outcome};
 
 use super::climb::Summit;
-use super::limit::{add, scaled};
 use super::problem::Problem;
 use super::scatter;
+use crate::vector::{add_multiple, scaled};
 
 /// The most that a true maximum's curvature may change, as a share, within rounding of the top.
 const STEADY: f64 = 0.2;
@@ -29,7 +29,7 @@ impl Problem<'_> {
         let rows = pilot.as_ref().unwrap_or(self);
         let at = |length: f64| {
             let mut point = summit.coordinates.clone();
-            add(&mut point, length, &step);
+            add_multiple(&mut point, length, &step);
             rows.value(&point)
         };
         let (centre, expected) = match &pilot {
@@ -53,7 +53,7 @@ impl Problem<'_> {
     pub(super) fn is_steady(&self, summit: &Summit) -> bool {
         let mut aside = summit.coordinates.clone();
         let step = summit.information.unwhiten(&scatter(aside.len(), 4));
-        add(&mut aside, 1e-6, &step);
+        add_multiple(&mut aside, 1e-6, &step);
         [&summit.coordinates, &aside].into_iter().all(|point| {
             change_in_curvature(&summit.information, &self.curvature(point).hessian) < STEADY
         })
@@ -68,7 +68,7 @@ impl Problem<'_> {
             let change = change_in_curvature(&summit.information, &at.hessian);
             summit.information = Cholesky::of_negated(at.hessian.as_ref())
                 .filter(|factor| factor.smallest_pivot() > 1e-10 && at.value >= floor)?;
-            add(
+            add_multiple(
                 &mut summit.coordinates,
                 1.0,
                 &summit.information.solve(&at.gradient),

@@ -3,8 +3,8 @@
 use mle_expr::{Expr, Graph};
 use serde::Serialize;
 
-use super::orthonormal::{length, mix_rows};
 use crate::estimate::space::{Linear, Space};
+use crate::vector::{length, mix_rows};
 use crate::{Error, Estimate, InferenceError, Level, Names, Status, Uncertainty};
 
 /// A variance is rounding error if its root is this small beside the terms that cancel in it.

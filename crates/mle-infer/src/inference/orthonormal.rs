@@ -1,7 +1,8 @@
 //! The factorisation `A = L Q` of a few long rows, which never forms `A A'` and so keeps its digits.
 
-use faer::MatRef;
 use mle_optim::linalg::dot;
+
+use crate::vector::{add_multiple, combination, length};
 
 /// Rows `A` as a lower triangle `L` times orthonormal rows `Q`.
 #[derive(Clone, Debug, Default)]
@@ -53,34 +54,6 @@ impl Orthonormal {
 
     /// `Q' amounts`.
     pub(super) fn combine(&self, amounts: &[f64]) -> Vec<f64> {
-        let mut sum = vec![0.0; self.units.first().map_or(0, Vec::len)];
-        for (unit, &amount) in self.units.iter().zip(amounts) {
-            add_multiple(&mut sum, amount, unit);
-        }
-        sum
+        combination(&self.units, amounts)
     }
-}
-
-/// The length of a vector, even one whose squares would overflow.
-pub(super) fn length(vector: &[f64]) -> f64 {
-    faer::ColRef::from_slice(vector).norm_l2()
-}
-
-pub(super) fn add_multiple(target: &mut [f64], multiple: f64, other: &[f64]) {
-    for (entry, other) in target.iter_mut().zip(other) {
-        *entry += multiple * other;
-    }
-}
-
-/// The sum of a matrix's rows, each times its multiple. Most multiples may be zero.
-pub(super) fn mix_rows(multiples: &[f64], matrix: MatRef<'_, f64>) -> Vec<f64> {
-    let mut sum = vec![0.0; matrix.ncols()];
-    for (row, &multiple) in matrix.row_iter().zip(multiples) {
-        if multiple != 0.0 {
-            for (entry, other) in sum.iter_mut().zip(row.iter()) {
-                *entry += multiple * other;
-            }
-        }
-    }
-    sum
 }

@@ -3,10 +3,10 @@
 use faer::Mat;
 use mle_dist::Likelihood;
 
-use super::orthonormal::{add_multiple, mix_rows};
 use crate::estimate::climb::Summit;
 use crate::estimate::problem::Problem;
 use crate::names::short_name;
+use crate::vector::{add_multiple, mix_rows};
 use crate::{Error, Estimate, InferenceError, ModelError, Status};
 
 /// A problem at one of its maxima.

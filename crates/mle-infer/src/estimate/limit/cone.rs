@@ -7,6 +7,8 @@
 use mle_optim::linalg::dot;
 use serde::{Deserialize, Serialize};
 
+use crate::vector::{add_multiple, length, scaled};
+
 /// A product of unit vectors that is smaller than this is rounding error.
 const ROUNDING: f64 = 1e-12;
 /// A function this near the walls' combinations is one of them.
@@ -28,7 +30,7 @@ impl Cone {
             let mut pull = vec![0.0; dimension];
             let touched = self.walls.iter().zip(&clear).filter(|(_, clear)| !**clear);
             let count = touched.clone().count() as f64;
-            touched.for_each(|(wall, _)| add(&mut pull, 1.0 / count, wall));
+            touched.for_each(|(wall, _)| add_multiple(&mut pull, 1.0 / count, wall));
             let (vector, noise) = self.project(&pull);
             let mut gained = false;
             for (wall, clear) in self.walls.iter().zip(&mut clear) {
@@ -39,7 +41,7 @@ impl Cone {
             if !gained {
                 return (total, clear);
             }
-            add(&mut total, 1.0 / length(&vector), &vector);
+            add_multiple(&mut total, 1.0 / length(&vector), &vector);
         }
     }
 
@@ -111,7 +113,7 @@ impl<'w> Active<'w> {
         for _ in 0..2 {
             for (unit, part) in self.orthonormal.iter().zip(&mut parts) {
                 let amount = dot(unit, &rest);
-                add(&mut rest, -amount, unit);
+                add_multiple(&mut rest, -amount, unit);
                 *part += amount;
             }
         }
@@ -142,7 +144,7 @@ impl<'w> Active<'w> {
             for (index, column) in self.triangle.iter().enumerate().rev() {
                 wanted[index] /= column[index];
                 let solved = wanted[index];
-                add(&mut wanted[..index], -solved, column);
+                add_multiple(&mut wanted[..index], -solved, column);
             }
             let pairs = self.multiples.iter().zip(&wanted).enumerate();
             let first_to_vanish = pairs
@@ -165,28 +167,4 @@ impl<'w> Active<'w> {
             }
         }
     }
-}
-
-pub(super) fn length(vector: &[f64]) -> f64 {
-    dot(vector, vector).sqrt()
-}
-
-pub(in crate::estimate) fn scaled(vector: &[f64], factor: f64) -> Vec<f64> {
-    vector.iter().map(|entry| factor * entry).collect()
-}
-
-/// Adds `factor * other` to `target`.
-pub(in crate::estimate) fn add(target: &mut [f64], factor: f64, other: &[f64]) {
-    for (entry, other) in target.iter_mut().zip(other) {
-        *entry += factor * other;
-    }
-}
-
-/// The sum of some vectors, each times its multiple.
-pub(super) fn combination(vectors: &[Vec<f64>], multiples: &[f64]) -> Vec<f64> {
-    let mut sum = vec![0.0; vectors.first().map_or(0, Vec::len)];
-    for (vector, &multiple) in vectors.iter().zip(multiples) {
-        add(&mut sum, multiple, vector);
-    }
-    sum
 }

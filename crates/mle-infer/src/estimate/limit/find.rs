@@ -6,13 +6,14 @@ use mle_expr::{Expr, Graph};
 use mle_optim::Objective;
 use mle_optim::linalg::dot;
 
-use super::cone::{Cone, add, combination, length, scaled};
+use super::cone::Cone;
 use super::margins::{Boundaries, Margins, Stance, Stances, boundaries};
 use super::moves::{Moves, Patterns};
 use super::offsets::{Offsets, Reach, shifted};
 use super::{Course, Limit, Runoff};
 use crate::Omission;
 use crate::estimate::problem::Problem;
+use crate::vector::{add_multiple, combination, length, scaled};
 
 /// A sum this small beside its terms is zero, as far as cross products can tell.
 const CANCELLED: f64 = 1e-9;
@@ -182,7 +183,7 @@ impl<'a> Base<'_, 'a> {
             step[own] = 1.0;
             for (order, &pivot) in pivots.iter().enumerate().rev() {
                 step[pivot] = -parts[order] / factor[pivot][order];
-                add(&mut parts[..order], step[pivot], &factor[pivot]);
+                add_multiple(&mut parts[..order], step[pivot], &factor[pivot]);
             }
             let noise = CANCELLED * length(&step);
             for (entry, unit) in step.iter_mut().zip(&units) {
@@ -302,7 +303,7 @@ fn pins(span: &[Vec<f64>], scales: &[f64]) -> Vec<usize> {
         };
         for other in later {
             let multiple = other[pin] / vector[pin];
-            add(other, -multiple, vector);
+            add_multiple(other, -multiple, vector);
         }
         pins.push(pin);
     }

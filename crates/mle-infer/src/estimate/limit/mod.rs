@@ -18,7 +18,6 @@ use mle_dist::{Family, Likelihood, Row, Sample};
 use serde::{Deserialize, Serialize};
 
 use self::cone::Cone;
-pub(super) use self::cone::{add, scaled};
 pub(super) use self::describe::courses;
 pub(super) use self::find::{Base, Found};
 pub(super) use self::margins::{Boundaries, boundaries};
@@ -26,6 +25,7 @@ pub use self::offsets::FAR;
 use self::offsets::{Reach, shifted};
 use super::problem::Problem;
 use super::space::Linear;
+use crate::vector::add_multiple;
 use crate::{Estimate, NoEstimate, Omission};
 
 /// Where a parameter without a finite estimate goes.
@@ -103,7 +103,7 @@ impl Limit {
             let (vector, later) = vectors[index..].split_first_mut().expect("it is in range");
             for other in later {
                 let multiple = other[pin] / vector[pin];
-                add(other, -multiple, vector);
+                add_multiple(other, -multiple, vector);
             }
         }
         vectors.pop().expect("the values were pushed")

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use mle_dist::Sample;
 use mle_expr::Expr;
 
-use super::cone::{combination, length, scaled};
 use crate::estimate::scatter;
+use crate::vector::{combination, length, scaled};
 
 /// The change in some linear functions of each row along one direction.
 pub(super) struct Moves {

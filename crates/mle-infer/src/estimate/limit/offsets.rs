@@ -5,10 +5,10 @@ use mle_expr::{Expr, Graph};
 use serde::{Deserialize, Serialize};
 
 use super::Limit;
-use super::cone::combination;
 use super::margins::Margins;
 use super::moves::{Moves, Patterns};
 use crate::estimate::scatter;
+use crate::vector::{add_multiple, combination};
 
 /// How a predictor stands in for infinity.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -172,7 +172,7 @@ pub(super) fn shifted<'a>(sample: &Sample<'a>, offsets: Offsets) -> Sample<'a> {
     for (predictor, offset) in offsets.into_iter().enumerate() {
         let Some(mut offset) = offset else { continue };
         if let Some(own) = sample.offset_of(predictor) {
-            super::add(&mut offset, 1.0, own);
+            add_multiple(&mut offset, 1.0, own);
         }
         sample = sample.with_offset(predictor, Some(offset.into()));
     }

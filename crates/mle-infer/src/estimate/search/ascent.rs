@@ -5,8 +5,9 @@ use mle_optim::{Objective, Outcome, Stop};
 use super::trace::Log;
 use crate::NoEstimate;
 use crate::estimate::climb::{Pace, Summit, TOLERANCE};
-use crate::estimate::limit::{Base, Boundaries, Found, Limit, add, boundaries};
+use crate::estimate::limit::{Base, Boundaries, Found, Limit, boundaries};
 use crate::estimate::problem::Problem;
+use crate::vector::add_multiple;
 
 /// Each round finds a further limit or climbs twice as long, so few are ever needed.
 const MOST_ROUNDS: usize = 40;
@@ -38,7 +39,7 @@ impl Top<'_> {
     pub(super) fn values_at(&self, distance: f64) -> Vec<f64> {
         let mut values = self.problem.parameters(&self.summit.coordinates);
         if let Some(limit) = &self.limit {
-            add(&mut values, distance, &limit.direction);
+            add_multiple(&mut values, distance, &limit.direction);
         }
         values
     }
@@ -192,7 +193,7 @@ impl<'a> Base<'_, 'a> {
         boundaries(self.likelihood).into_iter().flatten().next()?;
         let problem = &stage.problem;
         let step = Summit::reached_by(outcome, f64::INFINITY).map(|mut next| {
-            add(&mut next.coordinates, -1.0, &outcome.point);
+            add_multiple(&mut next.coordinates, -1.0, &outcome.point);
             problem.space.direction(&next.coordinates)
         });
         let noise = 1e-9 + 1e-13 * outcome.value.abs();

@@ -4,10 +4,10 @@ use mle_optim::{Newton, Objective, Optimizer, Outcome, Search};
 
 use super::ascent::Top;
 use super::method::Whitened;
-use crate::estimate::limit::scaled;
 use crate::estimate::problem::Problem;
 use crate::estimate::scatter_from;
 use crate::estimate::space::Linear;
+use crate::vector::scaled;
 
 /// The fewest rows that stand in for large data, and the standard error of the equation in
 /// question below which they can tell one maximum from another.

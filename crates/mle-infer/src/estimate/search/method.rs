@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::trace::Log;
 use crate::estimate::climb::TOLERANCE;
-use crate::estimate::limit::add;
 use crate::estimate::problem::Problem;
 use crate::progress::Task;
+use crate::vector::add_multiple;
 use crate::{Error, ModelError, NoEstimate};
 
 /// How far a method other than Newton's got by itself.
@@ -77,7 +77,7 @@ impl<'p, 'a> Whitened<'p, 'a> {
     pub(super) fn coordinates(&self, point: &[f64]) -> Vec<f64> {
         let mut coordinates = self.origin.clone();
         for (axis, &amount) in point.iter().enumerate() {
-            add(&mut coordinates, amount, self.axes.col_as_slice(axis));
+            add_multiple(&mut coordinates, amount, self.axes.col_as_slice(axis));
         }
         coordinates
     }

@@ -14,7 +14,7 @@ use super::{Reference, mimic};
 use crate::Estimate;
 use crate::estimate::problem::Problem;
 use crate::inference::expected::added_column;
-use crate::inference::orthonormal::add_multiple;
+use crate::vector::add_multiple;
 
 /// Each coordinate moves a predictor by about one, and a match misses by less than the root of this.
 const MATCHED: f64 = 1e-12;

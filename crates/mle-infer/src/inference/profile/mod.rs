@@ -7,11 +7,11 @@ use mle_dist::{Likelihood, Parameter};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::orthonormal::{length, mix_rows};
 use super::peak::Peak;
 use super::slices::{Slices, Station};
 use crate::names::short_name;
 use crate::progress::Task;
+use crate::vector::{length, mix_rows};
 use crate::{
     Error, Estimate, Fit, InferenceError, Level, Names, NoEstimate, Status, Warning, WarningCode,
 };

@@ -12,8 +12,9 @@ use mle_optim::{Curvature, Objective};
 use super::penalty::{Curves, Solution};
 use super::restricted::{NoMaximum, Top};
 use crate::InferenceError;
-use crate::inference::orthonormal::{Orthonormal, add_multiple, length, mix_rows};
+use crate::inference::orthonormal::Orthonormal;
 use crate::inference::peak::Peak;
+use crate::vector::{add_multiple, length, mix_rows};
 
 /// The most parameters in nonlinear restrictions, whose second derivatives grow as its square.
 const MOST_INVOLVED: usize = 200;

@@ -10,7 +10,8 @@ use mle_optim::{Curvature, Newton, Objective, Optimizer, Search};
 
 use super::restricted::NoMaximum;
 use crate::estimate::climb::{Summit, TOLERANCE};
-use crate::inference::orthonormal::{Orthonormal, add_multiple, length, mix_rows};
+use crate::inference::orthonormal::Orthonormal;
+use crate::vector::{add_multiple, length, mix_rows};
 
 /// The distance from the restrictions, in standard errors, at which they are met.
 const MET: f64 = 1e-8;

@@ -7,9 +7,9 @@ use super::curved;
 use super::hypothesis::Restriction;
 use crate::estimate::problem::Problem;
 use crate::estimate::space::Linear;
-use crate::inference::orthonormal::{length, mix_rows};
 use crate::inference::peak::Peak;
 use crate::inference::slices::Slices;
+use crate::vector::{length, mix_rows};
 use crate::{InferenceError, NoEstimate};
 
 /// Within this drop of the peak, a walk from it is trusted to end at the highest maximum.

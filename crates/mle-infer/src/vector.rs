@@ -1,0 +1,41 @@
+//! Arithmetic on plain vectors.
+
+use faer::{ColRef, MatRef};
+
+/// The length of a vector, even one whose squares would overflow.
+pub(crate) fn length(vector: &[f64]) -> f64 {
+    ColRef::from_slice(vector).norm_l2()
+}
+
+pub(crate) fn scaled(vector: &[f64], factor: f64) -> Vec<f64> {
+    vector.iter().map(|entry| factor * entry).collect()
+}
+
+/// Adds `multiple * other` to `target`.
+pub(crate) fn add_multiple(target: &mut [f64], multiple: f64, other: &[f64]) {
+    for (entry, other) in target.iter_mut().zip(other) {
+        *entry += multiple * other;
+    }
+}
+
+/// The sum of some vectors, each times its multiple.
+pub(crate) fn combination(vectors: &[Vec<f64>], multiples: &[f64]) -> Vec<f64> {
+    let mut sum = vec![0.0; vectors.first().map_or(0, Vec::len)];
+    for (vector, &multiple) in vectors.iter().zip(multiples) {
+        add_multiple(&mut sum, multiple, vector);
+    }
+    sum
+}
+
+/// The sum of a matrix's rows, each times its multiple. Most multiples may be zero.
+pub(crate) fn mix_rows(multiples: &[f64], matrix: MatRef<'_, f64>) -> Vec<f64> {
+    let mut sum = vec![0.0; matrix.ncols()];
+    for (row, &multiple) in matrix.row_iter().zip(multiples) {
+        if multiple != 0.0 {
+            for (entry, other) in sum.iter_mut().zip(row.iter()) {
+                *entry += multiple * other;
+            }
+        }
+    }
+    sum
+}
