@@ -127,7 +127,7 @@ mod plot {
     /// One parameter's prior, likelihood and posterior, from a sampler or a conjugate update.
     pub fn belief_panel(curves: &Curves) -> Panel {
         let line = |curve: &Density, name, colour| {
-            Layer::line(&curve.x, &curve.y)
+            Layer::from(curve)
                 .label(name)
                 .colour(Colour::series(colour))
         };

@@ -302,7 +302,7 @@ mod plot {
                     .zip(&histograms)
                     .filter(|(row, _)| row.size == size && row.used > 0);
                 for (row, bars) in own.clone() {
-                    let layer = Layer::histogram(&bars.edges, &bars.densities);
+                    let layer = Layer::from(bars);
                     panel = panel.layer(layer.label(&row.estimator).colour(colour(results, row)));
                 }
                 panels.push(panel.layers(truths(results, own.map(|(row, _)| *row).collect())));

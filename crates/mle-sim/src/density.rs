@@ -98,7 +98,7 @@ impl Density {
 }
 
 /// `count` evenly spaced numbers, from `low` to `high`.
-pub(crate) fn evenly(low: f64, high: f64, count: usize) -> Vec<f64> {
+pub fn evenly(low: f64, high: f64, count: usize) -> Vec<f64> {
     (0..count)
         .map(|index| low + (high - low) * index as f64 / (count - 1) as f64)
         .collect()

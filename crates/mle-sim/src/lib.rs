@@ -34,7 +34,7 @@ mod statistics;
 pub mod study;
 pub mod table;
 
-pub use density::{Density, Histogram};
+pub use density::{Density, Histogram, evenly};
 pub use error::Error;
 pub use quantities::{
     DEFAULT_DRAWS, Effect, Effects, EffectsQuery, MAX_DRAWS, MAX_GRID_POINTS, Others, Prediction,

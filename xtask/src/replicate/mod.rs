@@ -4,7 +4,6 @@
 //! `publish` writes them out, and `snapshot` compares them with the record that the tests keep.
 
 mod check;
-mod draw;
 mod findings;
 mod lectures;
 mod publish;

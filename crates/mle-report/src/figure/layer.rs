@@ -2,8 +2,12 @@
 
 use std::borrow::Borrow;
 
+use mle_sim::{Density, Histogram, evenly};
+
 use super::contour::Surface;
 use super::style::{Colour, Dash};
+
+const CURVE_POINTS: usize = 401;
 
 /// Numbers: a slice, an array, a vector or an iterator.
 pub trait Values: IntoIterator<Item: Borrow<f64>> {}
@@ -76,6 +80,12 @@ impl Layer {
     /// A line through the points in order.
     pub fn line(x: impl Values, y: impl Values) -> Self {
         Self::new(Mark::Line(pairs(x, y)))
+    }
+
+    /// The graph of a function from `low` to `high`.
+    pub fn curve(low: f64, high: f64, function: impl Fn(f64) -> f64) -> Self {
+        let x = evenly(low, high, CURVE_POINTS);
+        Self::line(&x, x.iter().map(|&x| function(x)))
     }
 
     /// A line that stays at each `y` until the next `x`.
@@ -296,5 +306,17 @@ impl Mark {
             Self::Reference(Reference::Diagonal { .. }) => {}
             &Self::Text(point) => visit(point),
         }
+    }
+}
+
+impl From<&Histogram> for Layer {
+    fn from(bars: &Histogram) -> Self {
+        Self::histogram(&bars.edges, &bars.densities)
+    }
+}
+
+impl From<&Density> for Layer {
+    fn from(density: &Density) -> Self {
+        Self::line(&density.x, &density.y)
     }
 }

@@ -11,6 +11,7 @@ use super::QuantityError;
 use super::law_term::{inputs, law_at};
 use super::measure::Measure;
 use super::population::total_weight;
+use crate::statistics::standard_deviation;
 
 /// The number of draws unless another is asked for.
 pub const DEFAULT_DRAWS: usize = 1000;
@@ -170,9 +171,7 @@ impl Drawn {
 
     /// The standard deviation of the draws.
     pub fn spread(&self) -> f64 {
-        let count = self.draws.len() as f64;
-        let mean = self.draws.iter().sum::<f64>() / count;
-        (self.draws.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / (count - 1.0)).sqrt()
+        standard_deviation(&self.draws)
     }
 
     /// The percentiles that enclose a share of the draws. Each is itself a draw, so the bounds of a

@@ -7,6 +7,7 @@ use super::QuantityError;
 use super::error::hint;
 use super::measure::{Measure, model_columns};
 use crate::Error;
+use crate::statistics::sorted;
 
 /// A column of the data that the model or the quantity uses.
 #[derive(Clone, Debug)]
@@ -212,12 +213,7 @@ pub(super) fn levels_in(column: &Column) -> Vec<Level> {
                 .collect();
         }
     };
-    let mut values: Vec<_> = numbers
-        .iter()
-        .filter(|x| !x.is_nan())
-        .map(|x| x + 0.0)
-        .collect();
-    values.sort_unstable_by(f64::total_cmp);
+    let mut values = sorted(numbers.iter().filter(|x| !x.is_nan()).map(|x| x + 0.0));
     values.dedup();
     values
         .into_iter()

@@ -1,13 +1,12 @@
 //! A Normal prior for mean homework hours, updated by a small sample and by a large one.
 
 use mle_infer::{Column, Level, Model, Table, families::Normal};
-use mle_report::{Axis, Cell, Figure, Panel, belief_panel};
+use mle_report::{Axis, Cell, Figure, Layer, Panel, belief_panel};
 use mle_sim::Histogram;
 use mle_sim::bayes::{Belief, NormalUpdate, Sampler};
 use mle_sim::study::MonteCarlo;
 
 use crate::replicate::check::Expected::{Printed, PrintedWithin, Theory};
-use crate::replicate::draw::{curve, histogram};
 use crate::replicate::{Findings, Result};
 
 const ABOUT: &[&str] = &[
@@ -118,8 +117,8 @@ fn confirm_by_mcmc(found: &mut Findings, exact: NormalUpdate) -> Result<()> {
         .unstable();
 
     let layers = [
-        histogram(Histogram::of(&sampled.draws)).label("4,000 draws"),
-        curve(9.0, 18.0, |x| exact.density(x))
+        Layer::from(&Histogram::of(&sampled.draws)).label("4,000 draws"),
+        Layer::curve(9.0, 18.0, |x| exact.density(x))
             .label("Conjugate posterior")
             .solid(),
     ];

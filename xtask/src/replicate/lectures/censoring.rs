@@ -4,11 +4,10 @@ use mle_dist::law::pnorm;
 use mle_infer::families::{Normal, Tobit};
 use mle_infer::{Design, Estimate, Estimator, Likelihood, Role};
 use mle_report::{Colour, Figure, Layer, Panel};
-use mle_sim::Histogram;
 use mle_sim::study::{Measures, Study, normals};
+use mle_sim::{Density, Histogram};
 
 use crate::replicate::check::Expected::{Below, Theory};
-use crate::replicate::draw::{curve, density, histogram};
 use crate::replicate::{Findings, Result};
 
 const ABOUT: &[&str] = &[
@@ -100,8 +99,10 @@ pub(super) fn run() -> Result<Findings> {
     draw_sample(&mut found, &study.data(ROWS, 1)?)?;
     let layers = [
         Layer::vertical(0.5).label("True slope"),
-        density(&linear.estimates()).label("Least squares"),
-        density(&censored.estimates()).label("Tobit").solid(),
+        Layer::from(&Density::of(&linear.estimates())).label("Least squares"),
+        Layer::from(&Density::of(&censored.estimates()))
+            .label("Tobit")
+            .solid(),
     ];
     found.figure(
         "slopes",
@@ -115,7 +116,7 @@ fn draw_sample(found: &mut Findings, data: &Data) -> Result<()> {
     let line = |estimate: Estimate| move |x: f64| estimate.values()[0] + estimate.values()[1] * x;
     let (linear, censored) = (line(least_squares(data)?), line(tobit(data)?));
     let bars = |title, values| {
-        let bars = histogram(Histogram::between(values, 1.0, 11.0, 40)).colour(Colour::Grey);
+        let bars = Layer::from(&Histogram::between(values, 1.0, 11.0, 40)).colour(Colour::Grey);
         Panel::new(title, "Density").layers([bars, Layer::vertical(LIMIT)])
     };
     let residuals: Vec<_> = (data.x.iter().zip(&data.y))
@@ -126,12 +127,12 @@ fn draw_sample(found: &mut Findings, data: &Data) -> Result<()> {
         bars("Recorded y", &data.y),
         Panel::new("x", "Recorded y").layers([
             Layer::points(&data.x, &data.y),
-            curve(-4.0, 8.0, &linear).label("Least squares"),
-            curve(-4.0, 8.0, censored).label("Tobit").solid(),
+            Layer::curve(-4.0, 8.0, &linear).label("Least squares"),
+            Layer::curve(-4.0, 8.0, censored).label("Tobit").solid(),
         ]),
         Panel::new("Error or residual", "Density").layers([
-            density(&residuals).label("Least squares"),
-            density(&data.errors)
+            Layer::from(&Density::of(&residuals)).label("Least squares"),
+            Layer::from(&Density::of(&data.errors))
                 .label("True errors")
                 .colour(Colour::Black)
                 .dashed(),

@@ -4,10 +4,10 @@ use mle_dist::{DEFAULT_SEED, stream};
 use mle_infer::families::{Clogit, Mprobit};
 use mle_infer::{Design, Estimator, Likelihood};
 use mle_report::{Axis, Cell, Figure, Layer, Panel, Table};
+use mle_sim::evenly;
 use mle_sim::study::{MonteCarlo, Stream, normals, uniforms};
 
 use crate::replicate::check::Expected::{Above, Below, Theory, TheoryWithin};
-use crate::replicate::draw::evenly;
 use crate::replicate::{Findings, Result};
 
 const ABOUT: &[&str] = &[

@@ -6,12 +6,11 @@ use mle_infer::{
 };
 use mle_report::{Axis, Cell, Colour, Figure, Layer, Panel};
 use mle_sim::study::{Measures, MonteCarlo, Study, normals, uniforms};
-use mle_sim::{Prediction, Predictions};
+use mle_sim::{Prediction, Predictions, evenly};
 
 use crate::replicate::check::Expected::{
     Above, Below, Printed, PrintedWithin, Theory, TheoryWithin,
 };
-use crate::replicate::draw::{evenly, histogram};
 use crate::replicate::{Findings, Result};
 
 const ABOUT: &[&str] = &[
@@ -86,7 +85,7 @@ pub(super) fn run() -> Result<Findings> {
         let theirs = Layer::vertical(printed.parse()?)
             .colour(Colour::Vermilion)
             .solid();
-        panels.push(Panel::new(name, "Density").layers([histogram(ours.histogram()), theirs]));
+        panels.push(Panel::new(name, "Density").layers([Layer::from(&ours.histogram()), theirs]));
     }
     let interval = Uncertainty::new(3.247, 0.1253, Level::default());
     found.check(

@@ -7,7 +7,6 @@ use mle_optim::{
 use mle_report::{Axis, Cell, Colour, Figure, Layer, Panel, Table};
 
 use crate::replicate::check::Expected::{Above, Below, Theory, TheoryWithin};
-use crate::replicate::draw::curve;
 use crate::replicate::{Findings, Result};
 
 const ABOUT: &[&str] = &[
@@ -65,7 +64,7 @@ pub(super) fn run() -> Result<Findings> {
         .map(|step| (step.point[0], step.value))
         .unzip();
     let layers = [
-        curve(0.0, 2.0, two_hills).colour(Colour::Grey),
+        Layer::curve(0.0, 2.0, two_hills).colour(Colour::Grey),
         Layer::path(steps, heights)
             .label("Hill-climbing from 0.5")
             .colour(Colour::Vermilion),
@@ -124,7 +123,7 @@ fn shapes(found: &mut Findings) -> Result<()> {
             ]);
         }
         let vertical = Axis::new("Relative log-likelihood").limits(-6.0, 0.3);
-        let layer = curve(-5.0, 5.0, |centre| loglik(centre) - survey.best.value);
+        let layer = Layer::curve(-5.0, 5.0, |centre| loglik(centre) - survey.best.value);
         panels.push(Panel::new("Parameter", vertical).title(name).layer(layer));
     }
     found.check(

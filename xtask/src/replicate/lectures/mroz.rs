@@ -7,7 +7,6 @@ use mle_sim::table::Tabulation;
 use mle_sim::{Histogram, Predictions};
 
 use crate::replicate::check::Expected::{Above, Printed, Reference, ReferenceWithin};
-use crate::replicate::draw::histogram;
 use crate::replicate::reference::{Case, REGRESSORS, mroz};
 use crate::replicate::{Findings, Result};
 
@@ -82,7 +81,7 @@ pub(super) fn run() -> Result<Findings> {
 
     let bars = |title, hours, most: f64| {
         let count = (most + 1000.0) as usize / 125;
-        let bars = histogram(Histogram::between(hours, -1000.0, most, count));
+        let bars = Layer::from(&Histogram::between(hours, -1000.0, most, count));
         let zero = Layer::vertical(0.0).colour(Colour::Vermilion);
         Panel::new("Hours in 1975", "Density")
             .title(title)

@@ -6,10 +6,9 @@ use mle_optim::Mat;
 use mle_optim::linalg::{Cholesky, dot};
 use mle_report::{Colour, Layer, Panel};
 use mle_sim::study::{MonteCarlo, normals, uniforms};
-use mle_sim::{DEFAULT_DRAWS, Simulated, SimulatedKind, Simulation};
+use mle_sim::{DEFAULT_DRAWS, Simulated, SimulatedKind, Simulation, evenly};
 
 use crate::replicate::check::Expected::{Theory, TheoryWithin};
-use crate::replicate::draw::evenly;
 use crate::replicate::{Findings, Result};
 
 const ABOUT: &[&str] = &[

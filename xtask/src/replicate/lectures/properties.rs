@@ -9,7 +9,6 @@ use mle_sim::Histogram;
 use mle_sim::study::{Measures, MonteCarlo, Performance, Results, Study, normals};
 
 use crate::replicate::check::Expected::{Above, Below, Theory, TheoryWithin};
-use crate::replicate::draw::{curve, histogram};
 use crate::replicate::{Findings, Result};
 
 const ABOUT: &[&str] = &[
@@ -162,8 +161,8 @@ fn draw(found: &mut Findings, results: &Results) -> Result<()> {
     for size in SIZES {
         let z = standardised(results.of("ML", "σ²", size)?);
         let layers = [
-            histogram(Histogram::between(&z, -4.0, 4.0, 32)).label("Estimates of σ²"),
-            curve(-4.0, 4.0, |z| (-0.5 * z * z).exp() / TAU.sqrt())
+            Layer::from(&Histogram::between(&z, -4.0, 4.0, 32)).label("Estimates of σ²"),
+            Layer::curve(-4.0, 4.0, |z| (-0.5 * z * z).exp() / TAU.sqrt())
                 .label("Normal limit")
                 .solid(),
         ];

@@ -7,7 +7,6 @@ use mle_report::{Axis, Colour, Figure, Layer, Panel};
 use mle_sim::study::{Measures, Study, normals};
 
 use crate::replicate::check::Expected::{Above, Reference, Theory, TheoryWithin};
-use crate::replicate::draw::curve;
 use crate::replicate::reference::{Case, REGRESSORS, mroz};
 use crate::replicate::{Findings, Result};
 
@@ -63,7 +62,7 @@ fn one_restriction(found: &mut Findings) -> Result<()> {
     let (top, low) = (height(peak), height(null));
     let score = likelihood.evaluate(&[null], Order::Gradient).gradient[0];
     let layers = [
-        curve(0.15, 1.6, height).colour(Colour::Black),
+        Layer::curve(0.15, 1.6, height).colour(Colour::Black),
         Layer::vertical(null).label("Restriction"),
         Layer::path([peak, peak], [low, top])
             .label("LR: the height lost")
@@ -71,7 +70,7 @@ fn one_restriction(found: &mut Findings) -> Result<()> {
         Layer::path([null, peak], [low, low])
             .label("Wald: the distance")
             .solid(),
-        curve(null - 0.22, null + 0.3, |at| low + score * (at - null))
+        Layer::curve(null - 0.22, null + 0.3, |at| low + score * (at - null))
             .label("LM: the slope")
             .solid(),
     ];

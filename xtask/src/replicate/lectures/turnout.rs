@@ -6,7 +6,6 @@ use mle_optim::{Bounds, GradientAscent, Grid, Optimizer, Search, with_gradient};
 use mle_report::{Axis, Cell, Colour, Figure, Layer, Panel};
 
 use crate::replicate::check::Expected::{Below, Printed, PrintedWithin, TheoryWithin};
-use crate::replicate::draw::curve;
 use crate::replicate::{Findings, Result};
 
 const ABOUT: &[&str] = &[
@@ -107,7 +106,7 @@ fn search(found: &mut Findings, fit: &Fit) -> Result<()> {
         let heights = rates.iter().copied().map(millions).collect();
         Panel::new("π", "Log-likelihood (millions)")
             .title(title)
-            .layer(curve(0.07, 0.99, millions).colour(Colour::Grey))
+            .layer(Layer::curve(0.07, 0.99, millions).colour(Colour::Grey))
             .layer(mark(rates, heights).colour(Colour::Vermilion))
     };
     let nodes = (1..10).map(|node| f64::from(node) / 10.0).collect();
@@ -143,8 +142,8 @@ fn approximate(found: &mut Findings, actual: &Fit) -> Result<()> {
         let (low, high) = (peak - reach, peak + reach);
         let floor = (reach < 0.01).then_some(-4.0);
         let layers = [
-            curve(low, high, |rate| height(rate) - top).label("Log-likelihood"),
-            curve(low, high, parabola).label("Normal approximation"),
+            Layer::curve(low, high, |rate| height(rate) - top).label("Log-likelihood"),
+            Layer::curve(low, high, parabola).label("Normal approximation"),
         ];
         let vertical = Axis::new("Relative log-likelihood").limits(floor, None);
         panels.push(Panel::new("π", vertical).title(title).layers(layers));
