@@ -9,7 +9,7 @@ use super::error::listed;
 use super::population::{Average, Others, Population, fixed_in};
 use super::scenario::{Settings, Target, Value};
 use super::slopes::{DERIVATIVE, Plan, Work};
-use super::study::Study;
+use super::subject::Subject;
 use super::variables::levels_in;
 use super::{QuantityError, finite, read};
 use crate::Error;
@@ -156,21 +156,21 @@ impl<'f> EffectsQuery<'f> {
 
     /// Computes the effects.
     pub fn run(&self) -> Result<Effects, Error> {
-        let study = Study::new(
+        let subject = Subject::new(
             self.fit,
             self.quantity.as_deref(),
             self.by.as_deref(),
             self.whole,
         )?;
-        let (scenario, mut warnings) = (read::scenario(&study, &self.set)?, Vec::new());
-        study.vet(&scenario.0, &mut warnings)?;
+        let (scenario, mut warnings) = (read::scenario(&subject, &self.set)?, Vec::new());
+        subject.vet(&scenario.0, &mut warnings)?;
         let mut targets = if self.variables.is_empty() {
-            study.targets()
+            subject.targets()
         } else {
             Vec::new()
         };
         for name in &self.variables {
-            targets.extend(study.each_alternative(read::target(&study, name)?));
+            targets.extend(subject.each_alternative(read::target(&subject, name)?));
         }
         if targets.is_empty() {
             return Err(QuantityError::Conflict(
@@ -180,10 +180,10 @@ impl<'f> EffectsQuery<'f> {
         }
         let plans: Vec<_> = targets
             .into_iter()
-            .map(|target| (target, Plan::of(&study, target, &mut warnings)))
+            .map(|target| (target, Plan::of(&subject, target, &mut warnings)))
             .collect();
         let fixed = fixed_in(std::slice::from_ref(&scenario));
-        let rows = study.complete(&fixed, &mut warnings)?;
+        let rows = subject.complete(&fixed, &mut warnings)?;
         let groups = self.groups(&rows, &mut warnings)?;
         let task = Task::new(
             "effects",
@@ -195,12 +195,12 @@ impl<'f> EffectsQuery<'f> {
             let table = group
                 .as_ref()
                 .map_or_else(|| rows.clone(), |group| self.rows_in(&rows, group));
-            let population = Population::new(&study, table, &fixed, self.others)?;
-            let mut work = Work::new(&study, &population, &scenario, &task)?;
+            let population = Population::new(&subject, table, &fixed, self.others)?;
+            let mut work = Work::new(&subject, &population, &scenario, &task)?;
             for (target, plan) in &plans {
                 for (contrast, averages) in work.contrasts(*target, plan)? {
                     for (outcome, average) in
-                        study.measure.outcome_names().into_iter().zip(averages)
+                        subject.measure.outcome_names().into_iter().zip(averages)
                     {
                         if !average.value.is_finite() && !matches!(plan, Plan::Unknown(_)) {
                             undefined.push(target.name());
@@ -209,7 +209,7 @@ impl<'f> EffectsQuery<'f> {
                             contrast: contrast.clone(),
                             outcome,
                             group: group.as_ref().map(Value::from),
-                            ..self.effect(&study, *target, &average)
+                            ..self.effect(&subject, *target, &average)
                         });
                     }
                 }
@@ -224,7 +224,7 @@ impl<'f> EffectsQuery<'f> {
             warnings.push(Warning::new(WarningCode::UndefinedQuantity, message));
         }
         Ok(Effects {
-            label: study.measure.label.clone(),
+            label: subject.measure.label.clone(),
             at: scenario.shown(),
             others: self.others,
             by: self.by.clone(),
@@ -234,17 +234,18 @@ impl<'f> EffectsQuery<'f> {
         })
     }
 
-    fn effect(&self, study: &Study<'_>, target: Target<'_>, average: &Average) -> Effect {
+    fn effect(&self, subject: &Subject<'_>, target: Target<'_>, average: &Average) -> Effect {
         let std_error = self.fit.std_error_along(&average.gradient);
         // The placeholder of an omitted term gives exactly zero, which is no estimate.
         let is_placeholder =
             average.value == 0.0 && std_error == 0.0 && target.variable.is_partly_left_out();
         let estimate = finite(average.value).filter(|_| !is_placeholder);
         let uncertainty = Uncertainty::new(average.value, std_error, self.level);
-        let known = |value| finite(value).filter(|_| estimate.is_some() && !study.measure.jumps());
+        let known =
+            |value| finite(value).filter(|_| estimate.is_some() && !subject.measure.jumps());
         Effect {
             variable: target.name(),
-            label: study.label(target),
+            label: subject.label(target),
             contrast: String::new(),
             outcome: None,
             group: None,

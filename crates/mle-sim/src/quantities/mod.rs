@@ -1,8 +1,9 @@
 //! Quantities of interest: predictions, average effects and simulated comparisons.
 //!
-//! A `measure` is what is asked of each row, as an expression in the row's predictors. A `scenario`
-//! changes some `variables`, and a `population` holds the rows that are averaged. `predict`,
-//! `effects` and `simulate` are the three questions that can be put with them.
+//! A `measure` is what is asked of each row, as an expression in the row's predictors, and a
+//! `subject` joins it to the rows of the fit. A `scenario` changes some `variables`, and a
+//! `population` holds the rows that are averaged. `predict`, `effects` and `simulate` are the three
+//! questions that can be put with them.
 
 mod columns;
 mod draws;
@@ -19,7 +20,7 @@ mod scope;
 mod simulate;
 mod simulated;
 mod slopes;
-mod study;
+mod subject;
 mod variables;
 
 pub use draws::{DEFAULT_DRAWS, MAX_DRAWS};

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::QuantityError;
 use super::columns::{head, like, with_numbers};
 use super::scenario::{Scenario, Setting, Target, To};
-use super::study::Study;
+use super::subject::Subject;
 use super::variables::Variable;
 use crate::Error;
 
@@ -73,7 +73,7 @@ pub(super) fn total_weight(sample: &Sample<'_>) -> f64 {
 
 /// The rows that are averaged.
 pub(super) struct Population<'s> {
-    study: &'s Study<'s>,
+    subject: &'s Subject<'s>,
     table: Table,
     choosers: Option<Choosers>,
     /// One for each row of a sample.
@@ -84,22 +84,22 @@ pub(super) struct Population<'s> {
 impl<'s> Population<'s> {
     /// `fixed` names the variables to which every scenario gives one value for all rows.
     pub fn new(
-        study: &'s Study<'s>,
+        subject: &'s Subject<'s>,
         mut table: Table,
         fixed: &[&str],
         others: Others,
     ) -> Result<Self, Error> {
         if others == Others::Mean
-            && study
+            && subject
                 .variables
                 .iter()
                 .any(|own| own.is_at_limit() && !fixed.contains(&own.name()))
         {
             return Err(QuantityError::Conflict("a variable with an infinite coefficient cannot be held at its mean; give it a value with --set").into());
         }
-        let needs = study.measure.needs();
+        let needs = subject.measure.needs();
         let free = || {
-            study
+            subject
                 .variables
                 .iter()
                 .filter(|own| needs.contains(&own.name()) && !fixed.contains(&own.name()))
@@ -107,18 +107,18 @@ impl<'s> Population<'s> {
         let is_held = |variable: &Variable| others == Others::Mean && variable.levels.is_none();
         let mut means = Vec::new();
         for variable in free().filter(|variable| is_held(variable)) {
-            for target in study.each_alternative(Target {
+            for target in subject.each_alternative(Target {
                 variable,
                 alternative: None,
             }) {
-                means.push(target.at(study.moments_in(&table, target)?.mean));
+                means.push(target.at(subject.moments_in(&table, target)?.mean));
             }
         }
-        if study.long.is_none() && free().all(is_held) {
+        if subject.long.is_none() && free().all(is_held) {
             table = head(&table, 1);
         }
-        let choosers = study.measure.fit.layout().choosers(&table)?;
-        let weights = study
+        let choosers = subject.measure.fit.layout().choosers(&table)?;
+        let weights = subject
             .measure
             .fit
             .model()
@@ -135,7 +135,7 @@ impl<'s> Population<'s> {
             )),
         });
         let mut population = Self {
-            study,
+            subject,
             table,
             choosers,
             weights,
@@ -200,12 +200,12 @@ impl<'s> Population<'s> {
 
     /// The sample to average over, for a table that [`under`](Self::under) made.
     pub fn sample(&self, table: &Table) -> Result<Sample<'static>, Error> {
-        self.summarised(self.study.measure.sample(table)?)
+        self.summarised(self.subject.measure.sample(table)?)
     }
 
     /// As [`sample`](Self::sample), with each predictor's derivative by a variable in its place.
     pub fn slopes(&self, table: &Table, variable: &str) -> Result<Sample<'static>, Error> {
-        self.summarised(self.study.measure.fit.sample_of_slopes(table, variable)?)
+        self.summarised(self.subject.measure.fit.sample_of_slopes(table, variable)?)
     }
 
     fn summarised(&self, sample: Sample<'static>) -> Result<Sample<'static>, Error> {

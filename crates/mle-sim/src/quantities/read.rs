@@ -6,7 +6,7 @@ use mle_expr::syntax::{Syntax, format_number};
 use super::QuantityError;
 use super::error::hint;
 use super::scenario::{Scenario, Setting, Target, To, rounded};
-use super::study::Study;
+use super::subject::Subject;
 use super::variables::Variable;
 use crate::Error;
 
@@ -17,11 +17,14 @@ pub const MAX_GRID_POINTS: usize = 1000;
 const DEFAULT_INTERVALS: f64 = 20.0;
 
 /// Reads lists such as `a=1, b=x`.
-pub(super) fn scenario<'v>(study: &'v Study<'_>, lists: &[String]) -> Result<Scenario<'v>, Error> {
+pub(super) fn scenario<'v>(
+    subject: &'v Subject<'_>,
+    lists: &[String],
+) -> Result<Scenario<'v>, Error> {
     let mut scenario = Scenario::default();
     for list in lists {
         let mut reader = Reader {
-            study,
+            subject,
             whole: list,
             rest: list.trim_start(),
         };
@@ -36,9 +39,9 @@ pub(super) fn scenario<'v>(study: &'v Study<'_>, lists: &[String]) -> Result<Sce
 }
 
 /// Reads `a`, `a=low:high`, `a=low:high:step` or `a=one,two,three` as a setting for each value.
-pub(super) fn grid<'v>(study: &'v Study<'_>, text: &str) -> Result<Vec<Setting<'v>>, Error> {
+pub(super) fn grid<'v>(subject: &'v Subject<'_>, text: &str) -> Result<Vec<Setting<'v>>, Error> {
     let mut reader = Reader {
-        study,
+        subject,
         whole: text,
         rest: text.trim(),
     };
@@ -61,7 +64,7 @@ pub(super) fn grid<'v>(study: &'v Study<'_>, text: &str) -> Result<Vec<Setting<'
         let parts = reader
             .rest
             .split(':')
-            .map(|part| study.number(target, part.trim()));
+            .map(|part| subject.number(target, part.trim()));
         return match parts.collect::<Option<Vec<_>>>().as_deref() {
             Some(&[low, high]) => reader.span(target, low, high, None),
             Some(&[low, high, step]) => reader.span(target, low, high, Some(step)),
@@ -78,9 +81,9 @@ pub(super) fn grid<'v>(study: &'v Study<'_>, text: &str) -> Result<Vec<Setting<'
 }
 
 /// Reads the name of a variable, or of one alternative's attribute, and nothing else.
-pub(super) fn target<'v>(study: &'v Study<'_>, text: &str) -> Result<Target<'v>, Error> {
+pub(super) fn target<'v>(subject: &'v Subject<'_>, text: &str) -> Result<Target<'v>, Error> {
     let mut reader = Reader {
-        study,
+        subject,
         whole: text,
         rest: text.trim(),
     };
@@ -93,7 +96,7 @@ pub(super) fn target<'v>(study: &'v Study<'_>, text: &str) -> Result<Target<'v>,
 
 /// Names and levels are matched whole, so they may hold spaces, commas and `=` without quotes.
 struct Reader<'v, 't> {
-    study: &'v Study<'v>,
+    subject: &'v Subject<'v>,
     whole: &'t str,
     rest: &'t str,
 }
@@ -153,7 +156,7 @@ impl<'v, 't> Reader<'v, 't> {
     }
 
     fn target(&mut self) -> Result<Target<'v>, Error> {
-        let variables = &self.study.variables;
+        let variables = &self.subject.variables;
         let Some(variable) =
             self.longest(variables.iter().map(|own| (own, own.name())), &['=', '['])
         else {
@@ -166,7 +169,7 @@ impl<'v, 't> Reader<'v, 't> {
         };
         if self.skip('[') {
             let names = self
-                .study
+                .subject
                 .alternatives_of(variable)
                 .iter()
                 .map(String::as_str);
@@ -209,7 +212,7 @@ impl<'v, 't> Reader<'v, 't> {
             target.at(code)
         } else {
             let text = self.up_to_comma();
-            match self.study.number(target, text) {
+            match self.subject.number(target, text) {
                 Some(number) => self.numbered(target, number, text)?,
                 None if !levels.is_empty() => self.numbered(target, f64::NAN, text)?,
                 None if text.is_empty() => return Err(self.malformed("a value is missing")),
@@ -218,7 +221,7 @@ impl<'v, 't> Reader<'v, 't> {
                     if syntax
                         .names()
                         .iter()
-                        .any(|name| Variable::named(&self.study.variables, name).is_err())
+                        .any(|name| Variable::named(&self.subject.variables, name).is_err())
                     {
                         return Err(self.malformed("a numeric variable takes a number, mean, min, max, or an expression in the model's variables"));
                     }

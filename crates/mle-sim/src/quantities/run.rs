@@ -8,13 +8,13 @@ use super::draws::{Drawn, Draws};
 use super::population::{Population, total_weight};
 use super::scenario::{Scenario, Setting, Settings};
 use super::scope::Distribution;
-use super::study::Study;
+use super::subject::Subject;
 use super::{Simulated, SimulatedKind as Kind, finite};
 use crate::Error;
 
 /// A simulation in progress. Only one comparison's draws are held at a time.
 pub(super) struct Run<'r> {
-    study: &'r Study<'r>,
+    subject: &'r Subject<'r>,
     population: Population<'r>,
     draws: Draws,
     level: Level,
@@ -37,7 +37,7 @@ fn differences(from: &[Drawn], to: &[Drawn]) -> Vec<Drawn> {
 impl<'r> Run<'r> {
     /// A run that will evaluate the quantity at every draw under this many `scenarios`.
     pub fn new(
-        study: &'r Study<'r>,
+        subject: &'r Subject<'r>,
         population: Population<'r>,
         draws: Draws,
         level: Level,
@@ -45,7 +45,7 @@ impl<'r> Run<'r> {
     ) -> Self {
         let task = Task::new("draws", scenarios * draws.count());
         Self {
-            study,
+            subject,
             population,
             draws,
             level,
@@ -62,13 +62,13 @@ impl<'r> Run<'r> {
     fn averages(&self, scenario: &Scenario<'_>) -> Result<Vec<Drawn>, Error> {
         Ok(self
             .draws
-            .averages(&self.study.measure, &self.sample(scenario)?, &self.task))
+            .averages(&self.subject.measure, &self.sample(scenario)?, &self.task))
     }
 
     /// Adds a result for each outcome, and returns them.
     fn record(&mut self, quantity: Kind, at: &Scenario<'_>, drawn: &[Drawn]) -> &mut [Simulated] {
         let first = self.results.len();
-        for (outcome, drawn) in self.study.measure.outcome_names().into_iter().zip(drawn) {
+        for (outcome, drawn) in self.subject.measure.outcome_names().into_iter().zip(drawn) {
             let [conf_low, conf_high] = drawn.bounds(self.level).map(finite);
             self.undefined_draws |= !drawn.draws.iter().all(|x| x.is_finite());
             self.results.push(Simulated {
@@ -90,7 +90,7 @@ impl<'r> Run<'r> {
 
     /// The expected value under one scenario, and a predicted one if the quantity is the response's.
     pub fn alone(&mut self, scenario: &Scenario<'_>) -> Result<(), Error> {
-        let (measure, sample) = (&self.study.measure, self.sample(scenario)?);
+        let (measure, sample) = (&self.subject.measure, self.sample(scenario)?);
         let mut drawn = self.draws.averages(measure, &sample, &self.task);
         self.record(Kind::Expected, scenario, &drawn);
         // An average number of trials need not be whole, and then nothing can be drawn.
@@ -165,7 +165,7 @@ impl<'r> Run<'r> {
         settings: &[Setting<'_>],
     ) -> Result<(), Error> {
         let (at, target) = (set.with(&settings[..1]), settings[0].target);
-        let (from, label) = (self.averages(&at)?, self.study.label(target));
+        let (from, label) = (self.averages(&at)?, self.subject.label(target));
         for change in settings[1..].chunks(1) {
             let drawn = differences(&from, &self.averages(&set.with(change))?);
             for result in self.record(Kind::Difference, &at, &drawn) {

@@ -9,7 +9,7 @@ use super::population::{Others, Population, fixed_in};
 use super::read::{self, MAX_GRID_POINTS};
 use super::run::Run;
 use super::scenario::{Scenario, Setting, To};
-use super::study::Study;
+use super::subject::Subject;
 use super::{QuantityError, Simulation, Varied};
 use crate::Error;
 
@@ -136,15 +136,15 @@ impl<'f> SimulationQuery<'f> {
     /// Runs the simulation.
     pub fn run(&self) -> Result<Simulation, Error> {
         self.check()?;
-        let study = Study::new(self.fit, self.quantity.as_deref(), None, self.whole)?;
-        let draws = Draws::new(&study.measure, self.draws, self.seed)?;
+        let subject = Subject::new(self.fit, self.quantity.as_deref(), None, self.whole)?;
+        let draws = Draws::new(&subject.measure, self.draws, self.seed)?;
         let [set, versus, across] =
-            [&self.set, &self.versus, &self.across].map(|lists| read::scenario(&study, lists));
+            [&self.set, &self.versus, &self.across].map(|lists| read::scenario(&subject, lists));
         let (set, versus, across, mut warnings) = (set?, versus?, across?, Vec::new());
         let grids = self
             .vary
             .iter()
-            .map(|text| read::grid(&study, text))
+            .map(|text| read::grid(&subject, text))
             .collect::<Result<Vec<_>, _>>()?;
         across
             .0
@@ -163,7 +163,7 @@ impl<'f> SimulationQuery<'f> {
                 .flat_map(|point| grid.chunks(1).map(|setting| point.with(setting)))
                 .collect();
         }
-        study.vet(
+        subject.vet(
             [&set.0, &versus.0, &across.0]
                 .into_iter()
                 .chain(&grids)
@@ -172,7 +172,7 @@ impl<'f> SimulationQuery<'f> {
         )?;
 
         let each = if self.each {
-            first_differences(&study, &set, &mut warnings)?
+            first_differences(&subject, &set, &mut warnings)?
         } else {
             Vec::new()
         };
@@ -195,12 +195,12 @@ impl<'f> SimulationQuery<'f> {
         };
         let fixed = fixed_in(&scenarios);
         let population = Population::new(
-            &study,
-            study.complete(&fixed, &mut warnings)?,
+            &subject,
+            subject.complete(&fixed, &mut warnings)?,
             &fixed,
             self.others,
         )?;
-        let mut run = Run::new(&study, population, draws, self.level, steps);
+        let mut run = Run::new(&subject, population, draws, self.level, steps);
         if self.each {
             each.iter()
                 .try_for_each(|settings| run.first_differences(&set, settings))?;
@@ -213,10 +213,10 @@ impl<'f> SimulationQuery<'f> {
         }
         warnings.extend(run.warning());
         Ok(Simulation {
-            label: study.measure.label.clone(),
+            label: subject.measure.label.clone(),
             set: set.shown(),
             others: self.others,
-            varied: grids.iter().map(|grid| varied(&study, grid)).collect(),
+            varied: grids.iter().map(|grid| varied(&subject, grid)).collect(),
             draws: self.draws,
             seed: self.seed,
             level: self.level,
@@ -226,11 +226,11 @@ impl<'f> SimulationQuery<'f> {
     }
 }
 
-fn varied(study: &Study<'_>, grid: &[Setting<'_>]) -> Varied {
+fn varied(subject: &Subject<'_>, grid: &[Setting<'_>]) -> Varied {
     let target = grid[0].target;
     Varied {
         variable: target.name(),
-        label: study.label(target),
+        label: subject.label(target),
         values: grid.iter().map(Setting::value).collect(),
         is_continuous: grid.len() > 2 && grid.iter().all(|own| matches!(own.to, To::Number(_))),
     }
@@ -238,24 +238,24 @@ fn varied(study: &Study<'_>, grid: &[Setting<'_>]) -> Varied {
 
 /// For each variable that is not set, the value to start from and those to move to.
 fn first_differences<'v>(
-    study: &'v Study<'_>,
+    subject: &'v Subject<'_>,
     set: &Scenario<'_>,
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<Vec<Setting<'v>>>, Error> {
     let mut all = Vec::new();
-    for target in study
+    for target in subject
         .targets()
         .into_iter()
         .filter(|&target| set.refuse_repeat(target).is_ok())
     {
         if target.variable.is_left_out() {
-            warnings.extend(study.caveat(target.variable));
+            warnings.extend(subject.caveat(target.variable));
             continue;
         }
         all.push(match target.at_each_level() {
             Some(levels) => levels,
             None => {
-                let moments = study.moments(target)?;
+                let moments = subject.moments(target)?;
                 vec![
                     target.at(moments.mean),
                     target.at(moments.mean + moments.sd),
@@ -266,6 +266,6 @@ fn first_differences<'v>(
     if all.is_empty() {
         return Err(QuantityError::Conflict("no variable is left to change").into());
     }
-    study.vet(all.iter().flatten(), warnings)?;
+    subject.vet(all.iter().flatten(), warnings)?;
     Ok(all)
 }

@@ -10,7 +10,7 @@ use mle_infer::{Warning, WarningCode};
 use super::columns::head;
 use super::population::{Average, Population};
 use super::scenario::{Scenario, Setting, Target};
-use super::study::Study;
+use super::subject::Subject;
 use crate::Error;
 
 /// The contrast of a derivative.
@@ -30,10 +30,10 @@ pub(super) fn contrast(base: &Setting<'_>, other: &Setting<'_>) -> String {
 }
 
 impl<'v> Plan<'v> {
-    pub fn of(study: &Study<'_>, target: Target<'v>, warnings: &mut Vec<Warning>) -> Self {
-        let (variable, measure) = (target.variable, &study.measure);
+    pub fn of(subject: &Subject<'_>, target: Target<'v>, warnings: &mut Vec<Warning>) -> Self {
+        let (variable, measure) = (target.variable, &subject.measure);
         let (name, usage) = (variable.name(), variable.usage);
-        warnings.extend(study.caveat(variable));
+        warnings.extend(subject.caveat(variable));
         let mut warn =
             |message: String| warnings.push(Warning::new(WarningCode::NoDerivative, message));
         if measure.jumps() {
@@ -93,7 +93,7 @@ impl<'v> Plan<'v> {
 
 /// The effects within one population.
 pub(super) struct Work<'w> {
-    study: &'w Study<'w>,
+    subject: &'w Subject<'w>,
     population: &'w Population<'w>,
     scenario: &'w Scenario<'w>,
     task: &'w Task,
@@ -111,14 +111,14 @@ fn derivative<'g>(value: Expr<'g>, slope: Expr<'g>) -> Expr<'g> {
 
 impl<'w> Work<'w> {
     pub fn new(
-        study: &'w Study<'w>,
+        subject: &'w Subject<'w>,
         population: &'w Population<'w>,
         scenario: &'w Scenario<'w>,
         task: &'w Task,
     ) -> Result<Self, Error> {
         let table = population.under(scenario)?;
         Ok(Self {
-            study,
+            subject,
             population,
             scenario,
             task,
@@ -157,19 +157,19 @@ impl<'w> Work<'w> {
     }
 
     fn filled(&self, value: f64) -> Vec<Average> {
-        let (measure, gradient) = (&self.study.measure, vec![0.0; self.parameters().len()]);
+        let (measure, gradient) = (&self.subject.measure, vec![0.0; self.parameters().len()]);
         vec![Average { value, gradient }; measure.outcome_names().len()]
     }
 
     fn parameters(&self) -> &'w [f64] {
-        self.study.measure.fit.values()
+        self.subject.measure.fit.values()
     }
 
     fn average_at(&self, setting: &Setting<'w>) -> Result<Vec<Average>, Error> {
         let table = self
             .population
             .under(&self.scenario.with(std::slice::from_ref(setting)))?;
-        let (measure, parameters) = (&self.study.measure, self.parameters());
+        let (measure, parameters) = (&self.subject.measure, self.parameters());
         let sample = measure.expanded(
             &self.population.sample(&table)?,
             parameters,
@@ -181,7 +181,7 @@ impl<'w> Work<'w> {
 
     fn derivatives(&mut self, target: Target<'_>) -> Result<Vec<Average>, Error> {
         let (measure, parameters, name) = (
-            &self.study.measure,
+            &self.subject.measure,
             self.parameters(),
             target.variable.name(),
         );
@@ -194,7 +194,7 @@ impl<'w> Work<'w> {
             ),
         };
         self.sample = Some(sample.clone());
-        if !target.variable.usage.curved && self.study.long.is_none() {
+        if !target.variable.usage.curved && self.subject.long.is_none() {
             return self.constant_slopes(&sample, name);
         }
         let count = sample.predictors();
@@ -242,7 +242,7 @@ impl<'w> Work<'w> {
         sample: &Sample<'_>,
         variable: &str,
     ) -> Result<Vec<Average>, Error> {
-        let (measure, parameters) = (&self.study.measure, self.parameters());
+        let (measure, parameters) = (&self.subject.measure, self.parameters());
         let slopes = measure
             .fit
             .sample_of_slopes(&head(&self.table, 1), variable)?;

@@ -13,14 +13,14 @@ use super::variables::{Moments, Variable};
 use crate::Error;
 
 /// A quantity joined to the rows of its fit.
-pub(super) struct Study<'f> {
+pub(super) struct Subject<'f> {
     pub measure: Measure<'f>,
     pub variables: Vec<Variable>,
     pub table: Table,
     pub long: Option<&'f LongForm>,
 }
 
-impl<'f> Study<'f> {
+impl<'f> Subject<'f> {
     /// `extra` is a column to load besides those of the model and the quantity.
     pub fn new(
         fit: &'f Fit,
