@@ -1,5 +1,7 @@
 //! What is asked of each row: the expected value, or any other quantity.
 
+mod wording;
+
 use std::sync::Arc;
 
 use mle_data::{Recipe, Table, Values, VariableKind};
@@ -7,12 +9,11 @@ use mle_dist::law::Law;
 use mle_dist::{
     Data, Equation, Expr, Family, Graph, Order, Quantity, ResponseKind, Role, Row, Sample,
 };
-use mle_expr::syntax::{Syntax, SyntaxErrorKind};
-use mle_infer::{Coding, Fit, Given};
+use mle_expr::syntax::Syntax;
+use mle_infer::{Fit, Given};
 
 use super::QuantityError;
-use super::columns::{head, label_of};
-use super::error::listed;
+use super::columns::head;
 use super::law_term::{LawTerm, Points, is_isolated, law_at};
 use super::scope::{Distribution, EXPECTED, FUNCTIONS, Names, predictor_names};
 use crate::Error;
@@ -175,48 +176,6 @@ impl<'f> Measure<'f> {
         }
     }
 
-    /// Turns an unknown name into a list of what the model offers.
-    fn explain(&self, error: Error, row: &Row<'_>) -> Error {
-        let Error::Infer(mle_infer::Error::Syntax(fault)) = &error else {
-            return error;
-        };
-        let SyntaxErrorKind::UnknownName { name, .. } = &fault.kind else {
-            return error;
-        };
-        let has_mean =
-            self.family.mean(row).is_some() || self.distribution == Distribution::Categories;
-        let mut offers = Vec::from_iter(has_mean.then(|| EXPECTED.to_owned()));
-        let named = self.family.quantities(row).into_iter();
-        offers.extend(named.map(|own| format!("{} ({})", own.name, own.meaning)));
-        offers.extend(
-            match (self.distribution, self.family.response()) {
-                (Distribution::Unknown, _) => None,
-                (_, ResponseKind::Ordered) => {
-                    Some(r#"prob("level"), cdf("level"), survival("level")"#)
-                }
-                (Distribution::Categories, _) => Some(r#"prob("level")"#),
-                (Distribution::Counts, _) => Some("prob(k), cdf(k), survival(k), quantile(p)"),
-                (Distribution::Continuous, _) => Some("cdf(y), survival(y), quantile(p)"),
-            }
-            .map(str::to_owned),
-        );
-        let mut predictors = predictor_names(&self.equations, 1);
-        predictors.dedup();
-        offers.push(format!(
-            "any expression over columns and the equations {}",
-            listed(predictors.iter().map(|(name, _)| name))
-        ));
-        let offers = format!("{} offers {}", self.family.name(), offers.join("; "));
-        match name.as_str() {
-            EXPECTED => QuantityError::NoExpectedValue { offers },
-            _ => QuantityError::UnknownQuantity {
-                name: name.clone(),
-                offers,
-            },
-        }
-        .into()
-    }
-
     fn find_range(
         &self,
         sample: &Sample<'_>,
@@ -244,46 +203,6 @@ impl<'f> Measure<'f> {
             Some(law) if law.cdf(1.0) == 1.0 => Range::Share,
             Some(_) => Range::Positive,
             None => Range::Any,
-        }
-    }
-
-    fn describe(&self, row: &Row<'_>, table: &Table) -> String {
-        let name = self.written.as_name();
-        let quantities = self.family.quantities(row);
-        if let Some(quantity) = quantities.iter().find(|own| Some(own.name) == name) {
-            let mut letters = quantity.meaning.chars();
-            return letters
-                .next()
-                .into_iter()
-                .flat_map(char::to_uppercase)
-                .chain(letters)
-                .collect();
-        }
-        if let Some(equation) = self.equations.iter().find(|own| Some(&*own.name) == name) {
-            return format!("Linear predictor of {}", equation.name);
-        }
-        let Some((response, coding)) = self.fit.layout().response() else {
-            return self.written.to_string();
-        };
-        let response = response
-            .as_name()
-            .map_or_else(|| response.to_string(), |name| label_of(table, name));
-        match (coding, self.family.response()) {
-            _ if self.called().is_some() || name == Some("median") => {
-                format!("{} of {response}", self.written)
-            }
-            _ if !self.is_expected() => self.written.to_string(),
-            _ if self.outcome_is_category() => format!("Pr({response})"),
-            _ if row.shape().has(&Role::Trials) => format!("Probability per trial of {response}"),
-            (Coding::Binary { success, .. }, _) => format!("Pr({response} = {success})"),
-            (_, ResponseKind::Binary) => format!("Pr({response} = 1)"),
-            _ if self.family.roles().contains(&Role::Selected) => {
-                format!("Expected {response} before selection")
-            }
-            _ if self.family.roles().contains(&Role::Event) => {
-                format!("Expected {response} without censoring")
-            }
-            _ => format!("Expected {response}"),
         }
     }
 
