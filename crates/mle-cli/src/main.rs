@@ -3,6 +3,7 @@
 mod commands;
 mod failure;
 mod input;
+mod options;
 mod output;
 mod plot;
 mod progress;

@@ -1,6 +1,5 @@
-use mle_infer::Level;
-
 use crate::input::SavedModel;
+use crate::options::Confidence;
 use crate::{Failure, Output};
 
 /// Estimate any function of a saved model's parameters, by the delta method
@@ -16,14 +15,16 @@ pub struct Arguments {
     #[arg(allow_hyphen_values = true)]
     expression: String,
 
-    /// The confidence level of the interval
-    #[arg(long, default_value = "0.95")]
-    level: Level,
+    #[command(flatten)]
+    confidence: Confidence,
 }
 
 impl Arguments {
     pub fn run(self, output: &Output) -> Result<(), Failure> {
-        let derived = self.saved.load()?.derive(&self.expression, self.level)?;
+        let derived = self
+            .saved
+            .load()?
+            .derive(&self.expression, self.confidence.level)?;
         output.print(|| Ok(&derived), || Ok(mle_report::derived(&derived)))
     }
 }

@@ -1,7 +1,7 @@
-use mle_infer::Level;
-use mle_sim::{Effects, EffectsQuery, Others};
+use mle_sim::{Effects, EffectsQuery};
 
 use crate::input::SavedModel;
+use crate::options::{Confidence, Quantity, Unset};
 use crate::output::warn;
 use crate::plot::Plot;
 use crate::{Failure, Output};
@@ -27,17 +27,14 @@ pub struct Arguments {
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
     set: Vec<String>,
 
-    /// The variables that are not set: `observed` in each row, or at their `mean`
-    #[arg(long, default_value = "observed", value_name = "HOW")]
-    others: Others,
+    #[command(flatten)]
+    unset: Unset,
 
-    /// A quantity that the family offers, or an expression over equations and columns
-    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
-    quantity: Option<String>,
+    #[command(flatten)]
+    quantity: Quantity,
 
-    /// The level of intervals
-    #[arg(long, default_value = "0.95")]
-    level: Level,
+    #[command(flatten)]
+    confidence: Confidence,
 
     #[command(flatten)]
     plot: Plot,
@@ -46,11 +43,17 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, output: &Output) -> Result<(), Failure> {
         let fit = self.model.load()?;
-        let mut query = Effects::of(&fit).others(self.others).level(self.level);
+        let mut query = Effects::of(&fit)
+            .others(self.unset.others)
+            .level(self.confidence.level);
         query = self.variables.iter().fold(query, EffectsQuery::variable);
         query = self.by.iter().fold(query, EffectsQuery::by);
         query = self.set.iter().fold(query, EffectsQuery::set);
-        query = self.quantity.iter().fold(query, EffectsQuery::quantity);
+        query = self
+            .quantity
+            .asked
+            .iter()
+            .fold(query, EffectsQuery::quantity);
         let effects = query.run()?;
         warn(&effects.warnings);
         self.plot.draw(self.model.inputs(&fit), || {

@@ -3,11 +3,12 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use mle_infer::{Given, Iteration, Level, Method, Model, Role, Summary, Vcov, Weighting};
+use mle_infer::{Given, Iteration, Method, Model, Role, Summary, Vcov, Weighting};
 use mle_sim::table::Tabulation;
 use serde::Serialize;
 
 use crate::input::Reading;
+use crate::options::Confidence;
 use crate::output::{protect_inputs, warn};
 use crate::plot::Plot;
 use crate::{Failure, Output};
@@ -37,9 +38,8 @@ pub struct Arguments {
     #[arg(long, value_name = "SIZE")]
     memory: Option<mle_infer::Memory>,
 
-    /// The confidence level of intervals
-    #[arg(long, default_value = "0.95")]
-    level: Level,
+    #[command(flatten)]
+    confidence: Confidence,
 
     #[command(flatten)]
     plot: Plot,
@@ -334,7 +334,9 @@ impl Arguments {
         warn(fit.warnings());
         let files = [&self.data].into_iter().chain(&self.save);
         self.plot.draw(files.map(PathBuf::as_path), || {
-            let table = Tabulation::new().level(self.level).of([("", &fit)])?;
+            let table = Tabulation::new()
+                .level(self.confidence.level)
+                .of([("", &fit)])?;
             Ok(mle_report::coefficient_plot(&table))
         })?;
         let timed = |summary| Timed {
@@ -346,8 +348,8 @@ impl Arguments {
             },
         };
         output.print(
-            || Ok(timed(fit.summary(self.level)?)),
-            || Ok(mle_report::fit(&fit, self.level)?),
+            || Ok(timed(fit.summary(self.confidence.level)?)),
+            || Ok(mle_report::fit(&fit, self.confidence.level)?),
         )
     }
 }

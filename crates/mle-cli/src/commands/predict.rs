@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
 use mle_data::ReadOptions;
-use mle_infer::Level;
 use mle_report::Format;
 use mle_sim::Predictions;
 
 use crate::input::{Reading, SavedModel};
+use crate::options::{Confidence, Quantity};
 use crate::output::warn;
 use crate::plot::Plot;
 use crate::{Failure, Output};
@@ -26,13 +26,11 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     new: Option<PathBuf>,
 
-    /// A quantity that the family offers, or an expression over equations and columns
-    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
-    quantity: Option<String>,
+    #[command(flatten)]
+    quantity: Quantity,
 
-    /// The level of intervals
-    #[arg(long, default_value = "0.95")]
-    level: Level,
+    #[command(flatten)]
+    confidence: Confidence,
 
     /// Print every row of a long text table, as the other formats do
     #[arg(long)]
@@ -48,9 +46,10 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, output: &Output) -> Result<(), Failure> {
         let (fit, options) = (self.model.load()?, ReadOptions::from(self.reading));
-        let query = Predictions::of(&fit).level(self.level);
+        let query = Predictions::of(&fit).level(self.confidence.level);
         let query = self
             .quantity
+            .asked
             .iter()
             .fold(query, |query, text| query.quantity(text));
         let predictions = match &self.new {

@@ -1,6 +1,5 @@
-use mle_infer::Level;
-
 use crate::input::SavedModel;
+use crate::options::Confidence;
 use crate::output::warn;
 use crate::plot::Plot;
 use crate::{Failure, Output};
@@ -19,9 +18,8 @@ pub struct Arguments {
     #[arg(value_name = "PARAMETER")]
     parameters: Vec<String>,
 
-    /// The confidence level of intervals
-    #[arg(long, default_value = "0.95")]
-    level: Level,
+    #[command(flatten)]
+    confidence: Confidence,
 
     /// Profile two parameters together, for their joint confidence regions
     #[arg(long)]
@@ -46,13 +44,13 @@ impl Arguments {
             let pair = names
                 .try_into()
                 .map_err(|_| Failure::usage("--surface needs exactly two parameters"))?;
-            let surface = fit.surface(pair, self.points, self.level)?;
+            let surface = fit.surface(pair, self.points, self.confidence.level)?;
             self.plot
                 .draw(inputs, || Ok(mle_report::surface_figure(&surface)))?;
             warn(&surface.warnings);
             output.print(|| Ok(&surface), || Ok(mle_report::surface(&surface)))
         } else {
-            let profile = fit.profile(&names, self.level)?;
+            let profile = fit.profile(&names, self.confidence.level)?;
             self.plot
                 .draw(inputs, || Ok(mle_report::profile_figure(&profile)))?;
             warn(&profile.warnings);

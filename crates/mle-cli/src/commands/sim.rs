@@ -1,8 +1,8 @@
 use mle_dist::DEFAULT_SEED;
-use mle_infer::Level;
-use mle_sim::{DEFAULT_DRAWS, Others, Simulation, SimulationQuery};
+use mle_sim::{DEFAULT_DRAWS, Simulation, SimulationQuery};
 
 use crate::input::SavedModel;
+use crate::options::{Confidence, Quantity, Unset};
 use crate::output::warn;
 use crate::plot::Plot;
 use crate::{Failure, Output};
@@ -40,13 +40,11 @@ pub struct Arguments {
     #[arg(long)]
     each: bool,
 
-    /// The variables that are not set: `observed` in each row, or at their `mean`
-    #[arg(long, default_value = "observed", value_name = "HOW")]
-    others: Others,
+    #[command(flatten)]
+    unset: Unset,
 
-    /// A quantity that the family offers, or an expression over equations and columns
-    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
-    quantity: Option<String>,
+    #[command(flatten)]
+    quantity: Quantity,
 
     /// The number of draws of the parameters
     #[arg(long, value_name = "N", default_value_t = DEFAULT_DRAWS)]
@@ -56,9 +54,8 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
     seed: u64,
 
-    /// The level of intervals
-    #[arg(long, default_value = "0.95")]
-    level: Level,
+    #[command(flatten)]
+    confidence: Confidence,
 
     #[command(flatten)]
     plot: Plot,
@@ -68,15 +65,19 @@ impl Arguments {
     pub fn run(self, output: &Output) -> Result<(), Failure> {
         let fit = self.model.load()?;
         let mut query = Simulation::of(&fit)
-            .others(self.others)
+            .others(self.unset.others)
             .draws(self.draws)
             .seed(self.seed)
-            .level(self.level);
+            .level(self.confidence.level);
         query = self.set.iter().fold(query, SimulationQuery::set);
         query = self.versus.iter().fold(query, SimulationQuery::versus);
         query = self.across.iter().fold(query, SimulationQuery::across);
         query = self.vary.iter().fold(query, SimulationQuery::vary);
-        query = self.quantity.iter().fold(query, SimulationQuery::quantity);
+        query = self
+            .quantity
+            .asked
+            .iter()
+            .fold(query, SimulationQuery::quantity);
         if self.each {
             query = query.each_variable();
         }

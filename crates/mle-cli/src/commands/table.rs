@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
-use mle_infer::{Fit, Level};
+use mle_infer::Fit;
 use mle_report::{Beneath, TableStyle};
 use mle_sim::table::Tabulation;
 
+use crate::options::Confidence;
 use crate::output::warn;
 use crate::plot::Plot;
 use crate::{Failure, Output};
@@ -51,9 +52,8 @@ pub struct Arguments {
     #[arg(long)]
     intervals: bool,
 
-    /// The confidence level of intervals
-    #[arg(long, default_value = "0.95")]
-    level: Level,
+    #[command(flatten)]
+    confidence: Confidence,
 
     /// Leave out the significance stars
     #[arg(long)]
@@ -73,7 +73,7 @@ impl Arguments {
         let fits = self.models.iter().map(Fit::load);
         let fits = fits.collect::<Result<Vec<_>, _>>()?;
         let settings = Tabulation::new()
-            .level(self.level)
+            .level(self.confidence.level)
             .ratios(self.ratios)
             .data_labels(!self.no_data_labels);
         let settings = self.label.iter().fold(settings, Tabulation::label);

@@ -1,0 +1,25 @@
+//! Options that mean the same in several commands.
+
+use mle_infer::Level;
+use mle_sim::Others;
+
+#[derive(clap::Args)]
+pub struct Confidence {
+    /// The confidence level of intervals
+    #[arg(long, default_value = "0.95")]
+    pub level: Level,
+}
+
+#[derive(clap::Args)]
+pub struct Quantity {
+    /// A quantity that the family offers, or an expression over equations and columns
+    #[arg(long = "quantity", value_name = "EXPR", allow_hyphen_values = true)]
+    pub asked: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Unset {
+    /// The variables that are not set: `observed` in each row, or at their `mean`
+    #[arg(long, default_value = "observed", value_name = "HOW")]
+    pub others: Others,
+}
