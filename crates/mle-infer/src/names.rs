@@ -78,7 +78,7 @@ impl Names {
     }
 
     /// Each of `a = 1, b = log(2)` as a position and a number.
-    pub fn assignments(&self, text: &str) -> Result<Vec<(usize, f64)>, Error> {
+    pub(crate) fn assignments(&self, text: &str) -> Result<Vec<(usize, f64)>, Error> {
         let graph = Graph::new();
         let assign = |(left, right): &(Syntax, Syntax)| {
             let value =
