@@ -255,6 +255,16 @@ fn leaving_out_rows_or_clusters_has_a_closed_form() {
 
 #[test]
 fn folds_without_an_estimate_are_counted() {
+    // Without the third row, or the fourth, the rest are separated.
+    let (y, x) = (
+        [0.0, 0.0, 1.0, 0.0, 1.0, 1.0],
+        [1.0, 2.0, 3.0, 4.0, 5.0, 6.0],
+    );
+    let overlapping = on(model("logit", "y ~ x"), [("y", &y), ("x", &x)]);
+    let found = Checks::new().folds(6).run(&overlapping).unwrap();
+    assert_eq!(found.cross_validation.unwrap().failed, 2);
+    assert_eq!(found.warnings[0].code, WarningCode::FailedFolds);
+
     // Without the last row its level is empty.
     let (y, rare) = (
         [1.0, 3.0, 2.0, 5.0, 4.0, 2.0],

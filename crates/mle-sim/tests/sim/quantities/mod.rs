@@ -2,6 +2,7 @@
 
 mod effects;
 mod predict;
+mod separation;
 mod simulate;
 
 use mle_dist::stream;
