@@ -10,6 +10,7 @@ mod firth;
 mod fitting;
 mod invariance;
 mod long;
+mod messages;
 mod mprobit;
 mod output;
 mod profiling;
