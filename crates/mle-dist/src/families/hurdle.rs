@@ -131,7 +131,7 @@ impl<const DISPERSED: bool> Family for Hurdle<DISPERSED> {
         vec![
             Quantity::new("latent", "mean of the count with its zero", log_mean.exp()),
             Quantity::new(
-                "positive",
+                "nonzero",
                 "probability of a positive count",
                 positive.plogis(),
             ),

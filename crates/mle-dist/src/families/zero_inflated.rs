@@ -132,7 +132,7 @@ impl<const DISPERSED: bool> Family for ZeroInflated<DISPERSED> {
             ),
             Quantity::new("structural", "probability of a structural zero", structural),
             Quantity::new(
-                "positive",
+                "nonzero",
                 "probability of a positive count",
                 -counted * count.log_zero().exp_m1(),
             ),
