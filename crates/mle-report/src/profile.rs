@@ -123,9 +123,7 @@ mod figures {
             .filter(|(value, _)| (low..=high).contains(value))
             .map(|(value, loglik)| (value, loglik - profile.loglik))
             .unzip();
-        let parabola = values
-            .iter()
-            .map(|value| -0.5 * ((value - interval.estimate) / interval.std_error).powi(2));
+        let parabola = values.iter().map(|&value| interval.wald_height(value));
         let ends: Vec<_> = interval
             .conf_low
             .into_iter()

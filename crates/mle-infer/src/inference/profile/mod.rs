@@ -64,6 +64,13 @@ pub struct Interval {
     pub curve: Vec<ProfilePoint>,
 }
 
+impl Interval {
+    /// The log-likelihood at a value, less its maximum, on the parabola behind the Wald interval.
+    pub fn wald_height(&self, value: f64) -> f64 {
+        -0.5 * ((value - self.estimate) / self.std_error).powi(2)
+    }
+}
+
 /// The highest log-likelihood with a parameter held at one value.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
