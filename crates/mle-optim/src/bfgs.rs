@@ -23,7 +23,7 @@ impl Bfgs {
     pub fn from_hessian(mut hessian: Mat<f64>) -> Self {
         hessian *= -1.0;
         Self {
-            initial: Cholesky::in_place(hessian),
+            initial: Cholesky::new(hessian.as_ref()),
             leap: false,
         }
     }

@@ -274,7 +274,7 @@ impl<'l, 'a> Search<'l, 'a> {
             .filter(|&index| !self.collinear[index])
             .collect();
         let gram = Mat::from_fn(live.len(), live.len(), |i, j| self.gram[(live[i], live[j])]);
-        if Cholesky::in_place(gram)
+        if Cholesky::new(gram.as_ref())
             .is_some_and(|factor| factor.smallest_pivot() >= self.least_pivot)
         {
             return false;

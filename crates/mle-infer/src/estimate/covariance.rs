@@ -271,8 +271,12 @@ impl Estimator {
             }
             (Vcov::Hessian, ..) => return Ok(bread_root),
             (Vcov::Opg, ..) => {
-                let factor =
-                    Cholesky::in_place(problem.reduce(problem.working.outer_product(&at)).hessian);
+                let factor = Cholesky::new(
+                    problem
+                        .reduce(problem.working.outer_product(&at))
+                        .hessian
+                        .as_ref(),
+                );
                 return Ok(factor
                     .filter(|factor| factor.smallest_pivot() > 1e-13)
                     .ok_or(NoEstimate::SingularScores)?

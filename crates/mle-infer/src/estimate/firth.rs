@@ -93,7 +93,7 @@ impl<'p, 'a> Penalised<'p, 'a> {
     fn information(&self, coordinates: &[f64]) -> Option<Cholesky> {
         let space = &self.problem.space;
         let totals = (self.sample()).total(&self.information, &space.point(coordinates));
-        Cholesky::in_place(space.hessian(totals.hessian))
+        Cholesky::new(space.hessian(totals.hessian).as_ref())
     }
 
     /// The gradient of the log-determinant: each row's information changes it in proportion to

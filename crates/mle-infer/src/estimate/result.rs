@@ -4,7 +4,7 @@ use std::fmt;
 
 use faer::{Mat, MatRef};
 use mle_dist::Parameter;
-use mle_optim::linalg::{dot, product};
+use mle_optim::linalg::{dot, from_root};
 use serde::{Deserialize, Serialize};
 
 use super::limit::Limit;
@@ -126,7 +126,7 @@ impl Estimate {
 
     /// The covariance matrix.
     pub fn vcov(&self) -> Mat<f64> {
-        product(self.root.as_ref(), self.root.transpose())
+        from_root(self.root.as_ref())
     }
 
     /// A matrix `R` with `R R'` equal to the covariance. It turns standard normal draws into

@@ -112,7 +112,7 @@ impl Problem<'_> {
         let gram = Mat::from_fn(own.len(), own.len(), |i, j| {
             self.basis.gram[(own[i], own[j])]
         });
-        if let Some(factor) = Cholesky::in_place(gram) {
+        if let Some(factor) = Cholesky::new(gram.as_ref()) {
             let slopes = factor.solve(&own.iter().map(|&index| moments[index]).collect::<Vec<_>>());
             own.iter()
                 .zip(slopes)

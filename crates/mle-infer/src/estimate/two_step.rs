@@ -301,11 +301,10 @@ fn second_step(
     let own: Vec<_> = (0..stages.len())
         .filter(|&index| stages[index] == STAGE[MEAN])
         .collect();
-    let products = Cholesky::in_place(Mat::from_fn(own.len(), own.len(), |i, j| {
-        all[(own[i], own[j])]
-    }))
-    .filter(|factor| factor.smallest_pivot() > 1e-12)
-    .ok_or(NoEstimate::CollinearMills)?;
+    let products =
+        Cholesky::new(Mat::from_fn(own.len(), own.len(), |i, j| all[(own[i], own[j])]).as_ref())
+            .filter(|factor| factor.smallest_pivot() > 1e-12)
+            .ok_or(NoEstimate::CollinearMills)?;
     let sums = |at: &[f64]| {
         problem
             .working

@@ -49,11 +49,15 @@ impl<'a> Model<'a> {
     /// The step with `damping * weights` added to the diagonal of minus the Hessian, if that makes
     /// it positive definite.
     pub fn propose(&self, damping: f64, weights: &[f64]) -> Option<Proposal> {
-        let mut matrix = self.information();
-        for (i, weight) in weights.iter().enumerate() {
-            matrix[(i, i)] += damping * weight;
-        }
-        let factor = Cholesky::in_place(matrix)?;
+        let factor = if weights.is_empty() && self.held.is_empty() {
+            Cholesky::of_negated(self.hessian.as_ref())?
+        } else {
+            let mut matrix = self.information();
+            for (i, weight) in weights.iter().enumerate() {
+                matrix[(i, i)] += damping * weight;
+            }
+            Cholesky::new(matrix.as_ref())?
+        };
         let step = factor.solve(&self.gradient);
         let decrement = dot(&self.gradient, &step);
         decrement.is_finite().then_some(Proposal {

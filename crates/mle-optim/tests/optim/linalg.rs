@@ -34,6 +34,42 @@ fn cholesky_agrees_with_a_closed_form_in_any_units() {
 }
 
 #[test]
+fn a_diagonal_block_in_the_middle_is_factorised_like_any_other() {
+    let (n, block) = (107, 3..103);
+    let matrix = Mat::from_fn(n, n, |i, j| {
+        match (block.contains(&i), block.contains(&j)) {
+            (true, true) => f64::from(i == j) * (2 + i % 3) as f64,
+            (false, false) if i == j => 200.0,
+            _ => ((i + j) as f64).sin(),
+        }
+    });
+    let factor = Cholesky::new(matrix.as_ref()).unwrap();
+    let (identity, root) = (
+        product(factor.inverse().as_ref(), matrix.as_ref()),
+        factor.inverse_root(),
+    );
+    for j in 0..n {
+        let unit: Vec<_> = (0..n).map(|i| f64::from(i == j)).collect();
+        let (solved, column) = (factor.solve(matrix.col_as_slice(j)), factor.unwhiten(&unit));
+        for i in 0..n {
+            let errors = [
+                identity[(i, j)] - unit[i],
+                solved[i] - unit[i],
+                column[i] - root[(i, j)],
+            ];
+            assert!(errors.iter().all(|error| error.abs() < 1e-12));
+        }
+    }
+    let logs: f64 = symmetric_eigen(matrix.as_ref())
+        .unwrap()
+        .0
+        .iter()
+        .map(|value| value.ln())
+        .sum();
+    assert!((factor.log_determinant() - logs).abs() < 1e-9);
+}
+
+#[test]
 fn cholesky_refuses_what_is_not_positive_definite() {
     for n in [2, 100] {
         for corner in [1.0, -2.0, f64::NAN, f64::INFINITY] {

@@ -105,7 +105,7 @@ impl<'t> Unbounded<'t> {
             .collect();
         let count = bends.len();
         let correlation = Mat::from_fn(count, count, |i, j| dot(&bends[i].along, &bends[j].along));
-        let inverse = Cholesky::in_place(correlation)
+        let inverse = Cholesky::new(correlation.as_ref())
             .filter(|factor| factor.smallest_pivot() > 1e-13)
             .ok_or_else(|| BayesError::TiedBounds(listed(bounded.map(|(one, _)| &one.name))))?
             .inverse();

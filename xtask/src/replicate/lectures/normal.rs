@@ -32,7 +32,7 @@ pub(super) fn run() -> Result<Findings> {
 
     let design = [&vec![1.0; ROWS], &x, &z];
     let products = Mat::from_fn(3, 3, |i, j| dot(design[i], design[j]));
-    let products = Cholesky::in_place(products).ok_or("the regressors are collinear")?;
+    let products = Cholesky::new(products.as_ref()).ok_or("the regressors are collinear")?;
     let moments = design.map(|column| dot(column, &y));
     let slopes = products.solve(&moments);
     let unbiased = (dot(&y, &y) - dot(&slopes, &moments)) / (ROWS - 3) as f64;

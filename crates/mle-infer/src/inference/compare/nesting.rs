@@ -212,7 +212,7 @@ fn least_squares(
         joined.kernel(squares, Order::Gradient),
     );
     let at = problem.reduce(joined.total(&second, &problem.space.point(&coordinates)));
-    let (factor, mut gradient) = (Cholesky::in_place(at.hessian)?, at.gradient);
+    let (factor, mut gradient) = (Cholesky::new(at.hessian.as_ref())?, at.gradient);
     // The second step mends the rounding of the first.
     for _ in 0..2 {
         add_multiple(&mut coordinates, -1.0, &factor.solve(&gradient));

@@ -195,7 +195,8 @@ fn refit(
     let (totals, information) =
         score_variance(&problem.working, &problem.space.point(&top.coordinates));
     let at = problem.reduce(totals);
-    let factor = Cholesky::in_place(at.hessian).filter(|factor| factor.smallest_pivot() > 1e-13);
+    let factor =
+        Cholesky::new(at.hessian.as_ref()).filter(|factor| factor.smallest_pivot() > 1e-13);
     match factor.filter(|_| top.is_interior) {
         Some(factor) => tests.add(TestKind::Lm, dot(&factor.solve(&at.gradient), &at.gradient), Some(information)),
         None if top.is_interior => tests.withhold("the Lagrange-multiplier test is", "the information is singular under the restrictions"),

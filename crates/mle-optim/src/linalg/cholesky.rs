@@ -1,0 +1,221 @@
+//! The Cholesky factorisation, which takes a large diagonal block first.
+
+use std::ops::Range;
+
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::matmul::matmul;
+use faer::linalg::triangular_inverse::invert_lower_triangular;
+use faer::{Accum, Mat, MatRef, Par};
+
+use super::{add_scaled, dot, from_root, product};
+
+/// A diagonal block with fewer rows than this is not worth setting apart.
+const LEAST_APART: usize = 64;
+
+/// The Cholesky factorisation of a symmetric positive definite matrix.
+///
+/// The matrix is first scaled to a unit diagonal, so the units of its rows do not matter. A long
+/// run of rows that are zero among themselves, such as a factor's levels, is eliminated first. That
+/// costs next to nothing, and leaves only the other rows to factorise.
+#[derive(Debug, Clone)]
+pub struct Cholesky {
+    /// One over the square root of each diagonal entry.
+    scale: Vec<f64>,
+    /// The rows of the diagonal block, if any.
+    apart: Range<usize>,
+    /// The scaled matrix's entries in the other rows and that block's columns.
+    links: Mat<f64>,
+    /// The factor of what the block leaves of the other rows. Only the lower triangle has meaning.
+    lower: Mat<f64>,
+}
+
+impl Cholesky {
+    /// Factorises `matrix`, reading its lower triangle.
+    /// `None` unless it is square, finite and positive definite.
+    pub fn new(matrix: MatRef<'_, f64>) -> Option<Self> {
+        Self::of_signed(matrix, 1.0)
+    }
+
+    /// Factorises minus `matrix`: for a Hessian at a maximum.
+    pub fn of_negated(matrix: MatRef<'_, f64>) -> Option<Self> {
+        Self::of_signed(matrix, -1.0)
+    }
+
+    fn of_signed(matrix: MatRef<'_, f64>, sign: f64) -> Option<Self> {
+        let n = Some(matrix.nrows()).filter(|&n| n == matrix.ncols())?;
+        let scale: Vec<f64> = (0..n)
+            .map(|i| (sign * matrix[(i, i)]).sqrt().recip())
+            .collect();
+        if !scale.iter().all(|&s| s.is_finite() && s > 0.0) {
+            return None;
+        }
+        let apart = diagonal_block(matrix);
+        let (count, other) = (n - apart.len(), |i: usize| {
+            if i < apart.start { i } else { i + apart.len() }
+        });
+        let entry = |i: usize, j: usize| {
+            sign * matrix[(i.max(j), i.min(j))] * scale[i.max(j)] * scale[i.min(j)]
+        };
+        let links = Mat::from_fn(count, apart.len(), |i, j| entry(other(i), apart.start + j));
+        let mut lower = Mat::from_fn(count, count, |i, j| {
+            if i >= j {
+                entry(other(i), other(j))
+            } else {
+                0.0
+            }
+        });
+        if !apart.is_empty() {
+            matmul(
+                lower.as_mut(),
+                Accum::Add,
+                links.as_ref(),
+                links.transpose(),
+                -1.0,
+                Par::Seq,
+            );
+        }
+        let mut scratch = MemBuffer::new(cholesky_in_place_scratch::<f64>(
+            count,
+            Par::Seq,
+            Default::default(),
+        ));
+        cholesky_in_place(
+            lower.as_mut(),
+            Default::default(),
+            Par::Seq,
+            MemStack::new(&mut scratch),
+            Default::default(),
+        )
+        .ok()?;
+        Some(Self {
+            scale,
+            apart,
+            links,
+            lower,
+        })
+    }
+
+    /// The number of rows of the matrix.
+    pub fn dimension(&self) -> usize {
+        self.scale.len()
+    }
+
+    /// The `x` with `matrix * x = right`.
+    ///
+    /// # Panics
+    /// If `right` has the wrong length.
+    pub fn solve(&self, right: &[f64]) -> Vec<f64> {
+        assert_eq!(
+            right.len(),
+            self.dimension(),
+            "the right-hand side must fit the matrix"
+        );
+        let mut x: Vec<f64> = right.iter().zip(&self.scale).map(|(b, s)| b * s).collect();
+        let apart: Vec<f64> = x.drain(self.apart.clone()).collect();
+        for (j, &solved) in apart.iter().enumerate() {
+            add_scaled(&mut x, -solved, self.links.col_as_slice(j));
+        }
+        for j in 0..x.len() {
+            let column = self.lower.col_as_slice(j);
+            let solved = x[j] / column[j];
+            x[j] = solved;
+            add_scaled(&mut x[j + 1..], -solved, &column[j + 1..]);
+        }
+        self.solve_upper(x, apart)
+    }
+
+    fn solve_upper(&self, mut x: Vec<f64>, mut apart: Vec<f64>) -> Vec<f64> {
+        for j in (0..x.len()).rev() {
+            let column = self.lower.col_as_slice(j);
+            x[j] = (x[j] - dot(&column[j + 1..], &x[j + 1..])) / column[j];
+        }
+        for (j, value) in apart.iter_mut().enumerate() {
+            *value -= dot(self.links.col_as_slice(j), &x);
+        }
+        x.splice(self.apart.start..self.apart.start, apart);
+        x.iter_mut().zip(&self.scale).for_each(|(x, s)| *x *= s);
+        x
+    }
+
+    /// The [`inverse_root`](Self::inverse_root) times a vector, without forming the root.
+    pub fn unwhiten(&self, whitened: &[f64]) -> Vec<f64> {
+        let mut x = whitened.to_vec();
+        let apart = x.drain(self.apart.clone()).collect();
+        self.solve_upper(x, apart)
+    }
+
+    /// The inverse of the matrix, exactly symmetric.
+    pub fn inverse(&self) -> Mat<f64> {
+        from_root(self.inverse_root().as_ref())
+    }
+
+    /// An `R` with `R R'` equal to the inverse of the matrix.
+    pub fn inverse_root(&self) -> Mat<f64> {
+        let (count, Range { start, end }) = (self.lower.nrows(), self.apart.clone());
+        let mut others = Mat::zeros(count, count);
+        invert_lower_triangular(
+            others.as_mut().transpose_mut(),
+            self.lower.as_ref(),
+            Par::Seq,
+        );
+        let linked = product(self.links.transpose(), others.as_ref());
+        let mut root = Mat::zeros(self.dimension(), self.dimension());
+        self.apart
+            .clone()
+            .for_each(|j| root[(j, j)] = self.scale[j]);
+        for (from, j) in (0..start).chain(end..self.dimension()).enumerate() {
+            let (before, after) = others.col_as_slice(from).split_at(start);
+            let within = linked.col_as_slice(from).iter().map(|entry| -entry);
+            let column = before
+                .iter()
+                .copied()
+                .chain(within)
+                .chain(after.iter().copied());
+            for ((cell, entry), scale) in root
+                .col_as_slice_mut(j)
+                .iter_mut()
+                .zip(column)
+                .zip(&self.scale)
+            {
+                *cell = entry * scale;
+            }
+        }
+        root
+    }
+
+    /// The logarithm of the matrix's determinant.
+    pub fn log_determinant(&self) -> f64 {
+        self.pivots().map(f64::ln).sum::<f64>()
+            - 2.0 * self.scale.iter().map(|s| s.ln()).sum::<f64>()
+    }
+
+    /// The smallest share of a diagonal entry that the rows eliminated before it leave unexplained:
+    /// 1 for a diagonal matrix, near 0 for a nearly singular one.
+    pub fn smallest_pivot(&self) -> f64 {
+        self.pivots().fold(1.0, f64::min)
+    }
+
+    fn pivots(&self) -> impl Iterator<Item = f64> {
+        (0..self.lower.nrows()).map(|i| self.lower[(i, i)].powi(2))
+    }
+}
+
+/// The longest run of rows that are zero among themselves, if it is worth setting apart.
+fn diagonal_block(matrix: MatRef<'_, f64>) -> Range<usize> {
+    let (n, mut longest, mut start) = (matrix.nrows(), 0..0, 0);
+    while start + LEAST_APART <= n {
+        let (mut end, mut limit) = (start, n);
+        while end < limit {
+            limit = (end + 1..limit)
+                .find(|&row| matrix[(row, end)] != 0.0)
+                .unwrap_or(limit);
+            end += 1;
+        }
+        if end - start >= LEAST_APART.max(longest.len()) {
+            longest = start..end;
+        }
+        start = end;
+    }
+    longest
+}
