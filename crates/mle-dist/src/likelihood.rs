@@ -1,9 +1,11 @@
 //! A family joined to data: the log-likelihood and its derivatives at any parameter value.
 
+use std::cell::RefCell;
 use std::sync::{Arc, OnceLock};
 
 use mle_expr::{Expr, Graph};
 
+use crate::engine::Signature;
 use crate::{
     Builder, Combination, Equation, Error, Family, INTERCEPT, IntoFamily, Kernel, Order, Parameter,
     Regressors, ResponseKind, Row, Sample, Start, Totals,
@@ -26,6 +28,31 @@ struct Kernels {
     by_order: [OnceLock<Kernel>; 3],
     outer_product: OnceLock<Kernel>,
     constant: OnceLock<Kernel>,
+}
+
+impl Kernels {
+    /// The kernels of a likelihood that this thread built lately, if one was the same model. A loop
+    /// of small fits would otherwise spend a tenth of its time compiling them again.
+    fn of(family: &Arc<dyn Family>, sample: &Sample<'_>) -> Arc<Self> {
+        const REMEMBERED: usize = 6;
+        type Compiled = (Arc<dyn Family>, Signature, Arc<Kernels>);
+        thread_local! {
+            static RECENT: RefCell<Vec<Compiled>> = const { RefCell::new(Vec::new()) };
+        }
+        let signature = sample.signature();
+        RECENT.with_borrow_mut(|recent| {
+            let known = recent
+                .iter()
+                .position(|(known, of, _)| Arc::ptr_eq(known, family) && *of == signature);
+            let entry = known.map_or_else(
+                || (Arc::clone(family), signature, Arc::default()),
+                |index| recent.remove(index),
+            );
+            recent.insert(0, entry);
+            recent.truncate(REMEMBERED);
+            Arc::clone(&recent[0].2)
+        })
+    }
 }
 
 impl<'a> Likelihood<'a> {
@@ -58,10 +85,10 @@ impl<'a> Likelihood<'a> {
             });
         }
         Ok(Self {
+            kernels: Kernels::of(&family, &sample),
             family,
             sample,
             parameters: parameters.into(),
-            kernels: Arc::default(),
             constant: Arc::default(),
         })
     }

@@ -113,6 +113,7 @@ impl Point<'_> {
     }
 
     /// The value of the column in this role, if it is given.
+    #[inline]
     pub fn column(&self, role: &Role) -> Option<f64> {
         self.shape
             .roles

@@ -21,7 +21,8 @@ pub struct Fit {
     pub(crate) model: Model,
     pub(crate) layout: Layout,
     pub(crate) estimate: Estimate,
-    pub(crate) loglik_null: Option<f64>,
+    /// Found when it is first asked for, which a loop of fits never does.
+    pub(crate) loglik_null: OnceLock<Option<f64>>,
     pub(crate) dropped: Dropped,
     /// Where a loaded model's data are, and what they were.
     pub(crate) origin: Option<Origin>,
@@ -51,7 +52,7 @@ impl Fit {
         Ok(Self {
             model: model.clone(),
             layout: frame.layout.clone(),
-            loglik_null: estimate.null_loglik(&frame.likelihood),
+            loglik_null: OnceLock::new(),
             estimate,
             dropped: frame.dropped.clone(),
             origin: None,
@@ -84,12 +85,14 @@ impl Fit {
 
     /// The log-likelihood with intercepts and offsets alone, on the same rows, if it has a maximum.
     pub fn loglik_null(&self) -> Option<f64> {
-        self.loglik_null
+        *self
+            .loglik_null
+            .get_or_init(|| self.null_loglik(&self.frame.get()?.likelihood))
     }
 
     /// McFadden's `1 - loglik / loglik_null`.
     pub fn pseudo_r2(&self) -> Option<f64> {
-        Some(1.0 - self.loglik()? / self.loglik_null?).filter(|share| share.is_finite())
+        Some(1.0 - self.loglik()? / self.loglik_null()?).filter(|share| share.is_finite())
     }
 
     /// The rows that were left out.

@@ -131,7 +131,7 @@ impl Fit {
             optimizer: self.searched().cloned(),
             loglik: self.loglik(),
             penalised: self.is_penalised(),
-            loglik_null: self.loglik_null,
+            loglik_null: self.loglik_null(),
             df: self.df(),
             aic: self.aic(),
             bic: self.bic(),

@@ -22,5 +22,6 @@ pub use kernel::{Kernel, Order};
 pub use predictor::Combination;
 pub(crate) use predictor::Predictor;
 pub use sample::Sample;
+pub(crate) use sample::Signature;
 pub use stream::Batches;
 pub use sums::Totals;

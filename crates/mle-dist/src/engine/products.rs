@@ -71,22 +71,22 @@ pub(super) fn add_columns<S: Simd>(
         }
         for (row, sum) in target.iter_mut().enumerate() {
             for (column, multiple) in group.iter().zip(multiples) {
-                prefetch_next_block(&column[row]);
+                prefetch(&column[row], panel.stride);
                 *sum = simd.mul_add_e_f64s(column[row], multiple, *sum);
             }
         }
     });
 }
 
-/// Asks for the same place in the next block of a column. The processor does not follow dozens of
+/// Asks for the same place in a column's next block, `stride` blocks on. The processor does not follow dozens of
 /// columns at once: on Zen 5 this takes a fifth off a gradient pass over 100 of them.
 #[inline(always)]
 #[allow(unsafe_code, unused_variables)]
-fn prefetch_next_block<T>(place: &T) {
+fn prefetch<T>(place: &T, stride: usize) {
     #[cfg(target_arch = "x86_64")]
     if size_of::<T>() >= 32 {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        let next = std::ptr::from_ref(place).wrapping_byte_add(size_of::<Block>());
+        let next = std::ptr::from_ref(place).wrapping_byte_add(stride * size_of::<Block>());
         // SAFETY: a prefetch is a hint that cannot fault at any address, and all x86-64 have it.
         unsafe { _mm_prefetch::<_MM_HINT_T1>(next.cast()) };
     }

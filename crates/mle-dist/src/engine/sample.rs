@@ -23,9 +23,18 @@ pub struct Sample<'a> {
     pub(super) columns: Vec<Data<'a>>,
     pub(super) weights: Option<Data<'a>>,
     /// Only every `stride`th block takes part.
-    stride: usize,
+    pub(super) stride: usize,
     /// Where the rows are, if they are not in memory.
     pub(super) stream: Option<Stream>,
+}
+
+/// All that a kernel's code depends on in a sample.
+#[derive(PartialEq)]
+pub(crate) struct Signature {
+    shape: Arc<Shape>,
+    is_weighted: bool,
+    has_parameters: Vec<bool>,
+    is_scalar: Vec<bool>,
 }
 
 /// What an expression's input stands for.
@@ -299,12 +308,25 @@ impl<'a> Sample<'a> {
 
     /// Whether code compiled for `other` is right for this sample too.
     pub fn runs_kernels_of(&self, other: &Self) -> bool {
-        let mut pairs = self.predictors.iter().zip(&other.predictors);
-        self.shape == other.shape
-            && self.predictors.len() == other.predictors.len()
-            && self.weights.is_some() == other.weights.is_some()
-            && pairs.all(|(a, b)| a.has_parameters() == b.has_parameters())
-            && (0..self.predictors.len() + self.columns.len())
-                .all(|input| self.is_scalar(input) || !other.is_scalar(input))
+        let (own, other) = (self.signature(), other.signature());
+        let suits = |(&own, &other): (&bool, &bool)| own || !other;
+        (&own.shape, own.is_weighted, &own.has_parameters)
+            == (&other.shape, other.is_weighted, &other.has_parameters)
+            && own.is_scalar.iter().zip(&other.is_scalar).all(suits)
+    }
+
+    pub(crate) fn signature(&self) -> Signature {
+        Signature {
+            shape: Arc::clone(&self.shape),
+            is_weighted: self.weights.is_some(),
+            has_parameters: self
+                .predictors
+                .iter()
+                .map(Predictor::has_parameters)
+                .collect(),
+            is_scalar: (0..self.predictors.len() + self.columns.len())
+                .map(|input| self.is_scalar(input))
+                .collect(),
+        }
     }
 }

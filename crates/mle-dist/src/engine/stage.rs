@@ -34,7 +34,14 @@ impl<'s, 'a> Stage<'s, 'a> {
             sample,
             parameters,
             machine,
-            panels: sample.predictors.iter().map(Panel::new).collect(),
+            panels: sample
+                .predictors
+                .iter()
+                .map(|predictor| Panel {
+                    stride: sample.stride,
+                    ..Panel::new(predictor)
+                })
+                .collect(),
         }
     }
 
@@ -71,6 +78,8 @@ impl<'s, 'a> Stage<'s, 'a> {
 pub(super) struct Panel<'s, 'a> {
     pub(super) predictor: &'s Predictor<'a>,
     rows: Range<usize>,
+    /// The blocks from this one to the next that takes part.
+    pub(super) stride: usize,
     /// One for each dense column, allocated when the first is needed.
     buffers: Vec<Block>,
 }
@@ -80,6 +89,7 @@ impl<'s, 'a> Panel<'s, 'a> {
         Self {
             predictor,
             rows: 0..0,
+            stride: 1,
             buffers: Vec::new(),
         }
     }

@@ -126,7 +126,7 @@ impl Fit {
             data: self.origin_for(path),
             dropped: Cow::Borrowed(&self.dropped),
             layout: Cow::Borrowed(&self.layout),
-            loglik_null: self.loglik_null,
+            loglik_null: self.loglik_null(),
             estimate: Cow::Borrowed(&self.estimate),
         };
         let mut text = serde_json::to_string(&saved).expect("a fit has only text keys");
@@ -201,7 +201,7 @@ impl Fit {
             model,
             layout: saved.layout.into_owned(),
             estimate: saved.estimate.into_owned(),
-            loglik_null: saved.loglik_null,
+            loglik_null: saved.loglik_null.into(),
             dropped: saved.dropped.into_owned(),
             origin: Some(origin),
             frame: OnceLock::new(),

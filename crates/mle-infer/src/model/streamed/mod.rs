@@ -94,7 +94,8 @@ impl Model {
         );
         frame.dropped = survey.dropped;
 
-        let fit = Fit::new(self, frame);
+        // The null model needs the rows too, so it is fitted while they can be replayed.
+        let fit = Fit::new(self, frame).inspect(|fit| _ = fit.loglik_null());
         let mut fit = replay.failure().map_or(fit, Err)?;
         let notes = survey
             .notes
