@@ -234,6 +234,8 @@ pub enum Start<'g> {
     Regress(Expr<'g>),
     /// As the same value in every row: a function of this expression's average.
     Level(Expr<'g>, fn(f64) -> f64),
+    /// By the rule that this function gives for the averages of two expressions.
+    Given([Expr<'g>; 2], fn(&Row<'g>, [f64; 2]) -> Start<'g>),
     /// As this value in every row.
     At(f64),
 }

@@ -1,8 +1,8 @@
 use super::limits::{self, Limits};
 use crate::law::{self, Law};
 use crate::{
-    Equation, Error, Expr, Family, Manual, Margin, Point, Quantity, Requirement, Role, Row, Shape,
-    Start,
+    Equation, Error, Expr, Family, LN_2PI, Manual, Margin, Point, Quantity, Requirement, Role, Row,
+    Shape, Start,
 };
 
 /// A normal response censored at known limits: `y = min(max(N(mean, sigma^2), left), right)`.
@@ -34,6 +34,34 @@ fn censored_mean<'g>(row: &Row<'g>) -> Expr<'g> {
             .equals(f64::INFINITY)
             .select(mean, right - excess(right - mean)),
         (None, None) => mean,
+    }
+}
+
+/// With one limit: the direction away from it, and how far that way the response is.
+fn depth<'g>(row: &Row<'g>) -> Option<(f64, Expr<'g>)> {
+    let (away, limit) = match Limits::of(row) {
+        Limits {
+            left: Some(left),
+            right: None,
+        } => (1.0, left),
+        Limits {
+            left: None,
+            right: Some(right),
+        } => (-1.0, right),
+        _ => return None,
+    };
+    Some((away, (away * (row.response() - limit)).max(0.0)))
+}
+
+/// Censoring shrinks least-squares slopes by about the share of rows that are seen, so they are
+/// stretched back, about the latent mean that the share and the mean depth imply.
+fn unshrunk<'g>(row: &Row<'g>, [share, mean_depth]: [f64; 2]) -> Start<'g> {
+    let (y, z) = (Limits::of(row).censor(row.response()), law::qnorm(share));
+    let density = (-0.5 * (z * z + LN_2PI)).exp();
+    let shift = mean_depth * (z / (z * share + density) - 1.0 / share);
+    match depth(row).filter(|_| shift.is_finite()) {
+        Some((away, depth)) => Start::Regress(y + away * ((1.0 / share - 1.0) * depth + shift)),
+        None => Start::Regress(y),
     }
 }
 
@@ -90,7 +118,17 @@ impl Family for Tobit {
     }
 
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
-        limits::least_squares(row, Limits::of(row).censor(row.response()))
+        let ([mean], y) = (row.predictors(), Limits::of(row).censor(row.response()));
+        let Some((_, depth)) = depth(row) else {
+            return limits::least_squares(row, y);
+        };
+        let seen = depth.gt(0.0);
+        vec![
+            Start::Given([seen, depth], unshrunk),
+            Start::Given([seen, seen * (y - mean).square()], |_, [share, squares]| {
+                Start::At(0.5 * (squares / share).ln())
+            }),
+        ]
     }
 
     fn mean<'g>(&self, row: &Row<'g>) -> Option<Expr<'g>> {

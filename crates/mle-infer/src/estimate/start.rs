@@ -66,7 +66,12 @@ impl Problem<'_> {
                 |value| sample.sum(used.select(value, 0.0), &working) / sample.sum(used, &working);
             let is_intercept_alone =
                 || sample.intercept_of(index).is_some() && sample.parameters_of(index).len() == 1;
+            let mut rule = rule;
+            while let Start::Given(values, choose) = rule {
+                rule = choose(&row, values.map(average));
+            }
             let level = match rule {
+                Start::Given(..) => unreachable!("the loop has resolved it"),
                 Start::Regress(target) if is_intercept_alone() => average(target),
                 Start::Regress(target) => {
                     self.regress(
