@@ -100,10 +100,25 @@ impl<'g> Limits<'g> {
         const STAND_IN: usize = usize::MAX;
         let (centre, variance) = (mean.graph().input(STAND_IN), (2.0 * log_sigma).exp());
         let slope = self.log_inside(centre, log_sigma).derivative(centre);
-        [
+        let mut moments = [
             centre + variance * slope,
             variance * (1.0 + variance * slope.derivative(centre)),
-        ]
-        .map(|moment| moment.substitute(|input| (input == STAND_IN).then_some(mean)))
+        ];
+        // Far past a limit those sums cancel, and the distance from the limit is exponential.
+        const FAR_SIGMAS: f64 = 1e4;
+        for (limit, side) in [(self.left, 1.0), (self.right, -1.0)] {
+            let Some(limit) = limit else { continue };
+            let distance = side * (limit - centre);
+            let excess = variance / distance;
+            let mut is_far = distance.gt(FAR_SIGMAS * log_sigma.exp());
+            if let (Some(left), Some(right)) = (self.left, self.right) {
+                is_far = is_far * (right - left).gt(40.0 * excess);
+            }
+            moments = [
+                is_far.select(limit + side * excess, moments[0]),
+                is_far.select(excess.square(), moments[1]),
+            ];
+        }
+        moments.map(|moment| moment.substitute(|input| (input == STAND_IN).then_some(mean)))
     }
 }
