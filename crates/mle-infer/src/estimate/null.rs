@@ -6,7 +6,10 @@ use mle_optim::{Newton, Objective, Optimizer, Outcome, Search};
 
 use super::climb::Summit;
 use super::problem::Problem;
-use crate::Estimate;
+use crate::{Estimate, Estimator};
+
+/// Below this many rows, a null model that may have several maxima gets a search for them.
+const SEARCHED_ROWS: usize = 16_384;
 
 impl Estimate {
     /// The highest log-likelihood of the [null model](Likelihood::null_model) of the likelihood that
@@ -16,6 +19,14 @@ impl Estimate {
         let (null, sample) = (likelihood.null_model(), likelihood.sample());
         if null.parameters() == likelihood.parameters() && self.df() == null.parameters().len() {
             return self.loglik();
+        }
+        // Newton's method alone can stop at a stationary point, as at a correlation of zero.
+        let has_looks = null.equations().iter().any(|own| !own.looks.is_empty());
+        if has_looks
+            && sample.rows() < SEARCHED_ROWS
+            && let Ok(estimate) = Estimator::new().maximize(&null)
+        {
+            return estimate.loglik();
         }
         let mut problem = Problem::new(&null, &[]).ok()?;
         let stride = std::mem::replace(&mut problem.pilot_stride, 1);
