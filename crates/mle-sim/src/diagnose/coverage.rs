@@ -11,7 +11,7 @@ use super::rows::{Rows, average, groups, sort};
 pub struct Coverage {
     /// The level of the intervals.
     pub level: Level,
-    /// All the observations whose response was seen.
+    /// All the observations whose response was seen and whose interval is finite.
     #[serde(flatten)]
     pub overall: CoverageGroup,
     /// What the groups are ordered by.
@@ -76,13 +76,16 @@ pub(super) fn of(
     let interval = |row: usize| {
         let (range, (width, inside)) = ranges[row].zip(ends[row])?;
         let expected = inside[1] - inside[0];
-        (!(range[0] + range[1] + expected).is_nan()).then(|| Interval {
-            width,
-            fitted: fitted[row],
-            weight: rows.weight(row),
-            observed: share_inside(range, inside),
-            expected,
-        })
+        // A distribution that has run off to infinity has no interval to judge.
+        (range[0] + range[1] + expected + width)
+            .is_finite()
+            .then(|| Interval {
+                width,
+                fitted: fitted[row],
+                weight: rows.weight(row),
+                observed: share_inside(range, inside),
+                expected,
+            })
     };
     let mut all: Vec<_> = (0..rows.len()).filter_map(interval).collect();
     let order = |a: &Interval, b: &Interval| {
