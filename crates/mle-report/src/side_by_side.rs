@@ -103,8 +103,16 @@ fn cells(entry: Option<Entry>, style: TableStyle) -> (Cell, Cell) {
         Some(Entry::Fixed { value }) => {
             ("fixed".into(), format!("at {}", Cell::from(value)).into())
         }
-        Some(Entry::Omitted { reason, limit }) => {
-            let mut cells = omitted_cells(reason, limit).into_iter();
+        Some(Entry::Omitted {
+            reason,
+            limit,
+            bound,
+        }) => {
+            let mut cells = omitted_cells(reason, limit);
+            if let Some(bound) = bound {
+                cells[0] = bound.to_string().as_str().into();
+            }
+            let mut cells = cells.into_iter();
             (cells.next().into(), cells.next().into())
         }
     }
@@ -227,7 +235,7 @@ fn for_csv(models: &SideBySide) -> Table {
                 Some(Entry::Fixed { value }) => {
                     spread(Default::default(), format!("fixed at {value}").into())
                 }
-                Some(Entry::Omitted { reason, limit }) => {
+                Some(Entry::Omitted { reason, limit, .. }) => {
                     let why = omitted_cells(reason, limit).pop().unwrap_or_default();
                     spread(Default::default(), format!("omitted: {why}").into())
                 }

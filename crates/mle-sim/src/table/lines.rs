@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use mle_data::Piece;
 use mle_dist::{Equation, Ratio, Regressors};
-use mle_infer::{Fit, Level, Status, Uncertainty};
+use mle_infer::{Course, Fit, Level, Status, Uncertainty};
 
 use super::labels::names_in;
 use super::{BlockKind, Entry};
@@ -145,13 +145,20 @@ fn entry(
 ) -> Entry {
     let value = fit.values()[position];
     match fit.status()[position] {
-        Status::Omitted(reason) => Entry::Omitted {
-            reason,
-            // On the scale of a ratio or a variance, the coefficient's own infinity would mislead.
-            limit: fit
-                .course(position)
-                .filter(|_| transform(f64::NEG_INFINITY).is_infinite()),
-        },
+        Status::Omitted(reason) => {
+            let course = fit.course(position);
+            let bound = match course {
+                Some(Course::Up) => Some(transform(f64::INFINITY)),
+                Some(Course::Down) => Some(transform(f64::NEG_INFINITY)),
+                _ => None,
+            };
+            let bound = bound.filter(|bound| bound.is_finite());
+            Entry::Omitted {
+                reason,
+                limit: course.filter(|_| bound.is_none()),
+                bound,
+            }
+        }
         Status::Fixed => Entry::Fixed {
             value: transform(value),
         },

@@ -133,7 +133,10 @@ pub enum Entry {
     Omitted {
         /// Why not.
         reason: Omission,
-        /// Where it runs off to, if that is known on this scale.
+        /// Where it runs off to, unless that is a finite `bound` on this scale.
         limit: Option<mle_infer::Course>,
+        /// The end of this scale that it reaches, such as 0 for a ratio.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        bound: Option<f64>,
     },
 }
