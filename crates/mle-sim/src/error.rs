@@ -86,3 +86,11 @@ through_infer!(
     mle_infer::ModelError,
     mle_infer::NoEstimate
 );
+
+/// The counts that are allowed, as a message gives them.
+pub(crate) fn in_words(allowed: &std::ops::RangeInclusive<usize>) -> String {
+    match (allowed.start(), allowed.end()) {
+        (0, most) => format!("at most {most}"),
+        (least, most) => format!("from {least} to {most}"),
+    }
+}

@@ -79,6 +79,15 @@ pub enum ModelError {
     )]
     CannotStream { what: String },
 
+    #[error(
+        "{job} needs about {needed} of memory, but only {free} is free; make it smaller, or run it with more memory"
+    )]
+    OutOfMemory {
+        job: String,
+        needed: crate::Memory,
+        free: crate::Memory,
+    },
+
     #[error("`{family}` does not take {option}")]
     UnusedOption {
         family: String,

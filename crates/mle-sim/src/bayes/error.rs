@@ -9,7 +9,10 @@ use mle_infer::Caveat;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum BayesError {
-    #[error("the sampler takes from {} to {} {what}, not {count}", allowed.start(), allowed.end())]
+    #[error(
+        "the sampler takes {} {what}, not {count}",
+        crate::error::in_words(allowed)
+    )]
     Count {
         what: &'static str,
         count: usize,

@@ -13,7 +13,10 @@ use super::Part;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum StudyError {
-    #[error("a study takes from {} to {} {what}, not {count}", allowed.start(), allowed.end())]
+    #[error(
+        "a study takes {} {what}, not {count}",
+        crate::error::in_words(allowed)
+    )]
     Count {
         what: &'static str,
         count: usize,

@@ -1,5 +1,6 @@
 //! How much memory a fit may use.
 
+use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
@@ -16,6 +17,28 @@ impl Memory {
         path.metadata()
             .ok()
             .filter(|file| file.len() > SMALL_FILE)?;
+        Self::free()
+    }
+
+    /// The memory that this many numbers take.
+    pub fn of_numbers(count: usize) -> Self {
+        Self((count as u64).saturating_mul(size_of::<f64>() as u64))
+    }
+
+    /// Refuses a `job` that needs this much memory, if less is free. A small job never asks.
+    pub fn require(self, job: impl FnOnce() -> String) -> Result<(), ModelError> {
+        const SMALL_JOB: Memory = Memory(128 << 20);
+        match (self > SMALL_JOB).then(Self::free).flatten() {
+            Some(free) if free < self => Err(ModelError::OutOfMemory {
+                job: job(),
+                needed: self,
+                free,
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    fn free() -> Option<Self> {
         let mut system = sysinfo::System::new();
         system.refresh_memory();
         let container = system.cgroup_limits().map(|limits| limits.total_memory);
@@ -39,6 +62,15 @@ impl Memory {
     }
 }
 
+impl fmt::Display for Memory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 >> 20 {
+            megabytes @ ..1024 => write!(f, "{megabytes} MB"),
+            megabytes => write!(f, "{:.1} GB", megabytes as f64 / 1024.0),
+        }
+    }
+}
+
 impl FromStr for Memory {
     type Err = ModelError;
 
@@ -57,5 +89,18 @@ impl FromStr for Memory {
                 "an amount of memory is a number with a unit, such as 500M or 8G",
             ))?;
         Ok(Self(bytes as u64))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Memory;
+
+    #[test]
+    fn only_a_job_that_cannot_fit_is_refused() {
+        let job = || "the job".to_owned();
+        assert!(Memory::of_numbers(1000).require(job).is_ok());
+        let refusal = Memory(1 << 50).require(job).unwrap_err().to_string();
+        assert!(refusal.starts_with("the job needs about 1048576.0 GB"));
     }
 }

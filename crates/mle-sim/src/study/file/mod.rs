@@ -11,6 +11,7 @@ mod variables;
 use std::path::Path;
 
 use mle_data::Table;
+use mle_infer::Memory;
 
 use super::plan::{Plan, check_count};
 use super::{MAX_REPLICATES, MAX_ROWS, Stream, Study, shard, stream_of};
@@ -44,6 +45,10 @@ impl Process {
         let cells = rows * (self.regressors.width() + self.outcomes.width());
         check_count("rows", rows, 1..=MAX_ROWS)?;
         check_count("values in a data set", cells, 0..=MAX_CELLS)?;
+        // As much again is needed to draw the values and to fit them.
+        Memory::of_numbers(2 * cells)
+            .require(|| format!("a data set of {rows} rows"))
+            .map_err(mle_infer::Error::from)?;
         self.regressors.draw(self.rows.table(size), purpose, rng)
     }
 
