@@ -114,10 +114,7 @@ impl Basis {
                     .iter()
                     .flat_map(|multiples| multiples.iter())
             };
-            let size: f64 = parts()
-                .zip(&self.lengths)
-                .map(|(multiple, length)| multiple.abs() * length)
-                .sum();
+            let size = self.size_of(relation.multiples.as_deref().unwrap_or_default());
             mixture
                 .iter_mut()
                 .zip(parts())
@@ -131,6 +128,14 @@ impl Basis {
                 .map(|predictor| predictor.square()),
         );
         all.sum(squares, &mixture).sqrt() <= ROUNDING
+    }
+
+    /// The total length of these multiples of the user's columns.
+    pub(crate) fn size_of(&self, multiples: &[f64]) -> f64 {
+        let parts = multiples.iter().zip(&self.lengths);
+        parts
+            .map(|(multiple, length)| multiple.abs() * length)
+            .sum()
     }
 
     /// The same model in the working parameters.

@@ -6,12 +6,18 @@ use mle_optim::Method;
 use serde::{Deserialize, Serialize};
 
 use super::problem::Problem;
+use super::relations::Relation;
 use super::search::{Highest, Iteration, Log, Top};
 use super::space::{Dependent, Linear, Space};
-use crate::{Clusters, Error, Estimate, ModelError, Names, Omission, Status, Vcov, Weighting};
+use crate::{
+    Clusters, Error, Estimate, Memory, ModelError, Names, Omission, Status, Vcov, Weighting,
+};
 
 /// The most parameters in a model. Its information matrix then takes 800 MB.
 pub const MAX_PARAMETERS: usize = 10_000;
+
+/// About how many matrices of the size of the information a fit holds at once.
+const MATRICES: usize = 6;
 
 /// How to estimate. The default is Newton's method, with errors from the observed information.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -135,9 +141,13 @@ impl Estimator {
             }
             .into());
         }
+        let count = parameters.len();
+        Memory::of_numbers(MATRICES * count * count)
+            .require(|| format!("a model with {count} parameters"))?;
         let mut covariance = self.choose_covariance(likelihood.sample(), clusters)?;
         let (constraints, fixed) = self.linear_constraints(parameters)?;
         let problem = Problem::new(likelihood, &constraints)?;
+        let relations = Relation::all(&problem, &constraints);
         let df = problem.space.free().len();
         let Highest {
             top:
@@ -185,6 +195,7 @@ impl Estimator {
             values,
             status,
             constraints,
+            relations,
             root,
             covariance,
             loglik: Some(summit.value + likelihood.constant()),

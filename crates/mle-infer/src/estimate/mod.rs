@@ -13,6 +13,7 @@ mod null;
 mod pilot;
 pub(crate) mod problem;
 mod refit;
+mod relations;
 mod result;
 mod search;
 pub(crate) mod space;

@@ -8,6 +8,7 @@ use mle_optim::linalg::{dot, from_root};
 use serde::{Deserialize, Serialize};
 
 use super::limit::Limit;
+use super::relations::Relation;
 use super::search::Searched;
 use super::space::Linear;
 use crate::names::short_name;
@@ -23,6 +24,8 @@ pub struct Estimate {
     pub(crate) values: Vec<f64>,
     pub(crate) status: Vec<Status>,
     pub(crate) constraints: Vec<Linear>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) relations: Vec<Relation>,
     #[serde(rename = "covariance_root", with = "crate::matrix")]
     pub(crate) root: Mat<f64>,
     pub(crate) covariance: Covariance,

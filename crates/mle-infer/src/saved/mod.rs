@@ -243,5 +243,9 @@ impl Estimate {
         lengths
             .chain(constraints)
             .all(|length| length == self.parameters.len())
+            && self
+                .relations
+                .iter()
+                .all(|own| own.fits(self.parameters.len()))
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use mle_data::{Column, Factor, Table, Values, Wanted};
-use mle_dist::{Data, Role};
+use mle_data::{Column, Factor, Recipe, Table, Values, Wanted};
+use mle_dist::Role;
 use mle_infer::Fit;
 
 use crate::Error;
@@ -56,49 +56,76 @@ pub(super) fn complete_rows(
     Ok(complete)
 }
 
-/// The rows of a fit. A selection model never used the outcome's regressors in the rows that were
-/// not selected, so if they are unusable there, as `log(0)` or a new level is, they count as missing.
+/// The rows of a fit, [without values that are unusable](without_unusable).
 pub(super) fn fitted_rows(fit: &Fit) -> Result<Table, Error> {
-    let (frame, recipes) = (fit.frame()?, Vec::from_iter(fit.layout().recipes()));
-    let mut table = frame.table().clone();
-    let selected = frame.likelihood().sample().column(&Role::Selected);
-    let (Some(selected), Some((selection, outcome))) = (selected, recipes.split_last()) else {
+    without_unusable(fit, fit.frame()?.table())
+}
+
+/// A selection model does not need the outcome's regressors in every row, so where one is unusable,
+/// as `log(0)` or a new level is, it counts as missing. Other models keep the table as it is.
+pub(super) fn without_unusable(fit: &Fit, table: &Table) -> Result<Table, Error> {
+    let (mut table, recipes) = (table.clone(), Vec::from_iter(fit.layout().recipes()));
+    let has_selection = fit.family()?.roles().contains(&Role::Selected);
+    let Some((selection, outcome)) = recipes.split_last().filter(|_| has_selection) else {
         return Ok(table);
     };
-    let unusable = outcome
-        .iter()
-        .filter(|recipe| recipe.build(frame.table()).is_err());
-    for variable in unusable.flat_map(|recipe| recipe.variables()) {
-        if selection.usage(&variable.name).any() {
+    for recipe in outcome {
+        // A fault that needs no rows to show is not one of values.
+        if recipe.build(&table).is_ok() || recipe.build(&head(&table, 0)).is_err() {
             continue;
         }
-        let column = table.categories(&variable.name)?;
-        let blanked = match column.values() {
-            Values::Numbers(all) | Values::Logical(all) => {
-                with_numbers(column, blank(all, selected, f64::NAN))
-            }
-            Values::Text(Factor { codes, levels }) => {
-                let (codes, levels) = (
-                    blank(codes, selected, Factor::MISSING).into(),
-                    Arc::clone(levels),
-                );
-                like(column, Values::Text(Factor { codes, levels }))
-            }
-        };
-        table = table.with_column(blanked);
+        let all = Vec::from_iter(recipe.variables().iter().map(|own| own.name.as_str()));
+        let mut spare = all.clone();
+        spare.retain(|name| !selection.usage(name).any());
+        // Each variable answers for its own faults, and then all for those that take several.
+        for suspects in spare.chunks(1).chain([&spare[..]]) {
+            let mut others = spare.clone();
+            others.retain(|name| !suspects.contains(name));
+            let alone = blanked(table.clone().select(&all), &others, |_| true)?;
+            let mut fails = vec![false; table.rows()];
+            mark_failures(recipe, &alone, &mut fails);
+            table = blanked(table, suspects, |row| fails[row])?;
+        }
     }
     Ok(table)
 }
 
-fn blank<T: Copy>(values: &[T], selected: &Data<'_>, missing: T) -> Vec<T> {
-    let kept = |(row, &value)| {
-        if selected.at(row) == 0.0 {
-            missing
-        } else {
-            value
+/// Finds by halving the rows of which a recipe cannot make regressors.
+fn mark_failures(recipe: &Recipe, table: &Table, fails: &mut [bool]) {
+    match fails {
+        _ if recipe.build(table).is_ok() => {}
+        [] | [_] => fails.fill(true),
+        _ => {
+            let half = fails.len().div_ceil(2);
+            for (side, fails) in fails.chunks_mut(half).enumerate() {
+                let keep = Vec::from_iter((0..table.rows()).map(|row| row / half == side));
+                mark_failures(recipe, &table.clone().filter(&keep), fails);
+            }
         }
-    };
-    values.iter().enumerate().map(kept).collect()
+    }
+}
+
+/// The table with the named columns missing in some rows.
+fn blanked(mut table: Table, names: &[&str], rows: impl Fn(usize) -> bool) -> Result<Table, Error> {
+    fn blank<T: Copy>(values: &[T], rows: impl Fn(usize) -> bool, missing: T) -> Vec<T> {
+        let kept = |(row, &value)| if rows(row) { missing } else { value };
+        values.iter().enumerate().map(kept).collect()
+    }
+    for name in names {
+        let column = table.categories(name)?;
+        let column = match column.values() {
+            Values::Numbers(all) | Values::Logical(all) => {
+                with_numbers(column, blank(all, &rows, f64::NAN))
+            }
+            Values::Text(Factor { codes, levels }) => {
+                let codes = blank(codes, &rows, Factor::MISSING).into();
+                let levels = Arc::clone(levels);
+                like(column, Values::Text(Factor { codes, levels }))
+            }
+        };
+        table = table.with_column(column);
+    }
+    Ok(table)
 }
 
 /// The rows of a fit with those of the `names` that are columns of its data but not of the model.

@@ -22,6 +22,9 @@ pub const MAX_DRAWS: usize = 1_000_000;
 /// About the rows times draws between two reports of progress.
 const BATCH_WORK: usize = 1 << 25;
 
+/// The most draws in a batch. Its small results pin the freed memory between them until it ends.
+const BATCH_DRAWS: usize = 2048;
+
 /// Draws from the normal distribution that a fit's estimates and covariance define.
 pub(super) struct Draws {
     vectors: Vec<Vec<f64>>,
@@ -106,10 +109,11 @@ impl Draws {
             .map(start)
             .collect();
         let cost = sample.rows().max(256) * if measure.is_numerical() { 32 } else { 1 };
-        for batch in self
-            .vectors
-            .chunks((BATCH_WORK / cost).max(16 * rayon::current_num_threads()))
-        {
+        for batch in self.vectors.chunks(
+            (BATCH_WORK / cost)
+                .min(BATCH_DRAWS)
+                .max(16 * rayon::current_num_threads()),
+        ) {
             let totals = match measure.is_numerical() {
                 true => batch.par_iter().map(alone).collect(),
                 false => sums(sample, batch),
@@ -134,24 +138,32 @@ impl Draws {
         let ends: Option<Vec<_>> = sample
             .weights()
             .map(|weights| weights.iter().scan(0.0, running).collect());
-        let mut streams: Vec<_> = (0..self.vectors.len())
-            .map(|index| stream(self.seed, 2 * index as u64 + 1))
-            .collect();
-        let picks = streams.iter_mut().zip(&self.vectors).map(|(rng, vector)| {
-            let share: f64 = rng.random();
-            let row = match &ends {
-                Some(ends) => ends.partition_point(|&end| end <= share * ends[ends.len() - 1]),
-                None => (share * sample.rows() as f64) as usize,
-            };
-            (row.min(sample.rows() - 1), &vector[..])
-        });
-        let points = sample.evaluate_picks(&inputs(&sample.row(&Graph::new())), picks);
-        let laws = points
-            .iter()
-            .map(|at| law_at(&*measure.family, sample.shape(), at));
-        laws.zip(&mut streams)
-            .map(|(law, rng)| law.map_or(f64::NAN, |law| law.draw(rng)))
-            .collect()
+        let graph = Graph::new();
+        let row = sample.row(&graph);
+        let mut outputs = inputs(&row);
+        outputs.push(measure.is_law_open(&row).unwrap_or(graph.constant(0.0)));
+        let mut responses = Vec::with_capacity(self.vectors.len());
+        for batch in self.vectors.chunks(BATCH_DRAWS) {
+            let mut streams: Vec<_> = (responses.len()..responses.len() + batch.len())
+                .map(|index| stream(self.seed, 2 * index as u64 + 1))
+                .collect();
+            let picks = streams.iter_mut().zip(batch).map(|(rng, vector)| {
+                let share: f64 = rng.random();
+                let row = match &ends {
+                    Some(ends) => ends.partition_point(|&end| end <= share * ends[ends.len() - 1]),
+                    None => (share * sample.rows() as f64) as usize,
+                };
+                (row.min(sample.rows() - 1), &vector[..])
+            });
+            let points = sample.evaluate_picks(&outputs, picks);
+            let laws = points.iter().map(|point| match point.split_last()? {
+                (0.0, at) => law_at(&*measure.family, sample.shape(), at),
+                _ => None,
+            });
+            let draws = laws.zip(&mut streams);
+            responses.extend(draws.map(|(law, rng)| law.map_or(f64::NAN, |law| law.draw(rng))));
+        }
+        responses
     }
 }
 

@@ -217,11 +217,11 @@ impl<'f> EffectsQuery<'f> {
         }
         undefined.dedup();
         if !undefined.is_empty() {
-            let message = format!(
-                "the quantity is infinite or does not exist in some rows, so there is no average effect of {}",
-                listed(undefined)
-            );
-            warnings.push(Warning::new(WarningCode::UndefinedQuantity, message));
+            let lacking = format!("there is no average effect of {}", listed(undefined));
+            let message =
+                format!("the quantity is infinite or does not exist in some rows, so {lacking}");
+            let open = subject.measure.open_warning(&lacking);
+            warnings.push(open.unwrap_or(Warning::new(WarningCode::UndefinedQuantity, message)));
         }
         Ok(Effects {
             label: subject.measure.label.clone(),

@@ -42,6 +42,11 @@ pub enum QuantityError {
     )]
     NotEstimated { variable: String },
 
+    #[error(
+        "`{variable}` has an infinite coefficient, so it cannot be held at its mean; give it a value with --set"
+    )]
+    InfiniteAtMean { variable: String },
+
     #[error("the grid has more than the limit of {MAX_GRID_POINTS} points; take a longer step")]
     GridTooLarge,
 

@@ -11,6 +11,7 @@ mod effects;
 mod error;
 mod law_term;
 mod measure;
+mod open;
 mod population;
 mod predict;
 mod read;

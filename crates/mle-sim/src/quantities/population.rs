@@ -89,13 +89,12 @@ impl<'s> Population<'s> {
         fixed: &[&str],
         others: Others,
     ) -> Result<Self, Error> {
+        let is_infinite = |own: &&Variable| own.is_at_limit() && !fixed.contains(&own.name());
         if others == Others::Mean
-            && subject
-                .variables
-                .iter()
-                .any(|own| own.is_at_limit() && !fixed.contains(&own.name()))
+            && let Some(variable) = subject.variables.iter().find(is_infinite)
         {
-            return Err(QuantityError::Conflict("a variable with an infinite coefficient cannot be held at its mean; give it a value with --set").into());
+            let variable = variable.name().to_owned();
+            return Err(QuantityError::InfiniteAtMean { variable }.into());
         }
         let needs = subject.measure.needs();
         let free = || {

@@ -7,7 +7,7 @@ use mle_dist::{Graph, Order, Sample};
 use mle_infer::{Fit, Level, Warning, WarningCode};
 use serde::{Serialize, Serializer};
 
-use super::columns::{complete_rows, fitted_rows, with_others};
+use super::columns::{complete_rows, fitted_rows, with_others, without_unusable};
 use super::finite;
 use super::law_term::{Points, law_at};
 use super::measure::{self, Measure, Range, model_columns, placing_columns};
@@ -235,6 +235,7 @@ impl<'f> PredictionQuery<'f> {
     pub fn run_on(&self, table: &Table) -> Result<Predictions, Error> {
         let (fit, long) = (self.fit, self.fit.layout().long_form());
         let measure = Measure::new(fit, measure::parse(self.quantity.as_deref())?, table)?;
+        let table = &without_unusable(fit, table)?;
         let has_bounds = measure.is_expected()
             && matches!(
                 measure.distribution,
@@ -266,10 +267,32 @@ impl<'f> PredictionQuery<'f> {
             range: measure.range,
             z: self.level.z(),
         };
+        let rows_where = |condition: Option<_>| {
+            let truths = condition.map(|own| sample.evaluate(&[own], parameters).remove(0));
+            let truths = truths.into_iter().flatten().enumerate();
+            Vec::from_iter(truths.filter(|own| own.1 != 0.0).map(|own| own.0))
+        };
+        let (row, mut unbounded) = (sample.row(&graph), Vec::new());
+        let open = rows_where(measure.is_open(&row)).len();
         if has_bounds {
-            columns.bounds = Some(self.bounds(&measure, &sample, &rows, &columns)?);
+            let mut bounds = self.bounds(&measure, &sample, &rows, &columns)?;
+            unbounded = rows_where(measure.is_law_open(&row));
+            for row in &unbounded {
+                bounds[2 * row..][..2].fill(f64::NAN);
+            }
+            columns.bounds = Some(bounds);
         }
-        let warnings = warnings(&measure, &columns, table.rows() - rows.rows());
+        let mut warnings = warnings(&measure, &columns, table.rows() - rows.rows(), open);
+        warnings.extend(match (open, unbounded.len()) {
+            (0, 0) => None,
+            (0, count) => measure.open_warning(&format!(
+                "the response has no bounds in {}",
+                self::rows(count)
+            )),
+            (count, _) => {
+                measure.open_warning(&format!("there is no prediction for {}", self::rows(count)))
+            }
+        });
         Ok(Predictions {
             label: measure.label,
             level: self.level,
@@ -360,12 +383,21 @@ fn entries(
     Ok(entries)
 }
 
-fn warnings(measure: &Measure<'_>, columns: &Columns, incomplete: usize) -> Vec<Warning> {
+fn rows(count: usize) -> String {
+    format!("{count} row{}", if count == 1 { "" } else { "s" })
+}
+
+/// The `open` rows have a warning of their own.
+fn warnings(
+    measure: &Measure<'_>,
+    columns: &Columns,
+    incomplete: usize,
+    open: usize,
+) -> Vec<Warning> {
     let is_undefined = |row: &usize| columns.estimates.iter().any(|own| !own[*row].is_finite());
-    let undefined = (0..columns.estimates[0].len()).filter(is_undefined).count();
-    let rows = |count: usize| format!("{count} row{}", if count == 1 { "" } else { "s" });
+    let undefined = (0..columns.estimates[0].len()).filter(is_undefined).count() - open;
     let all = [
-        (incomplete > 0).then(|| (WarningCode::DroppedRows, format!("there is no prediction for {} in which a value that it needs is missing", rows(incomplete)))),
+        (incomplete > 0).then(|| (WarningCode::DroppedRows, format!("there is no prediction for {} in which a value that it needs is missing or unusable", rows(incomplete)))),
         (undefined > 0).then(|| (WarningCode::UndefinedQuantity, format!("the quantity is infinite or does not exist in {}", rows(undefined)))),
         measure.jumps().then(|| (WarningCode::NoDerivative, "a quantile of counts moves in jumps, so it has no standard error; `mle sim` gives intervals for it".to_owned())),
     ];

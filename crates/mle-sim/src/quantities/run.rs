@@ -105,7 +105,13 @@ impl<'r> Run<'r> {
             own.draws = match measure.outcomes {
                 Some(_) => responses
                     .iter()
-                    .map(|&y| f64::from(y == position as f64))
+                    .map(|&y| {
+                        if y.is_nan() {
+                            y
+                        } else {
+                            f64::from(y == position as f64)
+                        }
+                    })
                     .collect(),
                 None => responses.clone(),
             };
@@ -178,8 +184,20 @@ impl<'r> Run<'r> {
     }
 
     pub fn warning(&self) -> Option<Warning> {
-        let message = if self.results.iter().any(|result| result.estimate.is_none()) {
-            "some results are infinite or do not exist at the fitted parameters, as when a distribution has no mean or a ratio divides by zero; --quantity median may serve"
+        let measure = &self.subject.measure;
+        let lacking = || self.results.iter().filter(|own| own.estimate.is_none());
+        let open = measure.open_warning("some results have no estimate");
+        let message = if self.undefined_draws && open.is_some() {
+            return open;
+        } else if lacking().any(|own| own.quantity != Kind::Ratio) {
+            match measure.is_expected() && !measure.fit.is_limit() {
+                true => {
+                    "some results are infinite or do not exist at the fitted parameters, as when a distribution has no mean; --quantity median may serve"
+                }
+                false => "some results are infinite or do not exist at the fitted parameters",
+            }
+        } else if lacking().next().is_some() {
+            "a ratio divides by zero, so it has no value; the difference is unaffected"
         } else if self.undefined_draws {
             "the quantity is infinite or does not exist at some draws of the parameters; these count as beyond both bounds, which are left open if there are too many"
         } else {

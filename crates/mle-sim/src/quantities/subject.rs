@@ -219,12 +219,15 @@ impl<'f> Subject<'f> {
             );
             return Some(Warning::new(WarningCode::NoEffect, message));
         }
+        let link = match (variable.is_partly_left_out(), variable.is_confounded) {
+            (true, _) => "enters",
+            (false, true) => "helps to explain",
+            (false, false) => return None,
+        };
         let message = format!(
-            "`{name}` enters a term that is omitted as collinear, so the data cannot tell all of its effect from that of other terms"
+            "`{name}` {link} a term that is omitted as collinear, so the data cannot tell all of its effect from that of other terms"
         );
-        variable
-            .is_partly_left_out()
-            .then(|| Warning::new(WarningCode::Collinear, message))
+        Some(Warning::new(WarningCode::Collinear, message))
     }
 
     /// The rows that have every value that the quantity needs, but for those that are `fixed`.
@@ -250,7 +253,7 @@ impl<'f> Subject<'f> {
             return Err(QuantityError::NoRows { columns }.into());
         }
         let message = format!(
-            "{} of the {} rows lack a value in {columns}, so the averages are over the other {}",
+            "{} of the {} rows lack a usable value in {columns}, so the averages are over the other {}",
             keep.len() - table.rows(),
             keep.len(),
             table.rows()

@@ -20,6 +20,8 @@ pub(super) struct Variable {
     pub usage: Usage,
     /// Whether the quantity depends on it at all.
     pub matters: bool,
+    /// Whether one of its terms is omitted as collinear, or helps to explain one that is.
+    pub is_confounded: bool,
     /// What became of the parameters through which the quantity depends on it.
     statuses: Vec<Status>,
     /// Whether it can also act through no parameter, as an offset does.
@@ -59,7 +61,7 @@ impl Variable {
             false => Usage::default(),
         };
         usage.curved |= !is_named && !measure.roles_of(name).is_empty();
-        let (mut statuses, mut acts_directly) = (Vec::new(), usage.any());
+        let (mut positions, mut acts_directly) = (Vec::new(), usage.any());
         for (equation, _) in measure
             .equations
             .iter()
@@ -77,11 +79,7 @@ impl Variable {
             if own.any() {
                 usage = usage | own;
                 acts_directly |= columns.is_empty();
-                statuses.extend(
-                    columns
-                        .iter()
-                        .filter_map(|column| fit.status().get(first? + column)),
-                );
+                positions.extend(columns.iter().filter_map(|column| Some(first? + column)));
             }
         }
         Self {
@@ -91,7 +89,11 @@ impl Variable {
             column: column.clone(),
             matters: usage.any(),
             usage,
-            statuses,
+            is_confounded: positions.iter().any(|&own| fit.is_confounded(own)),
+            statuses: positions
+                .iter()
+                .filter_map(|&own| fit.status().get(own).copied())
+                .collect(),
             acts_directly,
         }
     }

@@ -21,6 +21,7 @@ use self::cone::Cone;
 pub(super) use self::describe::courses;
 pub(super) use self::find::{Base, Found};
 pub(super) use self::margins::{Boundaries, boundaries};
+pub(super) use self::moves::Moves;
 pub use self::offsets::FAR;
 use self::offsets::{Reach, shifted};
 use super::problem::Problem;

@@ -9,7 +9,7 @@ use crate::estimate::scatter;
 use crate::vector::{combination, length, scaled};
 
 /// The change in some linear functions of each row along one direction.
-pub(super) struct Moves {
+pub(crate) struct Moves {
     /// For each function, each row's change.
     pub(super) values: Vec<Vec<f64>>,
     /// About the size of the terms that were added, unless there is only one.
@@ -18,7 +18,7 @@ pub(super) struct Moves {
 
 impl Moves {
     /// `sample` must have no offsets.
-    pub(super) fn of(sample: &Sample<'_>, functions: &[Expr<'_>], direction: &[f64]) -> Self {
+    pub(crate) fn of(sample: &Sample<'_>, functions: &[Expr<'_>], direction: &[f64]) -> Self {
         // Terms that cancel along the direction do not once each has a random multiple.
         let shaken = |salt| {
             let multiples = scatter(direction.len(), salt).into_iter().zip(direction);
@@ -44,7 +44,7 @@ impl Moves {
     }
 
     /// A change, or zero if it is within `tolerance` of the size of its terms.
-    pub(super) fn beyond(&self, tolerance: f64, function: usize, row: usize) -> f64 {
+    pub(crate) fn beyond(&self, tolerance: f64, function: usize, row: usize) -> f64 {
         let value = self.values[function][row];
         if value.abs() > tolerance * self.size(function, row) {
             value

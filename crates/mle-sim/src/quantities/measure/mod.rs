@@ -10,11 +10,12 @@ use mle_dist::{
     Data, Equation, Expr, Family, Graph, Order, Quantity, ResponseKind, Role, Row, Sample,
 };
 use mle_expr::syntax::Syntax;
-use mle_infer::{Fit, Given};
+use mle_infer::{Fit, Given, Warning};
 
 use super::QuantityError;
 use super::columns::head;
 use super::law_term::{LawTerm, Points, is_isolated, law_at};
+use super::open::{self, OpenTerms};
 use super::scope::{Distribution, EXPECTED, FUNCTIONS, Names, predictor_names};
 use crate::Error;
 
@@ -47,6 +48,7 @@ pub(super) struct Measure<'f> {
     pub uses_equation: Vec<bool>,
     /// The family's columns that it depends on.
     roles: Vec<Role>,
+    open_terms: OpenTerms,
 }
 
 /// The syntax of a quantity, which is the expected value unless one is given.
@@ -130,6 +132,7 @@ impl<'f> Measure<'f> {
             label: String::new(),
             law_terms: Vec::new(),
             roles: Vec::new(),
+            open_terms: OpenTerms::default(),
         };
         measure.range = measure.find_range(&bare, &quantities, typical.as_deref());
         measure.label = measure.describe(&row, table);
@@ -299,7 +302,12 @@ impl<'f> Measure<'f> {
             };
             sample = sample.with_column(Role::Named(column.name().to_owned()), Arc::clone(numbers));
         }
-        Ok(sample)
+        self.open_terms.mark(self.fit, sample)
+    }
+
+    /// Explains why a result is `lacking`, if some sample had rows that the fit leaves open.
+    pub fn open_warning(&self, lacking: &str) -> Option<Warning> {
+        self.open_terms.warning(self.fit, lacking)
     }
 
     /// The sample, made ready for [`values`](Self::values) and their derivatives by the predictors
@@ -327,6 +335,60 @@ impl<'f> Measure<'f> {
 
     /// The quantity in a row of an [expanded](Self::expanded) sample, for each of its outcomes.
     pub fn values<'g>(&self, row: &Row<'g>) -> Vec<Expr<'g>> {
+        let values = self.finite_values(row);
+        match self.is_open(row) {
+            Some(is_open) => Vec::from_iter(
+                values
+                    .into_iter()
+                    .map(|value| value * is_open.select(f64::NAN, 1.0)),
+            ),
+            None => values,
+        }
+    }
+
+    /// Whether the quantity in a row rests on the placeholder of a collinear term; none if it does
+    /// in no row.
+    pub fn is_open<'g>(&self, row: &Row<'g>) -> Option<Expr<'g>> {
+        let mut flags = open::flags(row);
+        flags.retain(|&(predictor, _)| self.uses_predictor(row, predictor));
+        let is_open = flags.iter().map(|own| own.1).reduce(Expr::max)?;
+        if !self.fit.is_limit() || self.is_numerical() {
+            return Some(is_open);
+        }
+        // An infinite predictor can make an open one irrelevant, as a hurdle that none clear does.
+        let (values, mut changes) = (self.translate(row), Vec::new());
+        for step in [-4.0, 4.0] {
+            for &(predictor, flag) in &flags {
+                let mut predictors = row.all_predictors().to_vec();
+                predictors[predictor] = predictors[predictor] + step * flag;
+                let moved = self.translate(&row.with_predictors(&predictors));
+                changes.extend(
+                    moved
+                        .into_iter()
+                        .zip(&values)
+                        .map(|(moved, &value)| (moved - value).abs().gt(1e-12 * value.abs())),
+                );
+            }
+        }
+        changes.into_iter().reduce(Expr::max)
+    }
+
+    /// As [`is_open`](Self::is_open), for the response's distribution as well as the quantity.
+    pub fn is_law_open<'g>(&self, row: &Row<'g>) -> Option<Expr<'g>> {
+        let others = open::flags(row).into_iter();
+        let others = others.filter(|&(predictor, _)| !self.uses_predictor(row, predictor));
+        others
+            .map(|own| own.1)
+            .chain(self.is_open(row))
+            .reduce(Expr::max)
+    }
+
+    fn uses_predictor(&self, row: &Row<'_>, predictor: usize) -> bool {
+        let uses = |value: Expr<'_>| value.inputs().into_iter().any(|own| own == predictor);
+        self.is_numerical() || self.translate(row).into_iter().any(uses)
+    }
+
+    fn finite_values<'g>(&self, row: &Row<'g>) -> Vec<Expr<'g>> {
         let values = self.translate(row);
         let Some(further) = self.fit.further(row) else {
             return values;

@@ -178,6 +178,7 @@ fn a_variable_without_a_derivative_is_never_a_silent_zero() {
     assert!(codes.eq([
         WarningCode::NoDerivative,
         WarningCode::Collinear,
+        WarningCode::Collinear,
         WarningCode::NoEffect
     ]));
 }

@@ -1,6 +1,7 @@
 //! Predictions, effects and simulations, checked against closed forms and against each other.
 
 mod effects;
+mod gaps;
 mod predict;
 mod separation;
 mod simulate;
