@@ -85,6 +85,14 @@ impl<'a> Sample<'a> {
         self.parameters
     }
 
+    /// The number of columns, over all predictors, that are not levels of a wide factor.
+    pub fn dense_columns(&self) -> usize {
+        self.predictors
+            .iter()
+            .map(|predictor| predictor.dense.len())
+            .sum()
+    }
+
     /// The number of linear predictors.
     pub fn predictors(&self) -> usize {
         self.predictors.len()

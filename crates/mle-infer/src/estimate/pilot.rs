@@ -8,24 +8,23 @@ use mle_optim::{Bfgs, Newton, Optimizer, Outcome, Search};
 use super::climb::{Summit, TOLERANCE};
 use super::problem::Problem;
 
-/// The fewest rows in a pilot, overall and for each parameter.
-const FEWEST_ROWS: usize = 8192;
-const ROWS_PER_PARAMETER: usize = 120;
+/// The rows that a pilot should have, overall and for each parameter.
+const USUAL_ROWS: (usize, usize) = (8192, 120);
+/// The same, where those would be more than one in `LEAST_STRIDE` of all the rows.
+const FEWEST_ROWS: (usize, usize) = (4096, 40);
+const LEAST_STRIDE: usize = 6;
 /// A pilot is no smaller a share of the rows than one in this many, until it has `MANY_ROWS`.
 const USUAL_STRIDE: usize = 32;
 const MANY_ROWS: usize = 250_000;
 /// A pilot's own sampling error is several units of decrement, so it needs no more than this.
 const PILOT_TOLERANCE: f64 = 0.05;
-/// If gradient passes have not arrived by now, Hessians will be quicker.
-const MOST_GRADIENT_PASSES: usize = 6;
 
 /// The stride of a sample's pilot, if it is large enough to gain by one.
 pub(super) fn stride_for(sample: &Sample<'_>) -> Option<usize> {
-    let (rows, fewest) = (
-        sample.rows(),
-        FEWEST_ROWS.max(ROWS_PER_PARAMETER * sample.parameters()),
-    );
-    Some((rows / fewest).min(USUAL_STRIDE.max(rows / MANY_ROWS))).filter(|&stride| stride >= 4)
+    let rows = sample.rows();
+    let leaving = |(overall, each): (usize, usize)| rows / overall.max(each * sample.parameters());
+    let usual = leaving(USUAL_ROWS).min(USUAL_STRIDE.max(rows / MANY_ROWS));
+    Some(usual.max(leaving(FEWEST_ROWS).min(LEAST_STRIDE))).filter(|&stride| stride >= 4)
 }
 
 impl Problem<'_> {
@@ -50,9 +49,11 @@ impl Problem<'_> {
         let summit = Summit::reached_by(&outcome, PILOT_TOLERANCE)?;
         let share = pilot.working.sample().rows() as f64 / self.working.sample().rows() as f64;
         let bfgs = Bfgs::from_hessian(outcome.curvature?.hessian * faer::Scale(1.0 / share));
+        // Past this many gradient passes Hessians are quicker. Their cost grows with the dense columns.
+        let most_passes = 6 + self.working.sample().dense_columns() / 10;
         let search = Search::from(summit.coordinates)
             .tolerance(0.4 * self.tolerance_for_all_rows())
-            .max_iterations(MOST_GRADIENT_PASSES);
+            .max_iterations(most_passes);
         let near = bfgs.apply_last_step(true).maximize(self, &search).ok()?;
         Some((near.point, near.iterations))
     }
