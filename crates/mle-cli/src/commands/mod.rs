@@ -21,22 +21,22 @@ use crate::{Failure, Output};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Describe(describe::Arguments),
     Fit(Box<fit::Arguments>),
+    Families(families::Arguments),
     Test(test::Arguments),
     Derive(derive::Arguments),
     Profile(profile::Arguments),
     Compare(compare::Arguments),
-    Diagnose(diagnose::Arguments),
-    Table(table::Arguments),
-    Families(families::Arguments),
-    Describe(describe::Arguments),
-    Example(example::Arguments),
-    Completions(completions::Arguments),
-    Posterior(posterior::Arguments),
-    Study(study::Arguments),
     Predict(predict::Arguments),
     Effects(effects::Arguments),
     Sim(sim::Arguments),
+    Diagnose(diagnose::Arguments),
+    Table(table::Arguments),
+    Posterior(posterior::Arguments),
+    Study(study::Arguments),
+    Example(example::Arguments),
+    Completions(completions::Arguments),
 }
 
 impl Command {

@@ -199,8 +199,10 @@ impl Model {
 
     /// Changes how the model is estimated, as in `.estimated(|how| how.constrain("a = b"))`.
     pub fn estimated(self, change: impl FnOnce(Estimator) -> Estimator) -> Self {
+        // What the weights stand for belongs to their column, even if the settings are replaced.
+        let weighting = self.estimator.weighting;
         Self {
-            estimator: change(self.estimator),
+            estimator: change(self.estimator).weighting(weighting),
             ..self
         }
     }

@@ -82,6 +82,39 @@ fn frequency_weights_equal_repeated_rows() {
 }
 
 #[test]
+fn sampling_weights_outlast_a_new_estimator() {
+    let model = Model::new(Logit, "inlf ~ educ").weights(Weighting::Sampling, "age");
+    let fit = model
+        .estimated(|_| Estimator::new())
+        .fit(fixture("mroz.csv"))
+        .unwrap();
+    assert_eq!((fit.nobs(), fit.covariance().method), (753, Vcov::Robust));
+}
+
+#[test]
+fn a_relation_that_holds_only_in_the_pilot_is_not_collinearity() {
+    let mut rng = stream(2, 0);
+    let x: Vec<f64> = (0..60_000).map(|_| rng.random()).collect();
+    let y: Vec<f64> = x.iter().map(|x| x + rng.random::<f64>()).collect();
+    let mut copy: Vec<f64> = x.iter().map(|x| 3.0 * x + 1.0).collect();
+    let fit = |copy: &[f64]| {
+        let design = Design::intercept().column("x", &x).column("copy", copy);
+        let likelihood = Likelihood::of(Normal)
+            .response(&y)
+            .regressors(design)
+            .build()
+            .unwrap();
+        Estimator::new().maximize(&likelihood).unwrap()
+    };
+    assert_eq!(fit(&copy).status()[2], Status::Omitted(Omission::Collinear));
+    // No pilot has the second block. The one row that differs there is then fitted exactly.
+    copy[300] += 0.01;
+    let freed = fit(&copy);
+    let b = freed.values();
+    assert_close(b[0] + b[1] * x[300] + b[2] * copy[300], y[300], 1e-9);
+}
+
+#[test]
 fn the_later_of_collinear_terms_goes_unless_a_constraint_identifies_it() {
     let (mroz, model) = (
         fixture("mroz.csv"),
