@@ -1,6 +1,7 @@
 //! Arithmetic on plain vectors.
 
 use faer::{ColRef, MatRef};
+use mle_optim::linalg::add_multiple;
 
 /// The length of a vector, even one whose squares would overflow.
 pub(crate) fn length(vector: &[f64]) -> f64 {
@@ -9,13 +10,6 @@ pub(crate) fn length(vector: &[f64]) -> f64 {
 
 pub(crate) fn scaled(vector: &[f64], factor: f64) -> Vec<f64> {
     vector.iter().map(|entry| factor * entry).collect()
-}
-
-/// Adds `multiple * other` to `target`.
-pub(crate) fn add_multiple(target: &mut [f64], multiple: f64, other: &[f64]) {
-    for (entry, other) in target.iter_mut().zip(other) {
-        *entry += multiple * other;
-    }
 }
 
 /// The sum of some vectors, each times its multiple.

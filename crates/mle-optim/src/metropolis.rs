@@ -2,7 +2,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use crate::error::require;
-use crate::linalg::{add_scaled, dot};
+use crate::linalg::{add_multiple, dot};
 use crate::run::{Limits, Run};
 use crate::{Error, Objective, Optimizer, Outcome, Search};
 
@@ -66,7 +66,7 @@ impl Optimizer for Metropolis {
             let normal: Vec<f64> = (0..n).map(|_| random.sample(StandardNormal)).collect();
             let step: Vec<f64> = root.iter().map(|row| dot(row, &normal)).collect();
             let mut trial = point.clone();
-            add_scaled(&mut trial, 1.0, &step);
+            add_multiple(&mut trial, 1.0, &step);
             // Moving a proposal onto a bound would pile draws up there, so it is refused.
             let is_inside = run.confine(trial.clone()) == trial;
             let trial_value = if is_inside {
@@ -81,7 +81,7 @@ impl Optimizer for Metropolis {
                 let stretch = (1.0 + rate * (chance - TARGET_ACCEPTANCE)).sqrt() - 1.0;
                 let factor = stretch / dot(&normal, &normal);
                 for (row, step) in root.iter_mut().zip(&step) {
-                    add_scaled(row, factor * step, &normal);
+                    add_multiple(row, factor * step, &normal);
                 }
             }
             if random.random::<f64>() < chance {

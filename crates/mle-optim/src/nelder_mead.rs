@@ -1,5 +1,5 @@
 use crate::error::require;
-use crate::linalg::{add_scaled, difference};
+use crate::linalg::{add_multiple, difference};
 use crate::run::{Limits, Run};
 use crate::{Error, Objective, Optimizer, Outcome, Search};
 
@@ -128,7 +128,7 @@ fn transform(run: &mut Run, simplex: &mut Vec<Vertex>) {
 
     let mut centre = vec![0.0; n];
     for vertex in &simplex[..n] {
-        add_scaled(&mut centre, 1.0 / n as f64, &vertex.point);
+        add_multiple(&mut centre, 1.0 / n as f64, &vertex.point);
     }
     let away = difference(&centre, &simplex[n].point);
     let mut probe = |length: f64| {

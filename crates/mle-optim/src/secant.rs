@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use crate::Error;
 use crate::ascent::{Compass, Heading};
-use crate::linalg::{Cholesky, add_scaled, dot};
+use crate::linalg::{Cholesky, add_multiple, dot};
 use crate::run::Run;
 
 /// The estimate that the past steps correct.
@@ -55,7 +55,7 @@ impl Compass for Secants<'_> {
         let mut shares = Vec::with_capacity(self.pairs.len());
         for pair in self.pairs.iter().rev() {
             let share = dot(&pair.step, &step) / pair.bend;
-            add_scaled(&mut step, -share, &pair.fall);
+            add_multiple(&mut step, -share, &pair.fall);
             shares.push(share);
         }
         if let Base::Given(factor) = self.base {
@@ -72,7 +72,7 @@ impl Compass for Secants<'_> {
         }
         for (pair, share) in self.pairs.iter().zip(shares.into_iter().rev()) {
             let correction = share - dot(&pair.fall, &step) / pair.bend;
-            add_scaled(&mut step, correction, &pair.step);
+            add_multiple(&mut step, correction, &pair.step);
         }
         let is_scaled = self.multiple.is_some() || matches!(self.base, Base::Given(_));
         Ok(Heading { step, is_scaled })

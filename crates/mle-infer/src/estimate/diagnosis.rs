@@ -2,7 +2,7 @@
 
 use faer::Mat;
 use mle_dist::INTERCEPT;
-use mle_optim::linalg::{dot, symmetric_eigen};
+use mle_optim::linalg::{add_multiple, dot, symmetric_eigen};
 use mle_optim::{Objective, Outcome, Step, Stop};
 
 use super::climb::Summit;
@@ -10,7 +10,6 @@ use super::limit::{Course, courses};
 use super::problem::Problem;
 use super::scatter;
 use crate::names::short_name;
-use crate::vector::add_multiple;
 use crate::warning::listed;
 use crate::{NoEstimate, Warning, WarningCode};
 

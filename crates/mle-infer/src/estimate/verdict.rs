@@ -4,13 +4,13 @@
 //! where the curvature has all but vanished and a standard error is enormous.
 
 use faer::Mat;
-use mle_optim::linalg::{Cholesky, dot, product};
+use mle_optim::linalg::{Cholesky, add_multiple, dot, product};
 use mle_optim::{Objective, Outcome};
 
 use super::climb::Summit;
 use super::problem::Problem;
 use super::scatter;
-use crate::vector::{add_multiple, scaled};
+use crate::vector::scaled;
 
 /// The most that a true maximum's curvature may change, as a share, within rounding of the top.
 const STEADY: f64 = 0.2;

@@ -1,8 +1,8 @@
 //! The factorisation `A = L Q` of a few long rows, which never forms `A A'` and so keeps its digits.
 
-use mle_optim::linalg::dot;
+use mle_optim::linalg::{add_multiple, dot};
 
-use crate::vector::{add_multiple, combination, length};
+use crate::vector::{combination, length};
 
 /// Rows `A` as a lower triangle `L` times orthonormal rows `Q`.
 #[derive(Clone, Debug, Default)]

@@ -2,11 +2,12 @@
 
 use faer::Mat;
 use mle_dist::Likelihood;
+use mle_optim::linalg::add_multiple;
 
 use crate::estimate::climb::Summit;
 use crate::estimate::problem::Problem;
 use crate::names::short_name;
-use crate::vector::{add_multiple, mix_rows};
+use crate::vector::mix_rows;
 use crate::{Error, Estimate, InferenceError, ModelError, Status};
 
 /// A problem at one of its maxima.

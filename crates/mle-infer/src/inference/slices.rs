@@ -2,14 +2,14 @@
 
 use std::sync::Mutex;
 
-use mle_optim::linalg::dot;
+use mle_optim::linalg::{add_multiple, dot};
 use mle_optim::{Curvature, Newton, Objective, Optimizer, Search};
 
 use super::orthonormal::Orthonormal;
 use super::peak::Peak;
 use crate::estimate::climb::Summit;
 use crate::estimate::space::{Linear, Space};
-use crate::vector::{add_multiple, length, mix_rows};
+use crate::vector::{length, mix_rows};
 
 /// The last Newton step is added to every result, which leaves an error far below this decrement.
 const TOLERANCE: f64 = 1e-8;

@@ -8,7 +8,7 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::{Accum, Mat, MatRef, Par};
 
-use super::{add_scaled, dot, from_root, product};
+use super::{add_multiple, dot, from_root, product};
 
 /// A diagonal block with fewer rows than this is not worth setting apart.
 const LEAST_APART: usize = 64;
@@ -114,13 +114,13 @@ impl Cholesky {
         let mut x: Vec<f64> = right.iter().zip(&self.scale).map(|(b, s)| b * s).collect();
         let apart: Vec<f64> = x.drain(self.apart.clone()).collect();
         for (j, &solved) in apart.iter().enumerate() {
-            add_scaled(&mut x, -solved, self.links.col_as_slice(j));
+            add_multiple(&mut x, -solved, self.links.col_as_slice(j));
         }
         for j in 0..x.len() {
             let column = self.lower.col_as_slice(j);
             let solved = x[j] / column[j];
             x[j] = solved;
-            add_scaled(&mut x[j + 1..], -solved, &column[j + 1..]);
+            add_multiple(&mut x[j + 1..], -solved, &column[j + 1..]);
         }
         self.solve_upper(x, apart)
     }

@@ -86,7 +86,7 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 /// Adds `factor * other` to `target`.
-pub(crate) fn add_scaled(target: &mut [f64], factor: f64, other: &[f64]) {
+pub fn add_multiple(target: &mut [f64], factor: f64, other: &[f64]) {
     target
         .iter_mut()
         .zip(other)

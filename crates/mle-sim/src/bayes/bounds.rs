@@ -6,13 +6,13 @@
 
 use faer::Mat;
 use mle_infer::listed;
-use mle_optim::linalg::{Cholesky, dot};
+use mle_optim::linalg::{Cholesky, add_multiple, dot};
 use mle_optim::{Objective, Slope};
 
 use super::BayesError;
 use super::prior::Prior;
 use super::target::{Penalised, Target, Unknown};
-use super::whiten::{Affine, Mapped, add_multiple};
+use super::whiten::{Affine, Mapped};
 
 /// The log-posterior over the whole space, with the Jacobian of the bends.
 pub(super) struct Unbounded<'t> {

@@ -6,10 +6,11 @@
 
 use mle_infer::{Warning, WarningCode, listed};
 use mle_optim::Objective;
+use mle_optim::linalg::add_multiple;
 
 use super::BayesError;
 use super::target::{Target, Unknown};
-use super::whiten::{Affine, add_multiple};
+use super::whiten::Affine;
 
 /// A plateau this far below the mode, in logarithms, has no weight within any sensible range.
 const REMOTE: f64 = 30.0;

@@ -1,12 +1,12 @@
 //! The likelihood times the priors, in the likelihood's coordinates.
 
 use mle_infer::{FreeLikelihood, Status, listed, short_name};
-use mle_optim::linalg::dot;
+use mle_optim::linalg::{add_multiple, dot};
 use mle_optim::{Curvature, Objective, Slope};
 
 use super::BayesError;
 use super::prior::{Prior, Shape};
-use super::whiten::{Affine, add_multiple};
+use super::whiten::Affine;
 
 /// A likelihood and the priors on its parameters.
 #[derive(Clone, Debug)]

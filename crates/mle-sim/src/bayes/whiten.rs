@@ -1,7 +1,7 @@
 //! Linear changes of coordinates, and the one that makes a peak look like a standard normal.
 
 use faer::{Mat, MatRef};
-use mle_optim::linalg::{Cholesky, dot, product};
+use mle_optim::linalg::{Cholesky, add_multiple, dot, product};
 use mle_optim::{Curvature, Newton, Objective, Optimizer, Search, Slope};
 
 /// The squared distance from a mode, in standard deviations, at which a climb ends.
@@ -49,10 +49,6 @@ impl Affine {
             .map(|column| dot(self.matrix.col_as_slice(column), gradient))
             .collect()
     }
-}
-
-pub(super) fn add_multiple(sum: &mut [f64], multiple: f64, vector: &[f64]) {
-    (sum.iter_mut().zip(vector)).for_each(|(sum, entry)| *sum += multiple * entry);
 }
 
 /// An objective at the image of its argument under a map.

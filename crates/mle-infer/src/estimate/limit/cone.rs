@@ -4,10 +4,10 @@
 //! non-negative least-squares problem, which an active set of at most one wall for each dimension
 //! solves to rounding error. A simplex code's tolerance of 1e-8 would call overlapping rows separated.
 
-use mle_optim::linalg::dot;
+use mle_optim::linalg::{add_multiple, dot};
 use serde::{Deserialize, Serialize};
 
-use crate::vector::{add_multiple, length, scaled};
+use crate::vector::{length, scaled};
 
 /// A product of unit vectors that is smaller than this is rounding error.
 const ROUNDING: f64 = 1e-12;

@@ -4,7 +4,7 @@ use faer::Mat;
 use mle_dist::Likelihood;
 use mle_expr::{Expr, Graph};
 use mle_optim::Objective;
-use mle_optim::linalg::dot;
+use mle_optim::linalg::{add_multiple, dot};
 
 use super::cone::Cone;
 use super::margins::{Boundaries, Margins, Stance, Stances, boundaries};
@@ -13,7 +13,7 @@ use super::offsets::{Offsets, Reach, shifted};
 use super::{Course, Limit, Runoff};
 use crate::Omission;
 use crate::estimate::problem::Problem;
-use crate::vector::{add_multiple, combination, length, scaled};
+use crate::vector::{combination, length, scaled};
 
 /// A sum this small beside its terms is zero, as far as cross products can tell.
 const CANCELLED: f64 = 1e-9;

@@ -15,6 +15,7 @@ mod offsets;
 use std::fmt;
 
 use mle_dist::{Family, Likelihood, Row, Sample};
+use mle_optim::linalg::add_multiple;
 use serde::{Deserialize, Serialize};
 
 use self::cone::Cone;
@@ -26,7 +27,6 @@ pub use self::offsets::FAR;
 use self::offsets::{Reach, shifted};
 use super::problem::Problem;
 use super::space::Linear;
-use crate::vector::add_multiple;
 use crate::{Estimate, NoEstimate, Omission};
 
 /// Where a parameter without a finite estimate goes.

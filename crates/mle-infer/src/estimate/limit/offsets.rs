@@ -2,13 +2,14 @@
 
 use mle_dist::{Family, Role, Sample};
 use mle_expr::{Expr, Graph};
+use mle_optim::linalg::add_multiple;
 use serde::{Deserialize, Serialize};
 
 use super::Limit;
 use super::margins::Margins;
 use super::moves::{Moves, Patterns};
 use crate::estimate::scatter;
-use crate::vector::{add_multiple, combination};
+use crate::vector::combination;
 
 /// How a predictor stands in for infinity.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

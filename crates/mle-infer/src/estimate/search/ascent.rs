@@ -1,5 +1,6 @@
 //! From one start to a maximum, following the likelihood into a limit if that is where it leads.
 
+use mle_optim::linalg::add_multiple;
 use mle_optim::{Objective, Outcome, Stop};
 
 use super::trace::Log;
@@ -7,7 +8,6 @@ use crate::NoEstimate;
 use crate::estimate::climb::{Pace, Summit, TOLERANCE};
 use crate::estimate::limit::{Base, Boundaries, Found, Limit, boundaries};
 use crate::estimate::problem::Problem;
-use crate::vector::add_multiple;
 
 /// Each round finds a further limit or climbs twice as long, so few are ever needed.
 const MOST_ROUNDS: usize = 40;

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use faer::{Mat, Scale};
-use mle_optim::linalg::{Cholesky, dot, product};
+use mle_optim::linalg::{Cholesky, add_multiple, dot, product};
 use mle_optim::{Curvature, Method, Objective, Search, Slope, Step, Stop};
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +11,6 @@ use super::trace::Log;
 use crate::estimate::climb::TOLERANCE;
 use crate::estimate::problem::Problem;
 use crate::progress::Task;
-use crate::vector::add_multiple;
 use crate::{Error, ModelError, NoEstimate};
 
 /// How far a method other than Newton's got by itself.

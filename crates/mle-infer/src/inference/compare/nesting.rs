@@ -7,14 +7,13 @@
 use mle_dist::{DEFAULT_SEED, Order, Regressors, Role, Sample, SpecialCase, stream};
 use mle_expr::{Expr, Graph};
 use mle_optim::Objective;
-use mle_optim::linalg::Cholesky;
+use mle_optim::linalg::{Cholesky, add_multiple};
 use rand::RngExt;
 
 use super::{Reference, mimic};
 use crate::Estimate;
 use crate::estimate::problem::Problem;
 use crate::inference::expected::added_column;
-use crate::vector::add_multiple;
 
 /// Each coordinate moves a predictor by about one, and a match misses by less than the root of this.
 const MATCHED: f64 = 1e-12;

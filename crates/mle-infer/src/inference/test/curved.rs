@@ -6,7 +6,7 @@
 
 use faer::Mat;
 use mle_expr::Expr;
-use mle_optim::linalg::{dot, product};
+use mle_optim::linalg::{add_multiple, dot, product};
 use mle_optim::{Curvature, Objective};
 
 use super::penalty::{Curves, Solution};
@@ -14,7 +14,7 @@ use super::restricted::{NoMaximum, Top};
 use crate::InferenceError;
 use crate::inference::orthonormal::Orthonormal;
 use crate::inference::peak::Peak;
-use crate::vector::{add_multiple, length, mix_rows};
+use crate::vector::{length, mix_rows};
 
 /// The most parameters in nonlinear restrictions, whose second derivatives grow as its square.
 const MOST_INVOLVED: usize = 200;

@@ -5,13 +5,13 @@
 
 use faer::{Mat, Scale};
 use mle_expr::{Expr, Program};
-use mle_optim::linalg::{dot, product, symmetric_eigen};
+use mle_optim::linalg::{add_multiple, dot, product, symmetric_eigen};
 use mle_optim::{Curvature, Newton, Objective, Optimizer, Search};
 
 use super::restricted::NoMaximum;
 use crate::estimate::climb::{Summit, TOLERANCE};
 use crate::inference::orthonormal::Orthonormal;
-use crate::vector::{add_multiple, length, mix_rows};
+use crate::vector::{length, mix_rows};
 
 /// The distance from the restrictions, in standard errors, at which they are met.
 const MET: f64 = 1e-8;
