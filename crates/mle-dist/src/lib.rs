@@ -42,7 +42,7 @@ pub use builder::Builder;
 pub use design::{Data, Design, Values};
 pub use distribution::Distribution;
 pub use edge::{Boundary, Margin};
-pub use engine::{Batches, Combination, Kernel, Order, Sample, Totals};
+pub use engine::{Assemble, Batches, Combination, GroupSums, Kernel, Order, Sample, Totals};
 pub use equation::{Equation, INTERCEPT, Natural, Parameter, Ratio, Regressors};
 pub use error::Error;
 pub use family::{Family, Implied, IntoFamily, Manual, Quantity, Requirement, ResponseKind, Start};

@@ -183,6 +183,12 @@ impl<'a> Likelihood<'a> {
         }
     }
 
+    /// The same likelihood over one weighted row for each value of the response, if that is a small
+    /// whole number in which alone its many rows differ, as in the null model of a count.
+    pub fn tallied(&self) -> Option<Self> {
+        Some(self.over(self.sample.tallied()?))
+    }
+
     /// `sample` with the starting values of some predictors as their offsets.
     fn held_at_start(&self, mut sample: Sample<'a>, predictors: &[usize]) -> Sample<'a> {
         for &predictor in predictors {
@@ -214,9 +220,13 @@ impl<'a> Likelihood<'a> {
 
     /// As [`evaluate`](Self::evaluate), but leaving out the [`constant`](Self::constant).
     pub fn evaluate_without_constant(&self, parameters: &[f64], order: Order) -> Totals {
-        let kernel = self.kernels.by_order[order as usize]
-            .get_or_init(|| self.compile(|_, varying, _| self.sample.kernel(varying, order)));
-        self.sample.total(kernel, parameters)
+        self.sample.total(self.kernel(order), parameters)
+    }
+
+    /// The compiled log-density without its [`constant`](Self::constant), for a total over the sample.
+    pub fn kernel(&self, order: Order) -> &Kernel {
+        self.kernels.by_order[order as usize]
+            .get_or_init(|| self.compile(|_, varying, _| self.sample.kernel(varying, order)))
     }
 
     /// The sum of the terms that no parameter enters, such as `-lgamma(y + 1)`. It is computed once.
@@ -225,21 +235,29 @@ impl<'a> Likelihood<'a> {
             let kernel = self.kernels.constant.get_or_init(|| {
                 self.compile(|_, _, fixed| self.sample.kernel(fixed, Order::Value))
             });
-            self.sample.total(kernel, &[]).value
+            let plain = || self.sample.without_slopes(&[]).without_offsets();
+            match (!kernel.is_constant()).then(|| plain().tallied()).flatten() {
+                Some(tallied) => self.compile(|_, _, fixed| tallied.sum(fixed, &[])),
+                None => self.sample.total(kernel, &[]).value,
+            }
         })
     }
 
     /// The value without its constant and the gradient, with the weighted sum of the rows' outer
     /// products of scores in place of the Hessian.
     pub fn outer_product(&self, parameters: &[f64]) -> Totals {
-        let kernel = self.kernels.outer_product.get_or_init(|| {
+        self.sample.total(self.outer_product_kernel(), parameters)
+    }
+
+    /// The kernel whose total is the [`outer_product`](Self::outer_product).
+    pub fn outer_product_kernel(&self) -> &Kernel {
+        self.kernels.outer_product.get_or_init(|| {
             self.compile(|row, varying, _| {
                 let score = |predictor: usize| varying.derivative(row.all_predictors()[predictor]);
                 self.sample
                     .kernel_of_parts(varying, Order::Hessian, score, |a, b| score(a) * score(b))
             })
-        });
-        self.sample.total(kernel, parameters)
+        })
     }
 
     /// Each row's log-density, unweighted.

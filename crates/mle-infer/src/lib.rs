@@ -106,5 +106,5 @@ pub use model::{Choosers, Coding, Dropped, Frame, Given, Layout, LongForm, Memor
 pub use names::{Names, short_name};
 pub use output::{WriteError, write_whole, write_whole_with};
 pub use saved::{FORMAT_VERSION, SavedError};
-pub use summary::{NaturalScale, Omitted, Summary};
+pub use summary::{NaturalScale, Omitted, Summary, VcovRows};
 pub use warning::{Warning, WarningCode, listed};

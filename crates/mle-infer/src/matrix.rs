@@ -3,6 +3,18 @@
 use faer::Mat;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+/// A matrix that can be serialised.
+pub trait ByRows {
+    /// Serialises it as a list of rows.
+    fn by_rows<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error>;
+}
+
+impl ByRows for Mat<f64> {
+    fn by_rows<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serialize(self, serializer)
+    }
+}
+
 pub(crate) fn serialize<S: Serializer>(
     matrix: &Mat<f64>,
     serializer: S,

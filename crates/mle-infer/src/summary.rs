@@ -2,8 +2,10 @@
 
 use faer::Mat;
 use mle_dist::{Graph, Natural};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
+use crate::estimate::root::Root;
+use crate::matrix::ByRows;
 use crate::{
     Coefficient, Course, Covariance, Dropped, Error, Fit, Level, Omission, Searched, Status,
     Warning,
@@ -11,8 +13,9 @@ use crate::{
 
 /// Everything that is reported about a fit. It serialises as the JSON of `mle fit`.
 #[derive(Clone, Debug, Serialize)]
+#[serde(bound = "Matrix: ByRows")]
 #[non_exhaustive]
-pub struct Summary {
+pub struct Summary<Matrix = Mat<f64>> {
     /// The family's name.
     pub family: String,
     /// The number of observations.
@@ -53,10 +56,33 @@ pub struct Summary {
     /// Sigma, rho and the like, where their equations are an intercept alone.
     pub natural: Vec<NaturalScale>,
     /// The covariance of the `coefficients`.
-    #[serde(serialize_with = "crate::matrix::serialize")]
-    pub vcov: Mat<f64>,
+    #[serde(serialize_with = "ByRows::by_rows")]
+    pub vcov: Matrix,
     /// What a reader should know.
     pub warnings: Vec<Warning>,
+}
+
+/// The covariance of a fit's coefficients, for serialising. A large one is never held whole.
+#[derive(Clone, Debug)]
+pub struct VcovRows<'f> {
+    fit: &'f Fit,
+    shown: Vec<usize>,
+    whole: Option<Mat<f64>>,
+}
+
+impl ByRows for VcovRows<'_> {
+    fn by_rows<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if let Some(whole) = &self.whole {
+            return whole.by_rows(serializer);
+        }
+        serializer.collect_seq(self.shown.iter().map(|&position| {
+            let row = self.fit.root.covariances(position);
+            self.shown
+                .iter()
+                .map(|&other| row[other])
+                .collect::<Vec<_>>()
+        }))
+    }
 }
 
 /// A parameter that has no estimate.
@@ -106,6 +132,35 @@ impl NaturalScale {
 impl Fit {
     /// Everything that is reported about the fit, with intervals at this level.
     pub fn summary(&self, level: Level) -> Result<Summary, Error> {
+        self.summary_with(level, |shown| self.vcov_of(&shown))
+    }
+
+    /// A [`summary`](Self::summary) that is only to be serialised. With thousands of levels of a
+    /// factor it takes far less memory.
+    pub fn summary_by_rows(&self, level: Level) -> Result<Summary<VcovRows<'_>>, Error> {
+        const MOST_HELD: usize = 1000;
+        self.summary_with(level, |shown| VcovRows {
+            fit: self,
+            whole: (shown.len() <= MOST_HELD || matches!(self.root, Root::Dense(_)))
+                .then(|| self.vcov_of(&shown)),
+            shown,
+        })
+    }
+
+    fn vcov_of(&self, shown: &[usize]) -> Mat<f64> {
+        let vcov = self.vcov();
+        if shown.len() == vcov.nrows() {
+            return vcov;
+        }
+        Mat::from_fn(shown.len(), shown.len(), |i, j| vcov[(shown[i], shown[j])])
+    }
+
+    /// `vcov` makes the covariance of the parameters at some positions.
+    fn summary_with<Matrix>(
+        &self,
+        level: Level,
+        vcov: impl FnOnce(Vec<usize>) -> Matrix,
+    ) -> Result<Summary<Matrix>, Error> {
         let (mut shown, mut omitted) = (Vec::new(), Vec::new());
         for (position, (parameter, status)) in
             self.parameters().iter().zip(self.status()).enumerate()
@@ -120,7 +175,6 @@ impl Fit {
                 _ => shown.push(position),
             }
         }
-        let vcov = self.vcov();
         Ok(Summary {
             family: self.model.family_name().to_owned(),
             nobs: self.nobs(),
@@ -140,11 +194,7 @@ impl Fit {
             covariance: self.covariance().clone(),
             coefficients: self.coefficients(level),
             natural: self.natural_scales(level)?,
-            vcov: if omitted.is_empty() {
-                vcov
-            } else {
-                Mat::from_fn(shown.len(), shown.len(), |i, j| vcov[(shown[i], shown[j])])
-            },
+            vcov: vcov(shown),
             omitted,
             warnings: self.warnings().to_vec(),
         })

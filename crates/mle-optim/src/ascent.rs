@@ -40,8 +40,13 @@ pub(crate) struct Heading {
     pub is_scaled: bool,
 }
 
-/// Climbs until the decrement is small. With `leap`, the last step is taken unevaluated.
-pub(crate) fn climb(mut run: Run, compass: &mut dyn Compass, leap: bool) -> Result<Outcome, Error> {
+/// Climbs until the decrement is small. With a `leap`, which is the factor by which the first step
+/// should shrink the decrement, the last step is taken unevaluated.
+pub(crate) fn climb(
+    mut run: Run,
+    compass: &mut dyn Compass,
+    leap: Option<f64>,
+) -> Result<Outcome, Error> {
     let mut point = run.start.clone();
     let mut here = run.slope(&point);
     if !here.is_finite() {
@@ -49,7 +54,7 @@ pub(crate) fn climb(mut run: Run, compass: &mut dyn Compass, leap: bool) -> Resu
     }
     let mut noise = Noise::default();
     let mut held = Vec::new();
-    let (mut previous, mut lowest, mut idle) = (0.0, f64::INFINITY, 0);
+    let (mut previous, mut lowest, mut idle) = (None, f64::INFINITY, 0);
     let stop = loop {
         let now_held = run.held(&point, &here.gradient);
         if now_held != held {
@@ -63,20 +68,19 @@ pub(crate) fn climb(mut run: Run, compass: &mut dyn Compass, leap: bool) -> Resu
         let decrement = (heading.is_scaled || rise == 0.0).then_some(rise);
 
         // The next step should shrink the decrement by about the factor that the last one did.
-        let shrinkage = if leap {
-            (rise / previous).min(1.0)
-        } else {
-            1.0
-        };
+        let shrinkage = leap.map_or(1.0, |first| match previous {
+            None => first,
+            Some(previous) => f64::min(rise / previous, 1.0),
+        });
         let converged = decrement.is_some_and(|d| d.abs() * shrinkage <= run.limits.tolerance);
         if let Some(stop) = run.record(&point, here.value, decrement, converged) {
-            if leap && stop == Stop::Converged {
+            if leap.is_some() && stop == Stop::Converged {
                 point = run.along(&point, &step, 1.0);
                 here.value += 0.5 * rise;
             }
             break stop;
         }
-        previous = decrement.unwrap_or(0.0);
+        previous = Some(decrement.unwrap_or(0.0));
         if rise < lowest {
             (lowest, idle) = (rise, 0);
         }

@@ -16,6 +16,7 @@ use crate::{Error, Objective, Optimizer, Outcome, Search};
 pub struct Bfgs {
     initial: Option<Cholesky>,
     leap: bool,
+    first_shrinkage: Option<f64>,
 }
 
 impl Bfgs {
@@ -24,7 +25,7 @@ impl Bfgs {
         hessian *= -1.0;
         Self {
             initial: Cholesky::new(hessian.as_ref()),
-            leap: false,
+            ..Self::default()
         }
     }
 
@@ -32,7 +33,7 @@ impl Bfgs {
     pub fn from_factor(factor: Cholesky) -> Self {
         Self {
             initial: Some(factor),
-            leap: false,
+            ..Self::default()
         }
     }
 
@@ -41,6 +42,13 @@ impl Bfgs {
     /// This saves an evaluation when another method carries on from there.
     pub fn apply_last_step(mut self, apply: bool) -> Self {
         self.leap = apply;
+        self
+    }
+
+    /// The factor by which the first step should shrink the decrement. With it, even that step can
+    /// be the [last](Self::apply_last_step).
+    pub fn expecting(mut self, shrinkage: f64) -> Self {
+        self.first_shrinkage = Some(shrinkage);
         self
     }
 }
@@ -59,6 +67,7 @@ impl Optimizer for Bfgs {
             require_dimension("initial Hessian", objective.dimension(), factor.dimension())?;
         }
         let base = self.initial.as_ref().map_or(Base::FirstStep, Base::Given);
-        climb(run, &mut Secants::new(base, usize::MAX), self.leap)
+        let leap = self.leap.then(|| self.first_shrinkage.unwrap_or(1.0));
+        climb(run, &mut Secants::new(base, usize::MAX), leap)
     }
 }

@@ -48,6 +48,6 @@ impl Optimizer for Bhhh {
                 tolerance: 1e-16,
             },
         )?;
-        climb(run, &mut Self, false)
+        climb(run, &mut Self, None)
     }
 }

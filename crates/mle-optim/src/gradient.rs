@@ -53,9 +53,9 @@ impl Optimizer for GradientAscent {
                     "the rate of ascent",
                     "positive",
                 )?;
-                climb(run, &mut FixedRate(rate), false)
+                climb(run, &mut FixedRate(rate), None)
             }
-            None => climb(run, &mut Secants::new(Base::LatestStep, 0), false),
+            None => climb(run, &mut Secants::new(Base::LatestStep, 0), None),
         }
     }
 }

@@ -32,6 +32,6 @@ impl Optimizer for Lbfgs {
                 tolerance: 1e-16,
             },
         )?;
-        climb(run, &mut Secants::new(Base::LatestStep, self.memory), false)
+        climb(run, &mut Secants::new(Base::LatestStep, self.memory), None)
     }
 }

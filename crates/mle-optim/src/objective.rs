@@ -1,6 +1,7 @@
 use faer::Mat;
 
 use crate::differences;
+use crate::linalg::Symmetric;
 
 /// A function to maximise.
 ///
@@ -20,6 +21,12 @@ pub trait Objective: Sync {
     /// The value, gradient and Hessian at `x`; by default from differences of [`slope`](Self::slope).
     fn curvature(&self, x: &[f64]) -> Curvature {
         differences::curvature(self, x)
+    }
+
+    /// The [`curvature`](Self::curvature) as Newton's method asks for it. Supply it if much of a
+    /// large Hessian is a diagonal block.
+    fn compact_curvature(&self, x: &[f64]) -> Curvature<Symmetric> {
+        self.curvature(x).convert()
     }
 
     /// For a sum of terms: the value, the gradient and, in place of the Hessian, minus the sum of
@@ -46,20 +53,29 @@ impl Slope {
 
 /// An objective's value, gradient and Hessian at a point.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Curvature {
+pub struct Curvature<Matrix = Mat<f64>> {
     /// The value.
     pub value: f64,
     /// The first derivatives.
     pub gradient: Vec<f64>,
     /// The second derivatives, both triangles filled.
-    pub hessian: Mat<f64>,
+    pub hessian: Matrix,
 }
 
-impl Curvature {
+impl<Matrix> Curvature<Matrix> {
+    /// The same with the Hessian in another form: dense, or [`Symmetric`].
+    pub fn convert<Other: From<Matrix>>(self) -> Curvature<Other> {
+        Curvature {
+            value: self.value,
+            gradient: self.gradient,
+            hessian: self.hessian.into(),
+        }
+    }
+}
+
+impl Curvature<Symmetric> {
     pub(crate) fn is_finite(&self) -> bool {
-        self.value.is_finite()
-            && all_finite(&self.gradient)
-            && (0..self.hessian.ncols()).all(|j| all_finite(self.hessian.col_as_slice(j)))
+        self.value.is_finite() && all_finite(&self.gradient) && self.hessian.is_finite()
     }
 }
 

@@ -1,13 +1,14 @@
 use std::fmt;
 use std::ops::AddAssign;
 
+use faer::Mat;
 use serde::{Deserialize, Serialize};
 
 use crate::Curvature;
 
 /// Where a search ended, and why.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Outcome {
+pub struct Outcome<Matrix = Mat<f64>> {
     /// The best point found.
     pub point: Vec<f64>,
     /// The objective's value there.
@@ -21,7 +22,22 @@ pub struct Outcome {
     /// The start and every iteration, if [`Search::record_path`](crate::Search::record_path) asked.
     pub path: Vec<Step>,
     /// The derivatives at `point`, if the method has them. Newton always does.
-    pub curvature: Option<Curvature>,
+    pub curvature: Option<Curvature<Matrix>>,
+}
+
+impl<Matrix> Outcome<Matrix> {
+    /// The same outcome with other derivatives at its point.
+    pub fn with_curvature<Other>(self, curvature: Option<Curvature<Other>>) -> Outcome<Other> {
+        Outcome {
+            point: self.point,
+            value: self.value,
+            stop: self.stop,
+            iterations: self.iterations,
+            evaluations: self.evaluations,
+            path: self.path,
+            curvature,
+        }
+    }
 }
 
 /// Why a search ended.

@@ -4,6 +4,7 @@ use rand::SeedableRng;
 use rand_pcg::Pcg64;
 
 use crate::error::{require, require_dimension};
+use crate::linalg::Symmetric;
 use crate::noise::rounding;
 use crate::objective::all_finite;
 use crate::{Bounds, parallel};
@@ -74,9 +75,9 @@ impl<'a> Run<'a> {
         self.objective.slope(x)
     }
 
-    pub fn curvature(&mut self, x: &[f64]) -> Curvature {
+    pub fn curvature(&mut self, x: &[f64]) -> Curvature<Symmetric> {
         self.evaluations.curvatures += 1;
-        self.objective.curvature(x)
+        self.objective.compact_curvature(x)
     }
 
     /// The values at many points, in parallel if they are slow.
@@ -85,9 +86,9 @@ impl<'a> Run<'a> {
         parallel::map(points, |x| comparable(self.objective.value(x)))
     }
 
-    pub fn outer_product(&mut self, x: &[f64]) -> Option<Curvature> {
+    pub fn outer_product(&mut self, x: &[f64]) -> Option<Curvature<Symmetric>> {
         self.evaluations.curvatures += 1;
-        self.objective.outer_product(x)
+        self.objective.outer_product(x).map(Curvature::convert)
     }
 
     /// The search's random numbers. Only the calling thread ever draws from them.

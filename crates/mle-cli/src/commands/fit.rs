@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use mle_infer::{Given, Iteration, Method, Model, Role, Summary, Vcov, Weighting};
+use mle_infer::{Given, Iteration, Method, Model, Role, Summary, Vcov, VcovRows, Weighting};
 use mle_sim::table::Tabulation;
 use serde::Serialize;
 
@@ -299,9 +299,9 @@ impl Estimation {
 }
 
 #[derive(Serialize)]
-struct Timed {
+struct Timed<'f> {
     #[serde(flatten)]
-    summary: Summary,
+    summary: Summary<VcovRows<'f>>,
     seconds: Seconds,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     trace: Vec<Iteration>,
@@ -348,7 +348,7 @@ impl Arguments {
             },
         };
         output.print(
-            || Ok(timed(fit.summary(self.confidence.level)?)),
+            || Ok(timed(fit.summary_by_rows(self.confidence.level)?)),
             || Ok(mle_report::fit(&fit, self.confidence.level)?),
         )
     }

@@ -18,8 +18,10 @@ pub enum Order {
 /// A weighted function of a row and its derivatives, compiled for [`Sample::total`].
 #[derive(Clone, Debug)]
 pub struct Kernel {
-    /// Its outputs are the value, then the first derivatives, then the second.
+    /// Its outputs are the values, then the first derivatives, then the second.
     pub(super) program: Program,
+    /// How many values there are. A kernel with derivatives has one.
+    pub(super) values: usize,
     pub(super) order: Order,
     /// Its value, if that is its only output and the same in every row. It then needs no pass.
     pub(super) constant: Option<f64>,
@@ -27,6 +29,13 @@ pub struct Kernel {
     pub(super) first: Vec<usize>,
     /// The predictors of each second derivative that is not zero, the lower first.
     pub(super) second: Vec<(usize, usize)>,
+}
+
+impl Kernel {
+    /// Whether its total needs no pass over the rows.
+    pub(crate) fn is_constant(&self) -> bool {
+        self.constant.is_some()
+    }
 }
 
 impl Sample<'_> {
@@ -74,10 +83,24 @@ impl Sample<'_> {
         let outputs: Vec<_> = outputs.into_iter().map(|x| self.weighted(x)).collect();
         Kernel {
             program: self.compile(&outputs),
+            values: 1,
             order,
             constant: outputs[0].as_constant().filter(|_| outputs.len() == 1),
             first,
             second,
+        }
+    }
+
+    /// Compiles several values, without derivatives.
+    pub(super) fn kernel_of_values(&self, values: &[Expr<'_>]) -> Kernel {
+        let outputs: Vec<_> = values.iter().map(|&value| self.weighted(value)).collect();
+        Kernel {
+            program: self.compile(&outputs),
+            values: values.len(),
+            order: Order::Value,
+            constant: None,
+            first: Vec::new(),
+            second: Vec::new(),
         }
     }
 

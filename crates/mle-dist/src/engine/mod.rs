@@ -2,7 +2,7 @@
 //!
 //! A pass takes each block through three steps while it is in cache: the linear predictors from
 //! the columns (`stage`), the row function and its derivatives by the predictors (`kernel`), and
-//! their products with the columns (`sums`). Blocks are added in a fixed order (`pass`), so the
+//! their products with the columns (`sums`). Blocks are added in a fixed order (`tasks`), so the
 //! number of threads changes no digit.
 
 mod average;
@@ -17,11 +17,15 @@ mod spread;
 mod stage;
 mod stream;
 mod sums;
+mod tally;
+mod tasks;
+mod totals;
 
+pub use groups::GroupSums;
 pub use kernel::{Kernel, Order};
 pub use predictor::Combination;
 pub(crate) use predictor::Predictor;
 pub use sample::Sample;
 pub(crate) use sample::Signature;
 pub use stream::Batches;
-pub use sums::Totals;
+pub use totals::{Assemble, Totals};

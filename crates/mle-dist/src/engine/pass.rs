@@ -2,17 +2,13 @@
 
 use std::ops::Range;
 
-use mle_expr::{BLOCK_ROWS, Expr, InstructionSet, Machine, Program};
+use mle_expr::{BLOCK_ROWS, Block, Expr, InstructionSet, Machine, Program};
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::stage::Stage;
-use super::stream::RUN_BLOCKS;
-use super::sums::{Layout, Scratch};
-use super::{Kernel, Order, Sample, Totals};
-
-/// About the number of operations on one row that make a task worth handing to another thread.
-const TASK_WORK: usize = 1 << 21;
+use super::sums::{Layout, SCRATCH_BLOCKS};
+use super::{Assemble, Kernel, Sample, Totals};
 
 impl Sample<'_> {
     /// The weighted sum of a kernel over the rows, with its derivatives by the parameters.
@@ -20,54 +16,57 @@ impl Sample<'_> {
     /// The kernel must come from this sample, or from one whose [kernels it
     /// runs](Self::runs_kernels_of). `parameters` may be empty if it uses no predictor.
     pub fn total(&self, kernel: &Kernel, parameters: &[f64]) -> Totals {
-        let layout = Layout::new(self, kernel);
-        if let Some(value) = kernel.constant {
-            let mut sums = vec![0.0; layout.cells];
-            sums[0] = value * self.rows() as f64;
-            return layout.totals(&sums);
-        }
-        // A task's rows must also repay the cost of clearing and merging its sums.
-        let repaying = (16 * layout.cells / BLOCK_ROWS).min(self.blocks().div_ceil(4));
-        let task_blocks = self
-            .task_blocks(&kernel.program)
-            .max(repaying.next_power_of_two())
-            .min(RUN_BLOCKS);
-        let sums = match &self.stream {
-            None => Some(self.sums(kernel, parameters, &layout, task_blocks)),
-            Some(stream) => stream
-                .sum(|run| run.sums(kernel, parameters, &Layout::new(run, kernel), task_blocks)),
-        };
-        layout.totals(&sums.unwrap_or_else(|| vec![f64::NAN; layout.cells]))
+        self.total_as(kernel, parameters)
     }
 
-    fn sums(
+    /// As [`total`](Self::total), with the Hessian in another form of matrix.
+    pub fn total_as<Matrix: Assemble>(
         &self,
         kernel: &Kernel,
         parameters: &[f64],
-        layout: &Layout<'_, '_>,
-        task_blocks: usize,
-    ) -> Vec<f64> {
+    ) -> Totals<Matrix> {
+        let layout = Layout::new(self, kernel);
+        layout.totals(&self.sums(kernel, parameters, &layout))
+    }
+
+    fn sums(&self, kernel: &Kernel, parameters: &[f64], layout: &Layout<'_, '_>) -> Vec<f64> {
+        if let Some(value) = kernel.constant {
+            let mut sums = vec![0.0; layout.cells];
+            sums[0] = value * self.rows() as f64;
+            return sums;
+        }
         let instructions = InstructionSet::current();
-        let task = |blocks| {
+        let row_work = self.row_work(&kernel.program) + layout.row_work();
+        let task = |sample: &Sample<'_>, blocks| {
             instructions.dispatch(Sum {
-                stage: Stage::new(self, &kernel.program, parameters),
-                layout,
+                stage: Stage::new(sample, &kernel.program, parameters),
+                layout: layout.over(sample),
                 blocks,
             })
         };
-        sum_in_fixed_order(0..self.blocks(), task_blocks, &task)
+        self.sum_of_tasks(self.task_blocks(row_work, layout.cells), &task)
+            .unwrap_or_else(|| vec![f64::NAN; layout.cells])
     }
 
     /// The weighted sum of one expression in this sample's [`row`](Self::row).
     pub fn sum(&self, value: Expr<'_>, parameters: &[f64]) -> f64 {
-        self.total(&self.kernel(value, Order::Value), parameters)
-            .value
+        match value.as_constant().filter(|_| self.weights.is_none()) {
+            Some(constant) => constant * self.rows() as f64,
+            None => self.sum_each([value], parameters)[0],
+        }
+    }
+
+    /// The weighted sum of each of a few expressions, in one pass.
+    pub fn sum_each<const N: usize>(&self, values: [Expr<'_>; N], parameters: &[f64]) -> [f64; N] {
+        let kernel = self.kernel_of_values(&values);
+        let sums = self.sums(&kernel, parameters, &Layout::new(self, &kernel));
+        std::array::from_fn(|index| sums[index])
     }
 
     /// The value of each expression in each row.
     pub fn evaluate(&self, outputs: &[Expr<'_>], parameters: &[f64]) -> Vec<Vec<f64>> {
         let program = self.compile(outputs);
-        let task_blocks = self.task_blocks(&program);
+        let task_blocks = self.task_blocks(self.row_work(&program), 0);
         let mut results: Vec<_> = outputs.iter().map(|_| vec![0.0; self.rows()]).collect();
         let mut shares: Vec<Vec<_>> = (0..self.blocks().div_ceil(task_blocks))
             .map(|_| Vec::new())
@@ -102,7 +101,8 @@ impl Sample<'_> {
         let tasks = if conditions.is_empty() {
             0
         } else {
-            self.blocks().div_ceil(self.task_blocks(&program))
+            self.blocks()
+                .div_ceil(self.task_blocks(self.row_work(&program), 0))
         };
         let found = self.in_tasks(
             &program,
@@ -137,7 +137,10 @@ impl Sample<'_> {
         mut states: Vec<T>,
         visit: impl Fn(&mut T, usize, Range<usize>, &Machine<'_>) + Sync,
     ) -> Vec<T> {
-        let (task_blocks, instructions) = (self.task_blocks(program), InstructionSet::current());
+        let (task_blocks, instructions) = (
+            self.task_blocks(self.row_work(program), 0),
+            InstructionSet::current(),
+        );
         let task = |(task, state): (usize, &mut T)| {
             let mut stage = Stage::new(self, program, parameters);
             for (done, block) in (task * task_blocks..self.blocks())
@@ -158,48 +161,20 @@ impl Sample<'_> {
         }
         states
     }
-
-    /// The blocks in one task. It depends on the model alone, never on the number of threads.
-    fn task_blocks(&self, program: &Program) -> usize {
-        let columns: usize = self
-            .predictors
-            .iter()
-            .map(|predictor| predictor.dense.len() + 4 * predictor.coded.len())
-            .sum();
-        (TASK_WORK / BLOCK_ROWS / (16 + program.cost() + 4 * columns)).next_power_of_two()
-    }
 }
 
-/// Adds the tasks' sums pairwise, in a tree that only the number of blocks shapes.
-fn sum_in_fixed_order(
-    blocks: Range<usize>,
-    task_blocks: usize,
-    task: &(impl Fn(Range<usize>) -> Vec<f64> + Sync),
-) -> Vec<f64> {
-    if blocks.len() <= task_blocks {
-        return task(blocks);
-    }
-    let middle = blocks.start + blocks.len().next_power_of_two() / 2;
-    let half = |blocks| move || sum_in_fixed_order(blocks, task_blocks, task);
-    let (mut sums, rest) = rayon::join(half(blocks.start..middle), half(middle..blocks.end));
-    sums.iter_mut()
-        .zip(rest)
-        .for_each(|(sum, rest)| *sum += rest);
-    sums
-}
-
-struct Sum<'l, 's, 'a> {
+struct Sum<'s, 'a> {
     stage: Stage<'s, 'a>,
-    layout: &'l Layout<'s, 'a>,
+    layout: Layout<'s, 'a>,
     blocks: Range<usize>,
 }
 
-impl WithSimd for Sum<'_, '_, '_> {
+impl WithSimd for Sum<'_, '_> {
     type Output = Vec<f64>;
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) -> Vec<f64> {
-        let (mut sums, mut scratch) = (vec![0.0; self.layout.cells], Scratch::new());
+        let (mut sums, mut scratch) = (vec![0.0; self.layout.cells], Block::zeros(SCRATCH_BLOCKS));
         for block in self.blocks {
             let rows = self.stage.run(simd, block);
             self.layout

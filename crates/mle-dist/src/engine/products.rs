@@ -69,27 +69,14 @@ pub(super) fn add_columns<S: Simd>(
         for (multiple, (parameter, _)) in multiples.iter_mut().zip(&panel.predictor.dense[first..]) {
             *multiple = simd.splat_f64s(parameters[*parameter]);
         }
-        for (row, sum) in target.iter_mut().enumerate() {
+        for (row, cell) in target.iter_mut().enumerate() {
+            let mut sum = *cell;
             for (column, multiple) in group.iter().zip(multiples) {
-                prefetch(&column[row], panel.stride);
-                *sum = simd.mul_add_e_f64s(column[row], multiple, *sum);
+                sum = simd.mul_add_e_f64s(column[row], multiple, sum);
             }
+            *cell = sum;
         }
     });
-}
-
-/// Asks for the same place in a column's next block, `stride` blocks on. The processor does not follow dozens of
-/// columns at once: on Zen 5 this takes a fifth off a gradient pass over 100 of them.
-#[inline(always)]
-#[allow(unsafe_code, unused_variables)]
-fn prefetch<T>(place: &T, stride: usize) {
-    #[cfg(target_arch = "x86_64")]
-    if size_of::<T>() >= 32 {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        let next = std::ptr::from_ref(place).wrapping_byte_add(stride * size_of::<Block>());
-        // SAFETY: a prefetch is a hint that cannot fault at any address, and all x86-64 have it.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(next.cast()) };
-    }
 }
 
 /// The sum of `values`.
@@ -120,12 +107,15 @@ pub(super) fn add_cross<S: Simd>(
     weights: &[f64],
     [left, right]: [&Panel<'_, '_>; 2],
     symmetric: bool,
-    weighted: &mut [Block; GROUP],
+    weighted: &mut [Block],
 ) {
     let weights = S::as_simd_f64s(weights).0;
     let (count, stride) = (weights.len(), right.width());
     // A tile's sums and operands must fit in the registers.
     let tile_width = if S::REGISTER_COUNT >= 32 { GROUP } else { 2 };
+    let right: Vec<_> = (0..stride)
+        .map(|index| vectors::<S>(right.column(index), count))
+        .collect();
     for_groups!(top in 0..left.width(), M up to GROUP => {
         let mut rows = [&[][..]; M];
         for ((row, buffer), column) in rows.iter_mut().zip(&mut *weighted).zip(columns::<S, M>(left, top, count)) {
@@ -136,7 +126,8 @@ pub(super) fn add_cross<S: Simd>(
             *row = buffer;
         }
         for_groups!(first in if symmetric { top } else { 0 }..stride, N up to tile_width => {
-            add_tile(simd, &mut sums[top * stride + first..], stride, rows, columns::<S, N>(right, first, count));
+            let group = *right[first..].first_chunk::<N>().expect("the group is within the range");
+            add_tile(simd, &mut sums[top * stride + first..], stride, rows, group);
         });
     });
 }
@@ -170,8 +161,9 @@ fn add_tile<S: Simd, const M: usize, const N: usize>(
         }
     }
     for i in 0..M {
+        let sums = &mut sums[i * stride..][..N];
         for j in 0..N {
-            sums[i * stride + j] += simd.reduce_sum_f64s(tile[i][j]);
+            sums[j] += simd.reduce_sum_f64s(tile[i][j]);
         }
     }
 }

@@ -34,14 +34,7 @@ impl<'s, 'a> Stage<'s, 'a> {
             sample,
             parameters,
             machine,
-            panels: sample
-                .predictors
-                .iter()
-                .map(|predictor| Panel {
-                    stride: sample.stride,
-                    ..Panel::new(predictor)
-                })
-                .collect(),
+            panels: sample.predictors.iter().map(Panel::new).collect(),
         }
     }
 
@@ -78,9 +71,7 @@ impl<'s, 'a> Stage<'s, 'a> {
 pub(super) struct Panel<'s, 'a> {
     pub(super) predictor: &'s Predictor<'a>,
     rows: Range<usize>,
-    /// The blocks from this one to the next that takes part.
-    pub(super) stride: usize,
-    /// One for each dense column, allocated when the first is needed.
+    /// One for each dense column and three to work in, allocated when the first is needed.
     buffers: Vec<Block>,
 }
 
@@ -89,7 +80,6 @@ impl<'s, 'a> Panel<'s, 'a> {
         Self {
             predictor,
             rows: 0..0,
-            stride: 1,
             buffers: Vec::new(),
         }
     }
@@ -131,12 +121,16 @@ impl<'s, 'a> Panel<'s, 'a> {
                 continue;
             }
             if self.buffers.is_empty() {
-                self.buffers = Block::zeros(self.width());
+                self.buffers = Block::zeros(self.width() + 3);
             }
-            let buffer = &mut self.buffers[index];
+            let (buffers, spare) = self
+                .buffers
+                .split_last_chunk_mut()
+                .expect("allocated above");
+            let buffer = &mut buffers[index];
             match column {
                 Dense::Combined(source, multiples) => {
-                    combine_exactly(simd, source, multiples, rows, buffer)
+                    combine_exactly(simd, source, multiples, rows, buffer, spare)
                 }
                 plain => write_plain(plain, rows, buffer),
             }
@@ -207,17 +201,18 @@ fn combine_exactly<S: Simd>(
     multiples: &[f64],
     rows: &Range<usize>,
     sum: &mut Block,
+    [lost, values, factors]: &mut [Block; 3],
 ) {
-    let [mut lost, mut values, mut factors] = [const { Block::filled(0.0) }; 3];
     sum.fill(0.0);
+    lost.fill(0.0);
     for (parameter, column) in source
         .dense
         .iter()
         .filter(|(parameter, _)| multiples[*parameter] != 0.0)
     {
-        write_plain(column, rows, &mut values);
+        write_plain(column, rows, values);
         factors.fill(multiples[*parameter]);
-        products::add_products_exactly(simd, sum, &mut lost, &values, &factors);
+        products::add_products_exactly(simd, sum, lost, values, factors);
     }
     for (first, factor) in &source.coded {
         let effects = &multiples[*first..first + factor.width];
@@ -227,9 +222,9 @@ fn combine_exactly<S: Simd>(
         write_plain(
             &factor.values.clone().map_or(Dense::Ones, Dense::Numeric),
             rows,
-            &mut values,
+            values,
         );
-        products::add_products_exactly(simd, sum, &mut lost, &values, &factors);
+        products::add_products_exactly(simd, sum, lost, values, factors);
     }
     (0..BLOCK_ROWS).for_each(|row| sum[row] += lost[row]);
 }

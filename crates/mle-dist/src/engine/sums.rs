@@ -2,25 +2,13 @@
 
 use std::ops::Range;
 
-use faer::Mat;
 use mle_expr::{Block, WIDEST};
 use pulp::Simd;
 
 use super::products::{self, GROUP};
 use super::stage::Stage;
-use super::{Kernel, Order, Sample};
+use super::{Assemble, Kernel, Order, Sample, Totals};
 use crate::design::Coded;
-
-/// A function summed over rows, with its derivatives by the parameters.
-#[derive(Clone, Debug)]
-pub struct Totals {
-    /// The sum.
-    pub value: f64,
-    /// Its gradient; empty if not asked for.
-    pub gradient: Vec<f64>,
-    /// Its Hessian, in full; empty if not asked for.
-    pub hessian: Mat<f64>,
-}
 
 /// Some of a predictor's columns.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,6 +18,7 @@ enum Columns {
 }
 
 /// One stretch of the sums: a kernel output times one or two sets of columns.
+#[derive(Clone)]
 struct Product {
     output: usize,
     left: Columns,
@@ -40,30 +29,17 @@ struct Product {
     cells: Range<usize>,
 }
 
-/// Where each sum lives. The first cell is the value.
+/// Where each sum lives. The first cells are the values.
 pub(super) struct Layout<'s, 'a> {
     sample: &'s Sample<'a>,
     order: Order,
+    values: usize,
     products: Vec<Product>,
     pub(super) cells: usize,
 }
 
-/// The buffers that adding a block needs.
-pub(super) struct Scratch {
-    padded: Block,
-    scaled: Block,
-    weighted: [Block; GROUP],
-}
-
-impl Scratch {
-    pub(super) fn new() -> Self {
-        Self {
-            padded: Block::filled(0.0),
-            scaled: Block::filled(0.0),
-            weighted: [const { Block::filled(0.0) }; GROUP],
-        }
-    }
-}
+/// The blocks of working memory that adding a block needs.
+pub(super) const SCRATCH_BLOCKS: usize = 2 + GROUP;
 
 impl<'s, 'a> Layout<'s, 'a> {
     pub(super) fn new(sample: &'s Sample<'a>, kernel: &Kernel) -> Self {
@@ -71,7 +47,8 @@ impl<'s, 'a> Layout<'s, 'a> {
             sample,
             order: kernel.order,
             products: Vec::new(),
-            cells: 1,
+            values: kernel.values,
+            cells: kernel.values,
         };
         let sets = |predictor: usize| {
             let of = &sample.predictors[predictor];
@@ -97,6 +74,27 @@ impl<'s, 'a> Layout<'s, 'a> {
             }
         }
         layout
+    }
+
+    /// The same layout for other rows of the same model.
+    pub(super) fn over<'t, 'b>(&self, sample: &'t Sample<'b>) -> Layout<'t, 'b> {
+        Layout {
+            sample,
+            order: self.order,
+            values: self.values,
+            products: self.products.clone(),
+            cells: self.cells,
+        }
+    }
+
+    /// About the work of adding a row's second derivatives.
+    pub(super) fn row_work(&self) -> usize {
+        let work = |product: &Product| match (product.left, product.right?) {
+            (Columns::Dense { .. }, _) => Some(product.cells.len() / 8),
+            (_, right @ Columns::Dense { .. }) => Some(4 * self.span(right)),
+            _ => Some(8),
+        };
+        self.products.iter().filter_map(work).sum()
     }
 
     fn push(&mut self, output: usize, left: Columns, right: Option<Columns>) {
@@ -168,17 +166,15 @@ impl<'s, 'a> Layout<'s, 'a> {
         sums: &mut [f64],
         stage: &mut Stage<'_, '_>,
         rows: &Range<usize>,
-        scratch: &mut Scratch,
+        scratch: &mut [Block],
     ) {
-        let Scratch {
-            padded,
-            scaled,
-            weighted,
-        } = scratch;
-        sums[0] += products::sum(
-            simd,
-            zero_padded(stage.machine.output(0), rows.len(), padded),
-        );
+        let [padded, scaled, weighted @ ..] = scratch else {
+            unreachable!("there are SCRATCH_BLOCKS");
+        };
+        for (output, sum) in sums[..self.values].iter_mut().enumerate() {
+            let values = zero_padded(stage.machine.output(output), rows.len(), padded);
+            *sum += products::sum(simd, values);
+        }
         for product in &self.products {
             for side in [Some(product.left), product.right] {
                 if let Some(Columns::Dense { predictor }) = side {
@@ -230,7 +226,7 @@ impl<'s, 'a> Layout<'s, 'a> {
     }
 
     /// Moves each sum to its place in the gradient and the Hessian.
-    pub(super) fn totals(&self, sums: &[f64]) -> Totals {
+    pub(super) fn totals<Matrix: Assemble>(&self, sums: &[f64]) -> Totals<Matrix> {
         let size = |order| {
             if self.order >= order {
                 self.sample.parameters()
@@ -239,7 +235,10 @@ impl<'s, 'a> Layout<'s, 'a> {
             }
         };
         let mut gradient = vec![0.0; size(Order::Gradient)];
-        let mut hessian = Mat::zeros(size(Order::Hessian), size(Order::Hessian));
+        let mut hessian = match size(Order::Hessian) {
+            0 => Matrix::zeros(0, &[]),
+            size => Matrix::zeros(size, &self.sample.levels_apart()),
+        };
         for product in &self.products {
             let (cells, rows) = (&sums[product.cells.clone()], self.parameters(product.left));
             let Some(right) = product.right else {
@@ -257,10 +256,10 @@ impl<'s, 'a> Layout<'s, 'a> {
                         true => cells[i.min(j) * stride + i.max(j)],
                         false => cells[i * stride + j],
                     };
-                    hessian[(row, columns[j])] += cell;
+                    hessian.add(row, columns[j], cell);
                     // Only a set's product with itself already holds its own mirror image.
                     if product.left != right {
-                        hessian[(columns[j], row)] += cell;
+                        hessian.add(columns[j], row, cell);
                     }
                 }
             }

@@ -5,11 +5,12 @@
 //! can only suggest that combination; it is then formed from the data in twice the precision and
 //! refined, which tells a relative pivot of 1e-10 from one of zero.
 
-use faer::Mat;
 use mle_dist::{Combination, Likelihood, Order, Regressors, Sample};
 use mle_expr::Graph;
-use mle_optim::linalg::{Cholesky, dot};
+use mle_optim::linalg::{Cholesky, Symmetric};
 
+use super::compact;
+use super::regressions::Regressions;
 use crate::{Error, NoEstimate};
 
 /// A combination this small beside its parts is their rounding error: the columns are collinear.
@@ -31,7 +32,7 @@ pub(crate) struct Basis {
     /// The lengths of the user's columns.
     lengths: Vec<f64>,
     /// The cross products of the working columns.
-    pub(crate) gram: Mat<f64>,
+    pub(crate) gram: Symmetric,
 }
 
 impl Basis {
@@ -130,6 +131,12 @@ impl Basis {
         all.sum(squares, &mixture).sqrt() <= ROUNDING
     }
 
+    /// Whether a parameter's column is not the user's own.
+    pub(crate) fn is_replaced(&self, parameter: usize) -> bool {
+        let own = |change: &Combination| change.parameter;
+        self.changes.binary_search_by_key(&parameter, own).is_ok()
+    }
+
     /// The total length of these multiples of the user's columns.
     pub(crate) fn size_of(&self, multiples: &[f64]) -> f64 {
         let parts = multiples.iter().zip(&self.lengths);
@@ -214,7 +221,7 @@ struct Search<'l, 'a> {
     /// Each replaced column, as multiples of the user's.
     columns: Vec<Option<Vec<f64>>>,
     collinear: Vec<bool>,
-    gram: Mat<f64>,
+    gram: Symmetric,
 }
 
 impl<'l, 'a> Search<'l, 'a> {
@@ -278,34 +285,22 @@ impl<'l, 'a> Search<'l, 'a> {
             .copied()
             .filter(|&index| !self.collinear[index])
             .collect();
-        let gram = Mat::from_fn(live.len(), live.len(), |i, j| self.gram[(live[i], live[j])]);
-        if Cholesky::new(gram.as_ref())
+        if Cholesky::of_scaled(&self.gram.select(&live), 1.0)
             .is_some_and(|factor| factor.smallest_pivot() >= self.least_pivot)
         {
             return false;
         }
 
         let before = self.columns.clone();
-        // The rows of a Cholesky factor of the columns that are `trusted`.
-        let (mut trusted, mut factor) = (Vec::new(), Vec::<Vec<f64>>::new());
+        let mut trusted = Regressions::new(&self.gram);
         for index in live {
-            let mut row = Vec::with_capacity(factor.len() + 1);
-            for (earlier, &other) in factor.iter().zip(&trusted) {
-                let known = row.len();
-                row.push(
-                    (self.gram[(other, index)] - dot(&earlier[..known], &row)) / earlier[known],
-                );
-            }
-            let square = self.gram[(index, index)];
-            let unexplained = square - dot(&row, &row);
+            let (regression, square) = (trusted.of(index), self.gram[(index, index)]);
+            let unexplained = regression.unexplained;
             if unexplained < self.least_pivot * square {
                 let column = self.columns[index].get_or_insert_with(|| {
                     (0..count).map(|other| f64::from(other == index)).collect()
                 });
-                for (slope, &other) in back_substitute(&factor, row.clone())
-                    .into_iter()
-                    .zip(&trusted)
-                {
+                for (other, slope) in trusted.slopes(&regression) {
                     match &before[other] {
                         Some(parts) => column
                             .iter_mut()
@@ -316,9 +311,7 @@ impl<'l, 'a> Search<'l, 'a> {
                 }
             }
             if unexplained > UNRESOLVED * square {
-                row.push(unexplained.sqrt());
-                factor.push(row);
-                trusted.push(index);
+                trusted.take(regression);
             }
         }
         self.columns != before
@@ -347,21 +340,8 @@ impl<'l, 'a> Search<'l, 'a> {
     }
 }
 
-/// Solves `factor' x = right` for a lower triangular factor held by rows.
-fn back_substitute(factor: &[Vec<f64>], mut right: Vec<f64>) -> Vec<f64> {
-    for (index, row) in factor.iter().enumerate().rev() {
-        right[index] /= row[index];
-        let solved = right[index];
-        right[..index]
-            .iter_mut()
-            .zip(row)
-            .for_each(|(value, entry)| *value -= solved * entry);
-    }
-    right
-}
-
 /// The weighted cross products within each predictor, over the rows that inform it.
-fn cross_products(likelihood: &Likelihood<'_>, sample: &Sample<'_>) -> Mat<f64> {
+fn cross_products(likelihood: &Likelihood<'_>, sample: &Sample<'_>) -> Symmetric {
     let graph = Graph::new();
     let (row, zero) = (sample.row(&graph), graph.constant(0.0));
     let within = |a, b| {
@@ -375,7 +355,5 @@ fn cross_products(likelihood: &Likelihood<'_>, sample: &Sample<'_>) -> Mat<f64> 
         }
     };
     let kernel = sample.kernel_of_parts(zero, Order::Hessian, |_| zero, within);
-    sample
-        .total(&kernel, &vec![0.0; sample.parameters()])
-        .hessian
+    compact::total(sample, &kernel, &vec![0.0; sample.parameters()]).hessian
 }

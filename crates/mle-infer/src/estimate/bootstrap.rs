@@ -2,7 +2,7 @@
 
 use faer::{Mat, Scale};
 use mle_dist::stream;
-use mle_optim::linalg::product;
+use mle_optim::linalg::{add_multiple, product};
 use rand::{Rng, RngExt};
 use rand_distr::Binomial;
 use rayon::prelude::*;
@@ -52,12 +52,11 @@ impl Bootstrap {
     }
 
     /// Refits every replicate, counts the failures, and gives the covariance of the others'
-    /// coordinates, measured along the columns of the `root` of the inverse information.
+    /// coordinates, measured along the columns of the root of the inverse information.
     pub(super) fn run(
         &mut self,
         problem: &Problem<'_>,
         summit: &Summit,
-        root: &Mat<f64>,
         weighting: Weighting,
         clusters: Option<&Clusters>,
     ) -> Result<Mat<f64>, NoEstimate> {
@@ -78,27 +77,12 @@ impl Bootstrap {
                 .over(with(drawn))
                 .summit(summit.coordinates.clone());
             task.advance(1);
-            // Solving with the upper triangular root turns the change into standard scores.
-            let mut scores = refit.ok()?.coordinates;
-            scores
-                .iter_mut()
-                .zip(&summit.coordinates)
-                .for_each(|(score, centre)| *score -= centre);
-            for column in (0..scores.len()).rev() {
-                let (entries, solved) = (
-                    root.col_as_slice(column),
-                    scores[column] / root[(column, column)],
-                );
-                scores[column] = solved;
-                scores[..column]
-                    .iter_mut()
-                    .zip(entries)
-                    .for_each(|(score, entry)| *score -= solved * entry);
-            }
-            Some(scores)
+            let mut change = refit.ok()?.coordinates;
+            add_multiple(&mut change, -1.0, &summit.coordinates);
+            Some(summit.information.whiten(&change))
         };
 
-        let dimension = root.ncols();
+        let dimension = summit.coordinates.len();
         let (mut sum, mut products, mut kept) = (
             Mat::zeros(dimension, 1),
             Mat::zeros(dimension, dimension),

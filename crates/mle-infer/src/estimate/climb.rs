@@ -4,8 +4,9 @@ use std::ops::ControlFlow;
 use std::sync::Mutex;
 
 use mle_optim::linalg::{Cholesky, dot};
-use mle_optim::{Newton, Objective, Optimizer, Outcome, Search, Step, Stop};
+use mle_optim::{Newton, Objective, Search, Step, Stop};
 
+use super::compact::Outcome;
 use super::problem::Problem;
 use crate::NoEstimate;
 
@@ -32,7 +33,7 @@ impl Summit {
     /// that the maximum is a tiny fraction of a standard error away. Neither depends on units.
     pub(crate) fn reached_by(outcome: &Outcome, tolerance: f64) -> Option<Self> {
         let at = outcome.curvature.as_ref()?;
-        let information = Cholesky::of_negated(at.hessian.as_ref())
+        let information = Cholesky::of_scaled(&at.hessian, -1.0)
             .filter(|factor| factor.smallest_pivot() > LEAST_PIVOT)?;
         let step = information.solve(&at.gradient);
         let decrement = dot(&step, &at.gradient);
@@ -147,7 +148,7 @@ impl Problem<'_> {
             initial_damping: pace.damping,
         };
         newton
-            .maximize(self, &search)
+            .maximize_compact(self, &search)
             .map_err(|_| NoEstimate::BadStart)
     }
 

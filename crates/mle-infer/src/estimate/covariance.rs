@@ -5,15 +5,16 @@ use std::fmt;
 use std::hash::Hash;
 use std::str::FromStr;
 
-use faer::{Mat, Scale};
 use mle_dist::{DEFAULT_SEED, Sample};
 use mle_expr::Graph;
-use mle_optim::linalg::{Cholesky, product, symmetric_eigen};
+use mle_optim::linalg::{Cholesky, product};
 use serde::{Deserialize, Serialize};
 
 use super::bootstrap::{Bootstrap, DEFAULT_REPLICATES, MOST_REPLICATES};
 use super::climb::Summit;
 use super::problem::Problem;
+use super::root::Root;
+use super::{compact, sandwich};
 use crate::{Error, Estimator, ModelError, NoEstimate, Warning, WarningCode};
 
 /// A way to estimate the covariance.
@@ -245,62 +246,44 @@ impl Estimator {
         covariance: &mut Covariance,
         clusters: &[Clusters],
         warnings: &mut Vec<Warning>,
-    ) -> Result<Mat<f64>, Error> {
-        let at = problem.space.point(&summit.coordinates);
-        let bread_root = summit.information.inverse_root();
-        // In the bread's units the covariance is the identity if the model is right, so its
-        // eigenvalues are comparable.
-        let sandwich = |filling| {
-            let filling = problem.space.hessian(filling);
-            product(
-                product(bread_root.transpose(), filling.as_ref()).as_ref(),
-                bread_root.as_ref(),
-            )
-        };
-        let standardised = match (covariance.method, &mut covariance.bootstrap, clusters) {
-            (_, Some(bootstrap), _) => {
-                let spread = bootstrap.run(
-                    problem,
-                    summit,
-                    &bread_root,
-                    self.weighting,
-                    clusters.first(),
-                )?;
+    ) -> Result<Root, Error> {
+        let (at, information) = (
+            problem.space.point(&summit.coordinates),
+            &summit.information,
+        );
+        match (covariance.method, &mut covariance.bootstrap) {
+            (_, Some(bootstrap)) => {
+                let spread = bootstrap.run(problem, summit, self.weighting, clusters.first())?;
                 warnings.extend(bootstrap.warning());
-                spread
-            }
-            (Vcov::Hessian, ..) => return Ok(bread_root),
-            (Vcov::Opg, ..) => {
-                let factor = Cholesky::new(
-                    problem
-                        .reduce(problem.working.outer_product(&at))
-                        .hessian
-                        .as_ref(),
+                warnings.extend(few_clusters(clusters));
+                let (bread, inner) = (
+                    information.inverse_root(),
+                    sandwich::root_of(&spread, warnings)?,
                 );
-                return Ok(factor
-                    .filter(|factor| factor.smallest_pivot() > 1e-13)
-                    .ok_or(NoEstimate::SingularScores)?
-                    .inverse_root());
+                Ok(Root::Dense(product(bread.as_ref(), inner.as_ref())))
             }
-            (.., []) => sandwich(self.row_filling(problem, &at)),
-            _ => sandwich(cluster_filling(problem, &at, clusters)),
-        };
-        warnings.extend(few_clusters(clusters));
-        let root = root_of(&standardised, warnings)?;
-        Ok(product(bread_root.as_ref(), root.as_ref()))
-    }
-
-    /// The sandwich's filling when rows are independent.
-    pub(super) fn row_filling(&self, problem: &Problem<'_>, at: &[f64]) -> Mat<f64> {
-        let sample = problem.working.sample();
-        let products = match self.weighting {
-            Weighting::Sampling => problem
-                .working
-                .over(sample.clone().with_squared_weights())
-                .outer_product(at),
-            Weighting::Frequency => problem.working.outer_product(at),
-        };
-        products.hessian * small_sample_factor(self.weighting.observations(sample) as f64)
+            (Vcov::Hessian, _) => Ok(Root::of_inverse(information)),
+            (Vcov::Opg, _) => {
+                let (sample, kernel) = (
+                    problem.working.sample(),
+                    problem.working.outer_product_kernel(),
+                );
+                let products = problem.reduce(compact::total(sample, kernel, &at)).hessian;
+                let factor = Cholesky::of_scaled(&products, 1.0)
+                    .filter(|factor| factor.smallest_pivot() > 1e-13);
+                Ok(Root::of_inverse(&factor.ok_or(NoEstimate::SingularScores)?))
+            }
+            _ => {
+                warnings.extend(few_clusters(clusters));
+                sandwich::root(
+                    problem,
+                    (&at, information),
+                    self.weighting,
+                    clusters,
+                    warnings,
+                )
+            }
+        }
     }
 }
 
@@ -314,73 +297,4 @@ pub(super) fn few_clusters(clusters: &[Clusters]) -> Option<Warning> {
         fewest.name, fewest.count
     );
     (fewest.count < FEW_CLUSTERS).then(|| Warning::new(WarningCode::FewClusters, message))
-}
-
-fn small_sample_factor(units: f64) -> Scale<f64> {
-    Scale(units / (units - 1.0))
-}
-
-/// The filling for one clustering, or for two less that of their intersection.
-pub(super) fn cluster_filling(
-    problem: &Problem<'_>,
-    at: &[f64],
-    clusters: &[Clusters],
-) -> Mat<f64> {
-    /// The most numbers held at once, however many clusters there are.
-    const BATCH: usize = 1 << 22;
-    let sample = problem.working.sample();
-    let mut scores = problem.working.predictor_scores(at);
-    for (scores, weights) in scores.iter_mut().zip(sample.weights().into_iter().cycle()) {
-        scores
-            .iter_mut()
-            .zip(weights.iter())
-            .for_each(|(score, weight)| *score *= weight);
-    }
-    let filling = |clusters: &Clusters| {
-        let (mut sum, batch) = (
-            Mat::zeros(at.len(), at.len()),
-            (BATCH / at.len().max(1)).max(1),
-        );
-        for first in (0..clusters.count).step_by(batch) {
-            let totals = sample.group_sums(
-                &scores,
-                &clusters.codes,
-                first..clusters.count.min(first + batch),
-            );
-            sum += product(totals.as_ref(), totals.transpose());
-        }
-        sum * small_sample_factor(clusters.count as f64)
-    };
-    match clusters {
-        [first, second] => {
-            filling(first) + filling(second)
-                - filling(&Clusters::new("", first.codes.iter().zip(&second.codes)))
-        }
-        _ => filling(&clusters[0]),
-    }
-}
-
-/// A root of a covariance that may be singular, in units where it is near the identity.
-pub(super) fn root_of(inner: &Mat<f64>, warnings: &mut Vec<Warning>) -> Result<Mat<f64>, Error> {
-    Ok(
-        match Cholesky::new(inner.as_ref()).filter(|factor| factor.smallest_pivot() > 1e-4) {
-            Some(factor) => product(inner.as_ref(), factor.inverse_root().as_ref()),
-            None => {
-                let (values, vectors) =
-                    symmetric_eigen(inner.as_ref()).ok_or(NoEstimate::SingularScores)?;
-                let noise = 1e-12 * values.last().copied().unwrap_or(0.0);
-                if values.first().is_some_and(|&least| least < -1e4 * noise) {
-                    let message = "the two-way clustered covariance is not positive semi-definite; its negative eigenvalues were set to zero";
-                    warnings.push(Warning::new(WarningCode::IndefiniteCovariance, message));
-                }
-                Mat::from_fn(values.len(), values.len(), |i, j| {
-                    if values[j] > noise {
-                        vectors[(i, j)] * values[j].sqrt()
-                    } else {
-                        0.0
-                    }
-                })
-            }
-        },
-    )
 }

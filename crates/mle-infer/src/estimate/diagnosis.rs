@@ -2,10 +2,11 @@
 
 use faer::Mat;
 use mle_dist::INTERCEPT;
-use mle_optim::linalg::{add_multiple, dot, symmetric_eigen};
-use mle_optim::{Objective, Outcome, Step, Stop};
+use mle_optim::linalg::{Symmetric, add_multiple, dot, symmetric_eigen};
+use mle_optim::{Objective, Step, Stop};
 
 use super::climb::Summit;
+use super::compact::Outcome;
 use super::limit::{Course, courses};
 use super::problem::Problem;
 use super::scatter;
@@ -209,7 +210,7 @@ impl Problem<'_> {
     }
 
     /// Whether each coordinate's own curvature is zero, or so faint that it changes at a touch.
-    fn lost_curvatures(&self, outcome: &Outcome, hessian: &Mat<f64>) -> Vec<bool> {
+    fn lost_curvatures(&self, outcome: &Outcome, hessian: &Symmetric) -> Vec<bool> {
         let own = |i: usize| hessian[(i, i)].abs();
         let count = outcome.point.len();
         let next = Summit::reached_by(outcome, f64::INFINITY).map(|summit| summit.coordinates);
@@ -221,11 +222,11 @@ impl Problem<'_> {
                 }
                 false => outcome.point[i],
             };
-            self.curvature(&(0..count).map(entry).collect::<Vec<_>>())
+            self.compact_curvature(&(0..count).map(entry).collect::<Vec<_>>())
                 .hessian
         };
         let changes =
-            |near: &Mat<f64>, i: usize| !(0.8..1.2).contains(&(near[(i, i)].abs() / own(i)));
+            |near: &Symmetric, i: usize| !(0.8..1.2).contains(&(near[(i, i)].abs() / own(i)));
         // One lost coordinate can unsettle the others, so in a small model each suspect is tried alone.
         let together = touched(&|_| true);
         let is_lost =

@@ -130,6 +130,14 @@ impl Estimator {
         likelihood: &Likelihood<'_>,
         clusters: &[Clusters],
     ) -> Result<Estimate, Error> {
+        (likelihood.sample()).among_threads(|| self.estimate(likelihood, clusters))
+    }
+
+    fn estimate(
+        &self,
+        likelihood: &Likelihood<'_>,
+        clusters: &[Clusters],
+    ) -> Result<Estimate, Error> {
         if self.two_step && !self.firth {
             return self.in_two_steps(likelihood, clusters);
         }
@@ -171,7 +179,7 @@ impl Estimator {
                 *status = runoff.map_or(*status, |runoff| Status::Omitted(runoff.reason));
             }
         }
-        let mut root = problem.directions(&self.covariance_root(
+        let mut root = problem.root_for_user(self.covariance_root(
             &problem,
             &summit,
             &mut covariance,
@@ -188,7 +196,7 @@ impl Estimator {
                 .map(|(index, value)| (index, value, Status::Fixed)),
         ) {
             (values[index], status[index]) = (value, why);
-            root.row_mut(index).fill(0.0);
+            root.clear_row(index);
         }
         Ok(Estimate {
             parameters: parameters.to_vec(),

@@ -36,10 +36,10 @@ impl Estimator {
             point = outcome.point.clone();
             if outcome.iterations < steps || outcome.stop.is_converged() {
                 outcome.iterations = iterations;
-                outcome.curvature = Some(Curvature {
+                let outcome = outcome.with_curvature(Some(Curvature {
                     gradient: penalised.slope(&point).gradient,
-                    ..problem.curvature(&point)
-                });
+                    ..problem.compact_curvature(&point)
+                }));
                 if let Some(summit) = Summit::reached_by(&outcome, TOLERANCE) {
                     return Ok(summit);
                 }

@@ -4,9 +4,13 @@ use std::sync::Arc;
 
 use faer::Mat;
 use mle_dist::{Likelihood, Order, Sample, Totals};
+use mle_optim::linalg::Symmetric;
 use mle_optim::{Curvature, Objective, Slope};
 
 use super::basis::Basis;
+use super::compact;
+use super::plan::Plan;
+use super::root::Root;
 use super::space::{Dependent, Linear, Space};
 use crate::{Error, Estimate};
 
@@ -32,11 +36,15 @@ impl<'a> Problem<'a> {
     pub(crate) fn new(likelihood: &Likelihood<'a>, constraints: &[Linear]) -> Result<Self, Error> {
         let (sample, count) = (likelihood.sample(), likelihood.parameters().len());
         // Full rank in some rows proves it in all, so most large data never pay for a whole pass.
-        let of_pilot = |stride| {
-            Basis::of(&likelihood.over(sample.thinned(stride))).map(|basis| (basis, stride))
-        };
-        let pilot = super::pilot::stride_for(sample).map(of_pilot).transpose()?;
-        let (basis, pilot_stride) = match pilot.filter(|(basis, _)| basis.holds_in(sample)) {
+        let mut pilot = None;
+        for stride in Plan::of(sample).strides_to_try() {
+            let basis = Basis::of(&likelihood.over(sample.thinned(stride)))?;
+            if basis.holds_in(sample) {
+                pilot = Some((basis, stride));
+                break;
+            }
+        }
+        let (basis, pilot_stride) = match pilot {
             Some(pilot) => pilot,
             None => (Basis::of(likelihood)?, 1),
         };
@@ -116,13 +124,26 @@ impl<'a> Problem<'a> {
         directions
     }
 
+    /// A root of the coordinates' covariance as one of the user's parameters'.
+    pub(super) fn root_for_user(&self, root: Root) -> Root {
+        let leading = self.space.leading();
+        let moved = |coordinate: usize| {
+            Some(self.space.free()[coordinate])
+                .filter(|&own| !leading[own] && !self.basis.is_replaced(own))
+        };
+        root.mapped(|steps| self.directions(steps), moved)
+    }
+
     fn totals(&self, coordinates: &[f64], order: Order) -> Totals {
         self.working
             .evaluate_without_constant(&self.space.point(coordinates), order)
     }
 
     /// Totals by the working parameters as derivatives by the coordinates.
-    pub(crate) fn reduce(&self, totals: Totals) -> Curvature {
+    pub(crate) fn reduce<Matrix>(&self, totals: Totals<Matrix>) -> Curvature<Matrix>
+    where
+        Matrix: From<Symmetric> + Into<Symmetric>,
+    {
         Curvature {
             value: totals.value,
             gradient: self.space.gradient(&totals.gradient),
@@ -150,6 +171,14 @@ impl Objective for Problem<'_> {
 
     fn curvature(&self, coordinates: &[f64]) -> Curvature {
         self.reduce(self.totals(coordinates, Order::Hessian))
+    }
+
+    fn compact_curvature(&self, coordinates: &[f64]) -> Curvature<Symmetric> {
+        let (kernel, at) = (
+            self.working.kernel(Order::Hessian),
+            self.space.point(coordinates),
+        );
+        self.reduce(compact::total(self.working.sample(), kernel, &at))
     }
 
     fn outer_product(&self, coordinates: &[f64]) -> Option<Curvature> {

@@ -4,14 +4,15 @@ use std::fmt;
 
 use faer::{Mat, MatRef};
 use mle_dist::Parameter;
-use mle_optim::linalg::{dot, from_root};
 use serde::{Deserialize, Serialize};
 
 use super::limit::Limit;
 use super::relations::Relation;
+use super::root::Root;
 use super::search::Searched;
 use super::space::Linear;
 use crate::names::short_name;
+use crate::vector::length;
 use crate::{Covariance, Error, Level, Names, Uncertainty, Vcov, Warning, Weighting};
 
 /// The maximum of a likelihood, with its covariance.
@@ -26,8 +27,8 @@ pub struct Estimate {
     pub(crate) constraints: Vec<Linear>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) relations: Vec<Relation>,
-    #[serde(rename = "covariance_root", with = "crate::matrix")]
-    pub(crate) root: Mat<f64>,
+    #[serde(rename = "covariance_root")]
+    pub(crate) root: Root,
     pub(crate) covariance: Covariance,
     pub(crate) loglik: Option<f64>,
     #[serde(default)]
@@ -122,28 +123,25 @@ impl Estimate {
     /// The standard error of the parameter at a position; zero if it is fixed or omitted.
     pub fn std_error(&self, position: usize) -> f64 {
         match self.status[position] {
-            Status::Estimated => self.root.row(position).norm_l2(),
+            Status::Estimated => self.root.std_error(position),
             _ => 0.0,
         }
     }
 
     /// The covariance matrix.
     pub fn vcov(&self) -> Mat<f64> {
-        from_root(self.root.as_ref())
+        self.root.squared()
     }
 
     /// A matrix `R` with `R R'` equal to the covariance. It turns standard normal draws into
     /// draws of the parameters, and keeps twice the digits when regressors are nearly collinear.
     pub fn covariance_root(&self) -> MatRef<'_, f64> {
-        self.root.as_ref()
+        self.root.whole()
     }
 
     /// The delta-method standard error of a function of the parameters with this gradient.
     pub fn std_error_along(&self, gradient: &[f64]) -> f64 {
-        (0..self.root.ncols())
-            .map(|column| dot(self.root.col_as_slice(column), gradient).powi(2))
-            .sum::<f64>()
-            .sqrt()
+        length(&self.root.spread_along(gradient))
     }
 
     /// How the covariance was found.

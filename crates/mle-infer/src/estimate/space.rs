@@ -1,8 +1,7 @@
 //! Linear restrictions, solved so that some parameters follow from the others.
 
-use faer::Mat;
 use mle_expr::{Expr, Input, evaluate};
-use mle_optim::linalg::dot;
+use mle_optim::linalg::{Symmetric, dot};
 use serde::{Deserialize, Serialize};
 
 /// What is left of a multiple after elimination, relative to its parts, when it should be zero.
@@ -58,6 +57,9 @@ impl Linear {
     /// Removes `parameter`, by subtracting a multiple of the restriction that is solved for it.
     fn eliminate(&mut self, parameter: usize, solved: &Self) {
         let amount = self.multiples[parameter];
+        if amount == 0.0 {
+            return;
+        }
         let pairs = self
             .multiples
             .iter_mut()
@@ -86,8 +88,25 @@ pub(crate) enum Dependent {
 pub(crate) struct Space {
     count: usize,
     free: Vec<usize>,
-    /// Each other parameter with its restriction, in which it has the multiple 1 and the rest are free.
-    tied: Vec<(usize, Linear)>,
+    tied: Vec<Tie>,
+}
+
+/// A parameter that follows from the free ones.
+#[derive(Clone, Debug)]
+struct Tie {
+    parameter: usize,
+    /// Its restriction, in which it has the multiple 1 and the rest are free.
+    linear: Linear,
+    /// The free parameters in that restriction. Most have none.
+    leaders: Vec<usize>,
+}
+
+impl Tie {
+    fn find_leaders(&mut self) {
+        let multiples = &self.linear.multiples;
+        let leads = |&other: &usize| other != self.parameter && multiples[other] != 0.0;
+        self.leaders = (0..multiples.len()).filter(leads).collect();
+    }
 }
 
 impl Space {
@@ -107,8 +126,8 @@ impl Space {
         mut linear: Linear,
         length: impl Fn(usize) -> f64,
     ) -> Result<(), Dependent> {
-        for (parameter, solved) in &self.tied {
-            linear.eliminate(*parameter, solved);
+        for tie in &self.tied {
+            linear.eliminate(tie.parameter, &tie.linear);
         }
         let ease = |&parameter: &usize| linear.multiples[parameter].abs() / length(parameter);
         let involved = self
@@ -129,11 +148,20 @@ impl Space {
             .iter_mut()
             .chain([&mut linear.value])
             .for_each(|entry| *entry /= pivot);
-        self.tied
-            .iter_mut()
-            .for_each(|(_, earlier)| earlier.eliminate(parameter, &linear));
+        for earlier in &mut self.tied {
+            if earlier.linear.multiples[parameter] != 0.0 {
+                earlier.linear.eliminate(parameter, &linear);
+                earlier.find_leaders();
+            }
+        }
         self.free.retain(|&other| other != parameter);
-        self.tied.push((parameter, linear));
+        let mut tie = Tie {
+            parameter,
+            linear,
+            leaders: Vec::new(),
+        };
+        tie.find_leaders();
+        self.tied.push(tie);
         Ok(())
     }
 
@@ -144,12 +172,17 @@ impl Space {
 
     /// Each parameter that the restrictions leave only one value, with that value.
     pub(crate) fn fixed(&self) -> impl Iterator<Item = (usize, f64)> {
-        let alone = self.tied.iter().filter(|(_, linear)| {
-            self.free
-                .iter()
-                .all(|&other| linear.multiples[other] == 0.0)
-        });
-        alone.map(|(parameter, linear)| (*parameter, linear.value))
+        let alone = self.tied.iter().filter(|tie| tie.leaders.is_empty());
+        alone.map(|tie| (tie.parameter, tie.linear.value))
+    }
+
+    /// For each parameter, whether it is a free one that some other follows.
+    pub(crate) fn leading(&self) -> Vec<bool> {
+        let mut leading = vec![false; self.count];
+        for &leader in self.tied.iter().flat_map(|tie| &tie.leaders) {
+            leading[leader] = true;
+        }
+        leading
     }
 
     /// The change in all parameters for a change in the coordinates.
@@ -159,8 +192,10 @@ impl Space {
             .iter()
             .zip(step)
             .for_each(|(&parameter, &value)| all[parameter] = value);
-        for (parameter, linear) in &self.tied {
-            all[*parameter] = -dot(&linear.multiples, &all);
+        for tie in &self.tied {
+            let terms = tie.leaders.iter();
+            all[tie.parameter] =
+                terms.fold(0.0, |sum, &own| sum - tie.linear.multiples[own] * all[own]);
         }
         all
     }
@@ -170,7 +205,7 @@ impl Space {
         let mut all = self.direction(coordinates);
         self.tied
             .iter()
-            .for_each(|(parameter, linear)| all[*parameter] += linear.value);
+            .for_each(|tie| all[tie.parameter] += tie.linear.value);
         all
     }
 
@@ -181,31 +216,31 @@ impl Space {
 
     /// A gradient by all parameters as one by the coordinates.
     pub(crate) fn gradient(&self, by_all: &[f64]) -> Vec<f64> {
-        let mut gradient = self.coordinates(by_all);
-        for (tied, linear) in &self.tied {
-            gradient
-                .iter_mut()
-                .zip(&self.free)
-                .for_each(|(slope, &free)| *slope -= linear.multiples[free] * by_all[*tied]);
+        let mut gradient = by_all.to_vec();
+        for tie in &self.tied {
+            for &leader in &tie.leaders {
+                gradient[leader] -= tie.linear.multiples[leader] * by_all[tie.parameter];
+            }
         }
-        gradient
+        self.coordinates(&gradient)
     }
 
     /// A symmetric matrix of second derivatives by all parameters as one by the coordinates.
-    pub(crate) fn hessian(&self, by_all: Mat<f64>) -> Mat<f64> {
+    pub(crate) fn hessian<Matrix: From<Symmetric> + Into<Symmetric>>(
+        &self,
+        by_all: Matrix,
+    ) -> Matrix {
         if self.tied.is_empty() {
             return by_all;
         }
-        let half: Vec<_> = (0..self.count)
-            .map(|column| self.gradient(by_all.col_as_slice(column)))
-            .collect();
-        let mut hessian = Mat::zeros(self.free.len(), self.free.len());
-        for index in 0..self.free.len() {
-            let row: Vec<_> = half.iter().map(|column| column[index]).collect();
-            hessian
-                .col_as_slice_mut(index)
-                .copy_from_slice(&self.gradient(&row));
-        }
-        hessian
+        let (by_all, leading, count) = (by_all.into(), self.leading(), self.free.len());
+        let stays_apart = |&i: &usize| by_all.is_apart(self.free[i]) && !leading[self.free[i]];
+        let apart: Vec<_> = (0..count).filter(stays_apart).collect();
+        let column = |j: usize, cells: &mut [f64]| {
+            cells[j] = 1.0;
+            cells.copy_from_slice(&self.gradient(&by_all.times(&self.direction(cells))));
+        };
+        let diagonal = |i: usize| by_all[(self.free[i], self.free[i])];
+        Symmetric::from_parts(count, &apart, diagonal, column).into()
     }
 }

@@ -1,11 +1,11 @@
 //! Starting values, from the family's rule for each predictor.
 
-use faer::Mat;
 use mle_dist::{Kernel, Order, Sample, Start};
 use mle_expr::{Expr, Graph};
-use mle_optim::linalg::Cholesky;
-use mle_optim::{Curvature, Newton, Objective, Optimizer, Search};
+use mle_optim::linalg::{Cholesky, Symmetric};
+use mle_optim::{Curvature, Newton, Objective, Search};
 
+use super::compact;
 use super::problem::Problem;
 
 /// A family's [rough log-density](mle_dist::Family::rough_log_density), in a problem's coordinates.
@@ -21,12 +21,17 @@ impl Objective for Rough<'_, '_> {
     }
 
     fn value(&self, coordinates: &[f64]) -> f64 {
-        self.curvature(coordinates).value
+        self.compact_curvature(coordinates).value
     }
 
     fn curvature(&self, coordinates: &[f64]) -> Curvature {
+        self.compact_curvature(coordinates).convert()
+    }
+
+    fn compact_curvature(&self, coordinates: &[f64]) -> Curvature<Symmetric> {
         let at = self.problem.space.point(coordinates);
-        self.problem.reduce(self.sample.total(&self.kernel, &at))
+        self.problem
+            .reduce(compact::total(&self.sample, &self.kernel, &at))
     }
 }
 
@@ -46,7 +51,7 @@ impl Problem<'_> {
             let search = Search::from(start.clone())
                 .tolerance(0.01)
                 .max_iterations(8);
-            Newton::default().maximize(&rough, &search).ok()
+            Newton::default().maximize_compact(&rough, &search).ok()
         });
         refined.map_or(start, |outcome| outcome.point)
     }
@@ -62,24 +67,24 @@ impl Problem<'_> {
                 .family()
                 .informs(&row, index)
                 .unwrap_or(graph.constant(1.0));
-            let average =
-                |value| sample.sum(used.select(value, 0.0), &working) / sample.sum(used, &working);
+            let within = |value| used.select(value, 0.0);
+            let average = |value| {
+                let [sum, count] = sample.sum_each([within(value), used], &working);
+                sum / count
+            };
             let is_intercept_alone =
                 || sample.intercept_of(index).is_some() && sample.parameters_of(index).len() == 1;
             let mut rule = rule;
-            while let Start::Given(values, choose) = rule {
-                rule = choose(&row, values.map(average));
+            while let Start::Given([first, second], choose) = rule {
+                let [first, second, count] =
+                    sample.sum_each([within(first), within(second), used], &working);
+                rule = choose(&row, [first / count, second / count]);
             }
             let level = match rule {
                 Start::Given(..) => unreachable!("the loop has resolved it"),
                 Start::Regress(target) if is_intercept_alone() => average(target),
                 Start::Regress(target) => {
-                    self.regress(
-                        &sample,
-                        index,
-                        used.select(target - predictor, 0.0),
-                        &mut working,
-                    );
+                    self.regress(&sample, index, within(target - predictor), &mut working);
                     continue;
                 }
                 Start::Level(value, link) => link(average(value)),
@@ -114,10 +119,7 @@ impl Problem<'_> {
         let moments = sample.total(&kernel, working).gradient;
         let mut own = sample.parameters_of(predictor);
         own.retain(|&index| !self.basis.collinear[index]);
-        let gram = Mat::from_fn(own.len(), own.len(), |i, j| {
-            self.basis.gram[(own[i], own[j])]
-        });
-        if let Some(factor) = Cholesky::new(gram.as_ref()) {
+        if let Some(factor) = Cholesky::of_scaled(&self.basis.gram.select(&own), 1.0) {
             let slopes = factor.solve(&own.iter().map(|&index| moments[index]).collect::<Vec<_>>());
             own.iter()
                 .zip(slopes)

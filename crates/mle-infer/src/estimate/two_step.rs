@@ -10,8 +10,9 @@ use mle_dist::{Equation, Family, Likelihood, Order, Role, Row, Sample, Shape};
 use mle_expr::{Expr, Graph};
 use mle_optim::linalg::Cholesky;
 
-use super::covariance::{cluster_filling, root_of};
 use super::problem::Problem;
+use super::root::Root;
+use super::sandwich::{cluster_filling, root_of, row_filling};
 use crate::{Clusters, Error, Estimate, Estimator, ModelError, NoEstimate, Omission, Status, Vcov};
 
 const MEAN: usize = 0;
@@ -190,7 +191,7 @@ impl Estimator {
         }
 
         let filling = match (covariance.method, clusters) {
-            (Vcov::Robust, []) => self.row_filling(&problem, &at),
+            (Vcov::Robust, []) => row_filling(&problem, &at, self.weighting).into(),
             (Vcov::Robust, _) => cluster_filling(&problem, &at, clusters),
             _ => sum_of_pairs(&problem, &at, |moments, a, b| moments.covariance(a, b)),
         };
@@ -238,7 +239,7 @@ impl Estimator {
         Ok(Estimate {
             limit: None,
             searched: None,
-            root,
+            root: Root::Dense(root),
             covariance,
             loglik: None,
             is_penalised: false,

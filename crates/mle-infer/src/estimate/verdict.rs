@@ -4,10 +4,11 @@
 //! where the curvature has all but vanished and a standard error is enormous.
 
 use faer::Mat;
+use mle_optim::Objective;
 use mle_optim::linalg::{Cholesky, add_multiple, dot, product};
-use mle_optim::{Objective, Outcome};
 
 use super::climb::Summit;
+use super::compact::Outcome;
 use super::problem::Problem;
 use super::scatter;
 use crate::vector::scaled;
@@ -40,8 +41,8 @@ impl Problem<'_> {
                     <= 3.0 * dot(&whitened, &whitened);
             }
             Some(pilot) => {
-                let there = pilot.curvature(&summit.coordinates);
-                (there.value, -quadratic_form(&there.hessian, &step))
+                let there = pilot.compact_curvature(&summit.coordinates);
+                (there.value, -there.hessian.quadratic_form(&step))
             }
         };
         let fall = 2.0 * centre - at(1.0) - at(-1.0);
@@ -90,7 +91,7 @@ impl Problem<'_> {
         let grain = |salt| {
             let multiples = scatter(values.len(), salt).into_iter().zip(&values);
             let digits: Vec<_> = multiples.map(|(a, b)| a * b * f64::EPSILON).collect();
-            -quadratic_form(&at.hessian, &self.coordinates(&digits))
+            -at.hessian.quadratic_form(&self.coordinates(&digits))
         };
         let rows = self.working.sample().rows() as f64;
         0.5 * (grain(0) + grain(1)) > (1e-4 * rows).min(0.1)
@@ -102,11 +103,4 @@ fn change_in_curvature(information: &Cholesky, hessian: &Mat<f64>) -> f64 {
     let (count, root) = (information.dimension(), information.inverse_root());
     let half = product(root.transpose(), hessian.as_ref());
     (product(half.as_ref(), root.as_ref()) + Mat::<f64>::identity(count, count)).norm_l2()
-}
-
-fn quadratic_form(matrix: &Mat<f64>, vector: &[f64]) -> f64 {
-    let parts = vector.iter().enumerate();
-    parts
-        .map(|(j, part)| part * dot(matrix.col_as_slice(j), vector))
-        .sum()
 }

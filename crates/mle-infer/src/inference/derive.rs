@@ -4,7 +4,7 @@ use mle_expr::{Expr, Graph};
 use serde::Serialize;
 
 use crate::estimate::space::{Linear, Space};
-use crate::vector::{length, mix_rows};
+use crate::vector::length;
 use crate::{Error, Estimate, InferenceError, Level, Names, Status, Uncertainty};
 
 /// A variance is rounding error if its root is this small beside the terms that cancel in it.
@@ -77,7 +77,7 @@ impl Estimate {
             .map(|at| gradient[at].abs() * self.std_error(at));
         let expansion = Expansion {
             value: function.at(self.values()),
-            spread: mix_rows(&gradient, self.covariance_root()),
+            spread: self.root.spread_along(&gradient),
             floor: CANCELLED * parts.sum::<f64>(),
         };
         if expansion.value.is_finite() && expansion.floor.is_finite() {

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use mle_optim::linalg::{add_multiple, dot};
-use mle_optim::{Curvature, Newton, Objective, Optimizer, Search};
+use mle_optim::{Curvature, Newton, Objective, Search};
 
 use super::orthonormal::Orthonormal;
 use super::peak::Peak;
@@ -157,7 +157,7 @@ impl<'p, 'a> Slices<'p, 'a> {
         let search = Search::from(start)
             .tolerance(TOLERANCE)
             .max_iterations(MOST_ITERATIONS);
-        let outcome = Newton::default().maximize(&slice, &search).ok()?;
+        let outcome = Newton::default().maximize_compact(&slice, &search).ok()?;
         if !outcome.stop.is_converged() {
             return None;
         }

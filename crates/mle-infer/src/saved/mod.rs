@@ -12,11 +12,12 @@ use mle_dist::families;
 use mle_dist::{Family, IntoFamily};
 use serde::{Deserialize, Serialize};
 
+use crate::estimate::root::Root;
 use crate::{Dropped, Error, Estimate, Fit, Layout, Model, WriteError, write_whole};
 pub(crate) use origin::Origin;
 
-/// The version of the saved-model format that this release writes.
-pub const FORMAT_VERSION: u32 = 1;
+/// The latest version of the saved-model format. A model that needs nothing of it gets an older one.
+pub const FORMAT_VERSION: u32 = 2;
 
 const FORMAT_NAME: &str = "mle-model";
 /// The last key of a file. Its value is the checksum of all that comes before it.
@@ -120,7 +121,10 @@ impl Fit {
         };
         let saved = Saved {
             format: FORMAT_NAME.to_owned(),
-            version: FORMAT_VERSION,
+            version: match self.estimate.root {
+                Root::Dense(_) => 1,
+                Root::Wide(_) => FORMAT_VERSION,
+            },
             built_in: self.model.given_family.as_ref().is_none_or(is_built_in),
             model: Cow::Borrowed(&self.model),
             data: self.origin_for(path),
@@ -235,7 +239,7 @@ fn read(path: &Path) -> Result<String, SavedError> {
 
 impl Estimate {
     fn is_coherent(&self) -> bool {
-        let lengths = [self.values.len(), self.status.len(), self.root.nrows()].into_iter();
+        let lengths = [self.values.len(), self.status.len()].into_iter();
         let constraints = self
             .constraints
             .iter()
@@ -243,6 +247,7 @@ impl Estimate {
         lengths
             .chain(constraints)
             .all(|length| length == self.parameters.len())
+            && self.root.fits(self.parameters.len())
             && self
                 .relations
                 .iter()

@@ -5,7 +5,7 @@ use mle_infer::families::{Logit, Normal, Poisson};
 use mle_infer::{
     Column, Design, Estimator, Fit, Likelihood, Model, Omission, Status, Table, Vcov, Weighting,
 };
-use mle_optim::linalg::{Cholesky, dot};
+use mle_optim::linalg::{Cholesky, add_multiple, dot};
 use rand::RngExt;
 
 use crate::common::{assert_close, fixture};
@@ -164,6 +164,30 @@ fn a_large_fit_by_pilot_is_at_the_exact_maximum() {
     assert!(dot(&information.solve(&at.gradient), &at.gradient) < 1e-14);
     assert_close(raw.std_error(2), information.inverse()[(2, 2)].sqrt(), 1e-8);
     assert_close(raw.loglik().unwrap(), at.value, 1e-12);
+}
+
+/// Each size takes another way up: one pilot or two, ending by gradients or by a Newton step.
+#[test]
+fn every_plan_for_large_data_ends_at_the_exact_maximum() {
+    for (rows, width) in [(20_000, 3), (600_000, 3), (20_000, 80), (90_000, 80)] {
+        let (mut rng, mut design) = (stream(2, 0), Design::intercept());
+        let mut index = vec![0.2; rows];
+        for column in 0..width {
+            let x: Vec<f64> = (0..rows).map(|_| rng.random_range(-1.0..1.0)).collect();
+            add_multiple(&mut index, f64::from(width).sqrt().recip(), &x);
+            design = design.column(format!("x{column}"), x);
+        }
+        let draw = |index: &f64| f64::from(rng.random::<f64>() * (1.0 + (-index).exp()) < 1.0);
+        let y: Vec<_> = index.iter().map(draw).collect();
+        let builder = Likelihood::of(Logit).response(&y).regressors(design);
+        let likelihood = builder.build().unwrap();
+        let estimate = Estimator::new().maximize(&likelihood).unwrap();
+        let at = likelihood.evaluate(estimate.values(), mle_dist::Order::Hessian);
+        let information = Cholesky::of_negated(at.hessian.as_ref()).unwrap();
+        assert!(dot(&information.solve(&at.gradient), &at.gradient) < 1e-16);
+        let vcov = information.inverse();
+        assert!((estimate.vcov() - &vcov).norm_max() < 1e-7 * vcov.norm_max());
+    }
 }
 
 #[test]

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use mle_infer::families::Normal;
 use mle_infer::{
-    Equation, Error, Expr, FORMAT_VERSION, Family, Fit, Model, Row, SavedError, Shape, Table,
+    Column, Equation, Error, Expr, FORMAT_VERSION, Family, Fit, Model, Row, SavedError, Shape,
+    Table, Vcov,
 };
 use tempfile::TempDir;
 
 use crate::common::{assert_close, fixture};
-use crate::testing::tobit;
 
 fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures")
@@ -160,26 +160,39 @@ fn model_of_version(version: u32) -> PathBuf {
 
 /// The statistic is from JAX, confirmed in R.
 #[test]
-fn every_format_version_still_loads() {
-    for version in 1..=FORMAT_VERSION {
-        let fit = Fit::load(model_of_version(version))
-            .unwrap()
-            .with_data_at(fixtures().join("mroz.csv"));
-        let tests = fit
-            .test("kidslt6 = 10*kidsge6 - 500, educ + 2*age = 0")
-            .unwrap();
-        assert_close(tests.tests[0].statistic, 1.7339347496, 1e-7);
-        assert_close(tests.tests[1].statistic, 1.7361821867, 1e-7);
-    }
+fn format_1_still_loads() {
+    let fit = Fit::load(model_of_version(1))
+        .unwrap()
+        .with_data_at(fixtures().join("mroz.csv"));
+    let tests = fit
+        .test("kidslt6 = 10*kidsge6 - 500, educ + 2*age = 0")
+        .unwrap();
+    assert_close(tests.tests[0].statistic, 1.7339347496, 1e-7);
+    assert_close(tests.tests[1].statistic, 1.7361821867, 1e-7);
+}
+
+/// The errors are statsmodels' HC0, times the root of `n / (n - 1)`.
+#[test]
+fn format_2_still_loads() {
+    assert_eq!(FORMAT_VERSION, 2, "a new format needs a file and a test");
+    let fit = Fit::load(model_of_version(2)).unwrap();
+    assert_close(fit.std_error(1), 209.8477445415, 1e-9);
+    assert_close(fit.std_error(6), 3835.4696514925, 1e-9);
+    let mut difference = vec![0.0; fit.values().len()];
+    (difference[1], difference[6]) = (1.0, -1.0);
+    assert_close(fit.std_error_along(&difference), 3846.99726723, 1e-9);
 }
 
 #[test]
 #[ignore = "writes fixtures/models; run it once for each new format version"]
 fn write_the_present_format_version() {
     // A table made in memory leaves no path of this machine in the file.
-    let table = Table::new(fixture("mroz.csv").columns().to_vec()).unwrap();
-    tobit()
-        .fit(table)
+    let mut columns = fixture("mroz.csv").columns().to_vec();
+    let groups: Vec<_> = (0..753).map(|row| f64::from(row % 70)).collect();
+    columns.push(Column::numbers("g", groups));
+    Model::new(Normal, "faminc ~ educ + factor(g)")
+        .vcov(Vcov::Robust)
+        .fit(Table::new(columns).unwrap())
         .unwrap()
         .save(model_of_version(FORMAT_VERSION))
         .unwrap();

@@ -8,7 +8,7 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::{Accum, Mat, MatRef, Par};
 
-use super::{add_multiple, dot, from_root, product};
+use super::{SMALL, Symmetric, add_multiple, dot, from_root, product};
 
 /// A diagonal block with fewer rows than this is not worth setting apart.
 const LEAST_APART: usize = 64;
@@ -23,7 +23,8 @@ pub struct Cholesky {
     /// One over the square root of each diagonal entry.
     scale: Vec<f64>,
     /// The rows of the diagonal block, if any.
-    apart: Range<usize>,
+    apart: Vec<usize>,
+    others: Vec<usize>,
     /// The scaled matrix's entries in the other rows and that block's columns.
     links: Mat<f64>,
     /// The factor of what the block leaves of the other rows. Only the lower triangle has meaning.
@@ -42,25 +43,42 @@ impl Cholesky {
         Self::of_signed(matrix, -1.0)
     }
 
+    /// Factorises `factor * matrix`, taking first the rows that it has apart.
+    /// `None` unless that is finite and positive definite.
+    pub fn of_scaled(matrix: &Symmetric, factor: f64) -> Option<Self> {
+        match matrix.split() {
+            (apart, _) if apart.is_empty() => Self::of_signed(matrix.border(), factor),
+            (apart, others) => Self::of_entries(apart, others, |i, j| factor * matrix[(i, j)]),
+        }
+    }
+
     fn of_signed(matrix: MatRef<'_, f64>, sign: f64) -> Option<Self> {
         let n = Some(matrix.nrows()).filter(|&n| n == matrix.ncols())?;
-        let scale: Vec<f64> = (0..n)
-            .map(|i| (sign * matrix[(i, i)]).sqrt().recip())
+        let apart = diagonal_block(matrix);
+        let others = (0..apart.start).chain(apart.end..n).collect();
+        Self::of_entries(apart.collect(), others, |i, j| sign * matrix[(i, j)])
+    }
+
+    /// `lower_entry` is never asked for one above the diagonal.
+    fn of_entries(
+        apart: Vec<usize>,
+        others: Vec<usize>,
+        lower_entry: impl Fn(usize, usize) -> f64,
+    ) -> Option<Self> {
+        let count = others.len();
+        let scale: Vec<f64> = (0..count + apart.len())
+            .map(|i| lower_entry(i, i).sqrt().recip())
             .collect();
         if !scale.iter().all(|&s| s.is_finite() && s > 0.0) {
             return None;
         }
-        let apart = diagonal_block(matrix);
-        let (count, other) = (n - apart.len(), |i: usize| {
-            if i < apart.start { i } else { i + apart.len() }
-        });
         let entry = |i: usize, j: usize| {
-            sign * matrix[(i.max(j), i.min(j))] * scale[i.max(j)] * scale[i.min(j)]
+            lower_entry(i.max(j), i.min(j)) * scale[i.max(j)] * scale[i.min(j)]
         };
-        let links = Mat::from_fn(count, apart.len(), |i, j| entry(other(i), apart.start + j));
+        let links = Mat::from_fn(count, apart.len(), |i, j| entry(others[i], apart[j]));
         let mut lower = Mat::from_fn(count, count, |i, j| {
             if i >= j {
-                entry(other(i), other(j))
+                entry(others[i], others[j])
             } else {
                 0.0
             }
@@ -91,6 +109,7 @@ impl Cholesky {
         Some(Self {
             scale,
             apart,
+            others,
             links,
             lower,
         })
@@ -111,8 +130,7 @@ impl Cholesky {
             self.dimension(),
             "the right-hand side must fit the matrix"
         );
-        let mut x: Vec<f64> = right.iter().zip(&self.scale).map(|(b, s)| b * s).collect();
-        let apart: Vec<f64> = x.drain(self.apart.clone()).collect();
+        let [mut x, apart] = self.split(|row| right[row] * self.scale[row]);
         for (j, &solved) in apart.iter().enumerate() {
             add_multiple(&mut x, -solved, self.links.col_as_slice(j));
         }
@@ -125,6 +143,23 @@ impl Cholesky {
         self.solve_upper(x, apart)
     }
 
+    /// A vector's entries in the other rows and in those apart.
+    fn split(&self, entry: impl Fn(usize) -> f64) -> [Vec<f64>; 2] {
+        [&self.others, &self.apart].map(|rows| rows.iter().map(|&row| entry(row)).collect())
+    }
+
+    fn join(&self, others: Vec<f64>, apart: Vec<f64>) -> Vec<f64> {
+        if apart.is_empty() {
+            return others;
+        }
+        let mut whole = vec![0.0; self.dimension()];
+        let rows = self.others.iter().chain(&self.apart);
+        for (&row, entry) in rows.zip(others.into_iter().chain(apart)) {
+            whole[row] = entry;
+        }
+        whole
+    }
+
     fn solve_upper(&self, mut x: Vec<f64>, mut apart: Vec<f64>) -> Vec<f64> {
         for j in (0..x.len()).rev() {
             let column = self.lower.col_as_slice(j);
@@ -133,16 +168,25 @@ impl Cholesky {
         for (j, value) in apart.iter_mut().enumerate() {
             *value -= dot(self.links.col_as_slice(j), &x);
         }
-        x.splice(self.apart.start..self.apart.start, apart);
+        let mut x = self.join(x, apart);
         x.iter_mut().zip(&self.scale).for_each(|(x, s)| *x *= s);
         x
     }
 
     /// The [`inverse_root`](Self::inverse_root) times a vector, without forming the root.
     pub fn unwhiten(&self, whitened: &[f64]) -> Vec<f64> {
-        let mut x = whitened.to_vec();
-        let apart = x.drain(self.apart.clone()).collect();
+        let [x, apart] = self.split(|row| whitened[row]);
         self.solve_upper(x, apart)
+    }
+
+    /// The inverse of [`unwhiten`](Self::unwhiten).
+    pub fn whiten(&self, vector: &[f64]) -> Vec<f64> {
+        let [x, mut apart] = self.split(|row| vector[row] / self.scale[row]);
+        for (j, value) in apart.iter_mut().enumerate() {
+            *value += dot(self.links.col_as_slice(j), &x);
+        }
+        let others = (0..x.len()).map(|j| dot(&self.lower.col_as_slice(j)[j..], &x[j..]));
+        self.join(others.collect(), apart)
     }
 
     /// The inverse of the matrix, exactly symmetric.
@@ -150,38 +194,50 @@ impl Cholesky {
         from_root(self.inverse_root().as_ref())
     }
 
-    /// An `R` with `R R'` equal to the inverse of the matrix.
+    /// An `R` with `R R'` equal to the inverse of the matrix. It need not be triangular.
     pub fn inverse_root(&self) -> Mat<f64> {
-        let (count, Range { start, end }) = (self.lower.nrows(), self.apart.clone());
-        let mut others = Mat::zeros(count, count);
+        let (lone, others) = self.inverse_root_in_parts();
+        if lone.is_empty() {
+            return others;
+        }
+        let mut root = Mat::zeros(self.dimension(), self.dimension());
+        for (row, entry) in lone {
+            root[(row, row)] = entry;
+        }
+        for (from, &to) in self.others.iter().enumerate() {
+            root.col_mut(to).copy_from(others.col(from));
+        }
+        root
+    }
+
+    /// The [`inverse_root`](Self::inverse_root) without its zeros: the position and entry of each
+    /// column that has only one on the diagonal, and the other columns in order.
+    pub fn inverse_root_in_parts(&self) -> (Vec<(usize, f64)>, Mat<f64>) {
+        let count = self.others.len();
+        let lone = self.apart.iter().map(|&row| (row, self.scale[row]));
+        let mut columns = Mat::zeros(self.dimension(), count);
+        if count <= SMALL {
+            for (j, &own) in self.others.iter().enumerate() {
+                let [unit, zeros] = self.split(|row| f64::from(row == own));
+                let column = self.solve_upper(unit, zeros);
+                columns.col_as_slice_mut(j).copy_from_slice(&column);
+            }
+            return (lone.collect(), columns);
+        }
+        let mut inverse = Mat::zeros(count, count);
         invert_lower_triangular(
-            others.as_mut().transpose_mut(),
+            inverse.as_mut().transpose_mut(),
             self.lower.as_ref(),
             Par::Seq,
         );
-        let linked = product(self.links.transpose(), others.as_ref());
-        let mut root = Mat::zeros(self.dimension(), self.dimension());
-        self.apart
-            .clone()
-            .for_each(|j| root[(j, j)] = self.scale[j]);
-        for (from, j) in (0..start).chain(end..self.dimension()).enumerate() {
-            let (before, after) = others.col_as_slice(from).split_at(start);
-            let within = linked.col_as_slice(from).iter().map(|entry| -entry);
-            let column = before
-                .iter()
-                .copied()
-                .chain(within)
-                .chain(after.iter().copied());
-            for ((cell, entry), scale) in root
-                .col_as_slice_mut(j)
-                .iter_mut()
-                .zip(column)
-                .zip(&self.scale)
-            {
-                *cell = entry * scale;
+        let linked = -product(self.links.transpose(), inverse.as_ref());
+        for j in 0..count {
+            let entries = inverse.col_as_slice(j).iter().chain(linked.col_as_slice(j));
+            for (&row, entry) in self.others.iter().chain(&self.apart).zip(entries) {
+                columns[(row, j)] = entry * self.scale[row];
             }
         }
-        root
+        (lone.collect(), columns)
     }
 
     /// The logarithm of the matrix's determinant.

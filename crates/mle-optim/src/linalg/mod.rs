@@ -4,16 +4,26 @@
 //! nothing is generic, so faer's kernels are compiled once, here.
 
 mod cholesky;
+mod symmetric;
 
 use faer::linalg::matmul::{matmul, triangular};
 use faer::{Accum, Mat, MatRef, Par, Side};
 
 pub use cholesky::Cholesky;
+pub use symmetric::Symmetric;
+
+/// Up to this size plain loops are quicker than a first call of faer's kernels, which ask the
+/// processor about its caches. That takes 0.1 ms in a virtual machine.
+const SMALL: usize = 32;
 
 /// `root * root'`, exactly symmetric. A column with one entry that is not zero costs no product.
 pub fn from_root(root: MatRef<'_, f64>) -> Mat<f64> {
     use triangular::BlockStructure::{Rectangular, TriangularLower};
     let n = root.nrows();
+    if n.max(root.ncols()) <= SMALL {
+        let entry = |i, j| (0..root.ncols()).fold(0.0, |sum, k| sum + root[(i, k)] * root[(j, k)]);
+        return Mat::from_fn(n, n, entry);
+    }
     let (mut square, mut dense) = (Mat::zeros(n, n), Vec::new());
     for j in 0..root.ncols() {
         let mut entries = root

@@ -6,8 +6,9 @@ use self::model::Model;
 use self::ridge::Ridge;
 use self::step::{Iterate, Stepper};
 use crate::error::require;
+use crate::linalg::Symmetric;
 use crate::run::{Limits, Run};
-use crate::{Error, Objective, Optimizer, Outcome, Search, Stop};
+use crate::{Curvature, Error, Objective, Optimizer, Outcome, Search, Stop};
 
 /// A search that stalls after the curvature has grown this much was climbing an endless spike, such
 /// as a variance collapsing on one observation, and has only been stopped by overflow.
@@ -35,6 +36,20 @@ pub struct Newton {
 
 impl Optimizer for Newton {
     fn maximize(&self, objective: &dyn Objective, search: &Search) -> Result<Outcome, Error> {
+        let mut outcome = self.maximize_compact(objective, search)?;
+        let curvature = outcome.curvature.take().map(Curvature::convert);
+        Ok(outcome.with_curvature(curvature))
+    }
+}
+
+impl Newton {
+    /// As [`maximize`](Optimizer::maximize), leaving the last Hessian in the form that
+    /// [`Objective::compact_curvature`] gave it.
+    pub fn maximize_compact(
+        &self,
+        objective: &dyn Objective,
+        search: &Search,
+    ) -> Result<Outcome<Symmetric>, Error> {
         let damping = self.initial_damping;
         require(
             damping >= 0.0 && damping.is_finite(),
@@ -73,19 +88,11 @@ impl Optimizer for Newton {
             }
         };
         let outcome = run.finish(here.point, here.at.value, stop)?;
-        Ok(Outcome {
-            curvature: Some(here.at),
-            ..outcome
-        })
+        Ok(outcome.with_curvature(Some(here.at)))
     }
 }
 
 fn sharpness(iterate: &Iterate) -> f64 {
-    iterate
-        .at
-        .hessian
-        .diagonal()
-        .column_vector()
-        .iter()
-        .fold(0.0, |most, h| h.abs().max(most))
+    let diagonal = (0..iterate.point.len()).map(|i| iterate.at.hessian[(i, i)]);
+    diagonal.fold(0.0, |most, h| h.abs().max(most))
 }

@@ -3,7 +3,7 @@
 use faer::Mat;
 
 use crate::Curvature;
-use crate::linalg::{Cholesky, dot, symmetric_eigen};
+use crate::linalg::{Cholesky, Symmetric, dot, symmetric_eigen};
 use crate::run::without;
 
 /// Weights fade slowly, so that a coordinate whose curvature has just vanished does not bolt.
@@ -11,7 +11,7 @@ const WEIGHT_MEMORY: f64 = 0.9;
 
 /// The model in the coordinates that no bound holds.
 pub(crate) struct Model<'a> {
-    hessian: &'a Mat<f64>,
+    hessian: &'a Symmetric,
     held: &'a [usize],
     /// Zero at the held coordinates.
     pub gradient: Vec<f64>,
@@ -27,7 +27,7 @@ pub(crate) struct Proposal {
 }
 
 impl<'a> Model<'a> {
-    pub fn new(hessian: &'a Mat<f64>, gradient: &[f64], held: &'a [usize]) -> Self {
+    pub fn new(hessian: &'a Symmetric, gradient: &[f64], held: &'a [usize]) -> Self {
         Self {
             hessian,
             held,
@@ -36,13 +36,9 @@ impl<'a> Model<'a> {
     }
 
     /// Minus the Hessian, with each held coordinate cut loose from the others.
-    fn information(&self) -> Mat<f64> {
-        let mut matrix = -self.hessian;
-        for &i in self.held {
-            matrix.row_mut(i).fill(0.0);
-            matrix.col_mut(i).fill(0.0);
-            matrix[(i, i)] = 1.0;
-        }
+    fn information(&self) -> Symmetric {
+        let mut matrix = self.hessian.clone().scaled(-1.0);
+        self.held.iter().for_each(|&i| matrix.cut_loose(i));
         matrix
     }
 
@@ -50,13 +46,13 @@ impl<'a> Model<'a> {
     /// it positive definite.
     pub fn propose(&self, damping: f64, weights: &[f64]) -> Option<Proposal> {
         let factor = if weights.is_empty() && self.held.is_empty() {
-            Cholesky::of_negated(self.hessian.as_ref())?
+            Cholesky::of_scaled(self.hessian, -1.0)?
         } else {
             let mut matrix = self.information();
             for (i, weight) in weights.iter().enumerate() {
-                matrix[(i, i)] += damping * weight;
+                matrix.add(i, i, damping * weight);
             }
-            Cholesky::new(matrix.as_ref())?
+            Cholesky::of_scaled(&matrix, 1.0)?
         };
         let step = factor.solve(&self.gradient);
         let decrement = dot(&self.gradient, &step);
@@ -76,8 +72,7 @@ impl<'a> Model<'a> {
 
     /// The gain that the model predicts for `step`.
     pub fn gain(&self, step: &[f64]) -> f64 {
-        let bend = |j: usize| step[j] * dot(self.hessian.col_as_slice(j), step);
-        dot(&self.gradient, step) + 0.5 * (0..step.len()).map(bend).sum::<f64>()
+        dot(&self.gradient, step) + 0.5 * self.hessian.quadratic_form(step)
     }
 
     /// The direction, of weighted length 1, in which the model curves upwards most.
@@ -95,7 +90,7 @@ impl<'a> Model<'a> {
 ///
 /// Every term scales as a diagonal entry of the Hessian does, which makes the steps independent of
 /// units. The gradient's term restrains a coordinate that slopes but has next to no curvature.
-pub(crate) fn update_weights(weights: &mut [f64], at: &Curvature) {
+pub(crate) fn update_weights(weights: &mut [f64], at: &Curvature<Symmetric>) {
     let plausible_gain = at.value.abs().max(1.0);
     for (i, weight) in weights.iter_mut().enumerate() {
         let by_slope = at.gradient[i] / plausible_gain * at.gradient[i];

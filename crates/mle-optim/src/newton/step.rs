@@ -1,7 +1,7 @@
 //! One safeguarded Newton step.
 
 use super::model::{Model, Proposal, update_weights};
-use crate::linalg::{difference, dot};
+use crate::linalg::{Symmetric, difference, dot};
 use crate::noise::{Noise, SUFFICIENT_GAIN, Site};
 use crate::run::Run;
 use crate::{Curvature, Stop};
@@ -20,7 +20,7 @@ const SADDLE_DECREMENT: f64 = 1e-3;
 /// A good point and the derivatives there.
 pub(super) struct Iterate {
     pub point: Vec<f64>,
-    pub at: Curvature,
+    pub at: Curvature<Symmetric>,
 }
 
 impl Iterate {

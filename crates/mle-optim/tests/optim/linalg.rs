@@ -56,6 +56,7 @@ fn a_diagonal_block_in_the_middle_is_factorised_like_any_other() {
                 identity[(i, j)] - unit[i],
                 solved[i] - unit[i],
                 column[i] - root[(i, j)],
+                factor.whiten(&column)[i] - unit[i],
             ];
             assert!(errors.iter().all(|error| error.abs() < 1e-12));
         }

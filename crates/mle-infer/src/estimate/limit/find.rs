@@ -1,15 +1,15 @@
 //! Finds the directions along which a likelihood never falls, and the problem that is left.
 
-use faer::Mat;
 use mle_dist::Likelihood;
 use mle_expr::{Expr, Graph};
 use mle_optim::Objective;
-use mle_optim::linalg::{add_multiple, dot};
+use mle_optim::linalg::{Symmetric, add_multiple};
 
 use super::cone::Cone;
 use super::margins::{Boundaries, Margins, Stance, Stances, boundaries};
 use super::moves::{Moves, Patterns};
 use super::offsets::{Offsets, Reach, shifted};
+use super::unseen::unseen_steps;
 use super::{Course, Limit, Runoff};
 use crate::Omission;
 use crate::estimate::problem::Problem;
@@ -17,8 +17,6 @@ use crate::vector::{combination, length, scaled};
 
 /// A sum this small beside its terms is zero, as far as cross products can tell.
 const CANCELLED: f64 = 1e-9;
-/// A squared pivot below this is rounding error in the cross products.
-const UNRESOLVED: f64 = 1e-11;
 
 /// A likelihood with its problem: where every search for a limit begins.
 #[derive(Clone, Copy)]
@@ -150,41 +148,14 @@ impl<'a> Base<'_, 'a> {
     }
 
     /// A basis, in the working parameters, for the steps that these cross products of the
-    /// coordinates do not see. It comes from Cholesky's method with the largest pivot first.
-    fn null_space(&self, products: &Mat<f64>) -> Vec<Vec<f64>> {
+    /// coordinates do not see.
+    fn null_space(&self, products: &Symmetric) -> Vec<Vec<f64>> {
         let (space, count) = (&self.problem.space, self.problem.dimension());
         let lengths = space.coordinates(&self.scales());
         // A column that cancels between two predictors must not be scaled up to its rounding error.
         let unit = |i: usize| (products[(i, i)].abs() + 1e-3 * lengths[i].powi(2)).sqrt();
         let units: Vec<_> = (0..count).map(unit).collect();
-        let entry = |i: usize, j: usize| products[(i, j)] / (units[i] * units[j]);
-
-        let mut unexplained: Vec<_> = (0..count).map(|i| entry(i, i)).collect();
-        let (mut left, mut pivots): (Vec<_>, Vec<_>) = ((0..count).collect(), Vec::new());
-        let mut factor = vec![Vec::new(); count];
-        while let Some(&pivot) = left
-            .iter()
-            .filter(|&&i| unexplained[i] > UNRESOLVED)
-            .max_by(|&&a, &&b| unexplained[a].total_cmp(&unexplained[b]))
-        {
-            left.retain(|&i| i != pivot);
-            let root = unexplained[pivot].sqrt();
-            for &i in &left {
-                let part = (entry(i, pivot) - dot(&factor[i], &factor[pivot])) / root;
-                factor[i].push(part);
-                unexplained[i] -= part * part;
-            }
-            factor[pivot].push(root);
-            pivots.push(pivot);
-        }
-
-        let vector = |&own: &usize| {
-            let (mut parts, mut step) = (factor[own].clone(), vec![0.0; count]);
-            step[own] = 1.0;
-            for (order, &pivot) in pivots.iter().enumerate().rev() {
-                step[pivot] = -parts[order] / factor[pivot][order];
-                add_multiple(&mut parts[..order], step[pivot], &factor[pivot]);
-            }
+        let vector = |(own, mut step): (usize, Vec<f64>)| {
             let noise = CANCELLED * length(&step);
             for (entry, unit) in step.iter_mut().zip(&units) {
                 *entry = if entry.abs() > noise {
@@ -199,7 +170,10 @@ impl<'a> Base<'_, 'a> {
                 space.direction(step)
             })
         };
-        left.iter().map(vector).collect()
+        unseen_steps(products, &units)
+            .into_iter()
+            .map(vector)
+            .collect()
     }
 
     fn to_user(self, working: &[f64]) -> Vec<f64> {
@@ -293,19 +267,22 @@ fn without_cancelled(vector: &[f64], map: impl Fn(&[f64]) -> Vec<f64>) -> Vec<f6
 /// One parameter for each direction, such that holding these leaves none of the directions free.
 fn pins(span: &[Vec<f64>], scales: &[f64]) -> Vec<usize> {
     let mut vectors = span.to_vec();
-    let mut pins = Vec::new();
+    let (mut pins, mut is_pinned) = (Vec::new(), vec![false; scales.len()]);
     for index in 0..vectors.len() {
         let (vector, later) = vectors[index..].split_first_mut().expect("it is in range");
         let size = |&i: &usize| (vector[i] * scales[i]).abs();
-        let free = (0..vector.len()).filter(|i| !pins.contains(i));
+        let free = (0..vector.len()).filter(|&i| !is_pinned[i]);
         let Some(pin) = free.max_by(|a, b| size(a).total_cmp(&size(b))) else {
             break;
         };
         for other in later {
             let multiple = other[pin] / vector[pin];
-            add_multiple(other, -multiple, vector);
+            if multiple != 0.0 {
+                add_multiple(other, -multiple, vector);
+            }
         }
         pins.push(pin);
+        is_pinned[pin] = true;
     }
     pins
 }

@@ -1,10 +1,11 @@
 //! Every margin of a model's rows, and what a direction to infinity may do to each.
 
-use faer::Mat;
 use mle_dist::{Boundary, Family, Likelihood, Margin, Order, Regressors, Role, Row, Sample};
 use mle_expr::Expr;
+use mle_optim::linalg::Symmetric;
 
 use super::offsets::Reach;
+use crate::estimate::compact;
 
 /// A row this near its log-density at a boundary has as good as reached it.
 const AT_BOUNDARY: f64 = 1e-6;
@@ -233,7 +234,7 @@ impl<'g> Margins<'g> {
     }
 
     /// The cross products of the held margins, as functions of the parameters.
-    pub(super) fn held_products(&self, sample: &Sample<'_>, stances: &Stances) -> Mat<f64> {
+    pub(super) fn held_products(&self, sample: &Sample<'_>, stances: &Stances) -> Symmetric {
         let mut sample = sample.clone();
         let is_held = |stance: &Stance| f64::from(*stance == Stance::Held);
         let masks: Vec<_> = stances
@@ -250,7 +251,7 @@ impl<'g> Margins<'g> {
         let zero = self.row.constant(0.0);
         let kernel = sample.kernel_of_parts(zero, Order::Hessian, |_| zero, product);
         let nowhere = vec![0.0; sample.parameters()];
-        sample.total(&kernel, &nowhere).hessian
+        compact::total(&sample, &kernel, &nowhere).hessian
     }
 
     /// Gives the sample one more column, and returns its symbol.

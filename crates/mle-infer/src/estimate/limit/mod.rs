@@ -11,6 +11,7 @@ mod find;
 mod margins;
 mod moves;
 mod offsets;
+mod unseen;
 
 use std::fmt;
 
@@ -104,7 +105,9 @@ impl Limit {
             let (vector, later) = vectors[index..].split_first_mut().expect("it is in range");
             for other in later {
                 let multiple = other[pin] / vector[pin];
-                add_multiple(other, -multiple, vector);
+                if multiple != 0.0 {
+                    add_multiple(other, -multiple, vector);
+                }
             }
         }
         vectors.pop().expect("the values were pushed")

@@ -1,11 +1,12 @@
 //! From one start to a maximum, following the likelihood into a limit if that is where it leads.
 
 use mle_optim::linalg::add_multiple;
-use mle_optim::{Objective, Outcome, Stop};
+use mle_optim::{Objective, Stop};
 
 use super::trace::Log;
 use crate::NoEstimate;
 use crate::estimate::climb::{Pace, Summit, TOLERANCE};
+use crate::estimate::compact::Outcome;
 use crate::estimate::limit::{Base, Boundaries, Found, Limit, boundaries};
 use crate::estimate::problem::Problem;
 

@@ -1,9 +1,12 @@
 //! Starts from which a climb may reach another maximum.
 
-use mle_optim::{Newton, Objective, Optimizer, Outcome, Search};
+use std::ops::ControlFlow;
+
+use mle_optim::{Newton, Objective, Search, Step};
 
 use super::ascent::Top;
 use super::method::Whitened;
+use crate::estimate::compact::Outcome;
 use crate::estimate::problem::Problem;
 use crate::estimate::scatter_from;
 use crate::estimate::space::Linear;
@@ -15,6 +18,8 @@ const FEWEST_ROWS: usize = 4096;
 const SHARP: f64 = 0.15;
 /// Rough climbs that end this close in height have found the same maximum.
 const SAME_HEIGHT: f64 = 0.01;
+/// The decrement of a climb on thousands of rows that is within a few standard errors of its end.
+const NEARLY_OVER: f64 = 16.0;
 /// The most columns of an equation whose two ends are looked at.
 const MOST_TILTED: usize = 4;
 
@@ -23,15 +28,15 @@ type Hold = Vec<(usize, f64)>;
 
 impl Problem<'_> {
     /// A quick climb to near the top.
-    fn rough_climb(&self, start: Vec<f64>, tolerance: f64) -> Option<Outcome> {
-        let search = Search::from(start).tolerance(tolerance).max_iterations(40);
-        Newton::default().maximize(self, &search).ok()
+    fn rough_climb(&self, search: Search) -> Option<Outcome> {
+        let search = search.max_iterations(40);
+        Newton::default().maximize_compact(self, &search).ok()
     }
 
     /// Where a quick climb from `start` ends, unless that is at one of the `known` heights, to
     /// which it is then added.
     pub(super) fn new_ground(&self, start: Vec<f64>, known: &mut Vec<f64>) -> Option<Vec<f64>> {
-        let end = self.rough_climb(start, 0.1 * SAME_HEIGHT)?;
+        let end = self.rough_climb(Search::from(start).tolerance(0.1 * SAME_HEIGHT))?;
         let is_lost = !end.stop.is_converged() && known.iter().any(|&height| height > end.value);
         if is_lost
             || known
@@ -77,7 +82,7 @@ impl Problem<'_> {
                     holds.extend(self.tilts(predictor, boundary.sign));
                 }
                 for hold in holds {
-                    let held = self.held_at(&hold, start);
+                    let held = self.held_at(&hold, start, 1.0);
                     starts.extend(held.and_then(|held| self.new_ground(held, known)));
                 }
                 continue;
@@ -93,13 +98,22 @@ impl Problem<'_> {
             let some = self.thinned_to(needed.max(FEWEST_ROWS).max(100 * start.len()));
             let error = (variance / some.working.sample().rows() as f64).sqrt();
             for index in [levels.len() / 4, levels.len() - 1 - levels.len() / 4] {
-                let held = some.held_at(&self.level(predictor, levels[index]), start);
-                let end = held.and_then(|held| some.rough_climb(held, 0.5));
-                let is_new = |point: &Vec<f64>| {
+                let is_new = |point: &[f64]| {
                     let mut others = starts.iter().map(Vec::as_slice).chain([start]);
                     others.all(|other| (point[watched] - other[watched]).abs() > 4.0 * error)
                 };
-                let new = end.map(|end| end.point).filter(is_new);
+                // A climb that is nearly over, and at a known place, need not be finished.
+                let watch = |step: &Step| match step.decrement {
+                    Some(decrement) if decrement < NEARLY_OVER && !is_new(&step.point) => {
+                        ControlFlow::Break(())
+                    }
+                    _ => ControlFlow::Continue(()),
+                };
+                let held = some.held_at(&self.level(predictor, levels[index]), start, NEARLY_OVER);
+                let end = held.and_then(|held| {
+                    some.rough_climb(Search::from(held).tolerance(0.5).watch(&watch))
+                });
+                let new = end.map(|end| end.point).filter(|point| is_new(point));
                 starts.extend(new);
             }
         }
@@ -162,13 +176,14 @@ impl Problem<'_> {
     }
 
     /// Roughly the best coordinates at which some working parameters have given values.
-    fn held_at(&self, hold: &Hold, start: &[f64]) -> Option<Vec<f64>> {
+    fn held_at(&self, hold: &Hold, start: &[f64], tolerance: f64) -> Option<Vec<f64>> {
         let mut held = self.clone();
         for &(parameter, value) in hold {
             let fixing = Linear::fixing(parameter, value, self.working.parameters().len());
             let _ = held.space.restrict(fixing, |_| 1.0);
         }
-        let end = held.rough_climb(held.space.coordinates(&self.space.point(start)), 1.0)?;
+        let start = held.space.coordinates(&self.space.point(start));
+        let end = held.rough_climb(Search::from(start).tolerance(tolerance))?;
         Some(self.space.coordinates(&held.space.point(&end.point)))
     }
 

@@ -6,7 +6,7 @@
 use faer::{Mat, Scale};
 use mle_expr::{Expr, Program};
 use mle_optim::linalg::{add_multiple, dot, product, symmetric_eigen};
-use mle_optim::{Curvature, Newton, Objective, Optimizer, Search};
+use mle_optim::{Curvature, Newton, Objective, Search};
 
 use super::restricted::NoMaximum;
 use crate::estimate::climb::{Summit, TOLERANCE};
@@ -157,7 +157,7 @@ impl Placed<'_> {
                 .tolerance(TOLERANCE)
                 .max_iterations(MOST_ITERATIONS);
             let outcome = Newton::default()
-                .maximize(&lagrangian, &search)
+                .maximize_compact(&lagrangian, &search)
                 .map_err(|_| NoMaximum::NotFound)?;
             point = Summit::reached_by(&outcome, TOLERANCE)
                 .map_or(outcome.point, |summit| summit.coordinates);
