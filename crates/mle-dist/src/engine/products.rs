@@ -211,9 +211,11 @@ pub(super) fn scatter_columns(
     for_groups!(first in 0..stride, N up to GROUP => {
         let group: [_; N] = std::array::from_fn(|index| &panel.column(first + index)[..count]);
         for (row, (&code, weight)) in codes.iter().zip(weights).enumerate() {
-            for (cell, column) in sums[code as usize * stride + first..][..N].iter_mut().zip(group) {
-                *cell += weight * column[row];
-            }
+            // Gathered first, the terms are added as one vector.
+            let terms = group.map(|column| weight * column[row]);
+            let cells = sums[code as usize * stride + first..].first_chunk_mut::<N>();
+            let cells = cells.expect("each code has a row of sums");
+            *cells = std::array::from_fn(|index| cells[index] + terms[index]);
         }
     });
 }

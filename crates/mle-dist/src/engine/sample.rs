@@ -93,6 +93,11 @@ impl<'a> Sample<'a> {
             .sum()
     }
 
+    /// The number of factors, over all predictors, that are too wide to be taken as columns.
+    pub fn coded_factors(&self) -> usize {
+        self.predictors.iter().map(|own| own.coded.len()).sum()
+    }
+
     /// The number of linear predictors.
     pub fn predictors(&self) -> usize {
         self.predictors.len()

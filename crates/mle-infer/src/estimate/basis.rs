@@ -60,12 +60,16 @@ impl Basis {
             )
         };
         // Replacing a column costs time on every pass, so large data settle for 11 digits.
-        let least_pivot = if sample.rows() > 10_000 { 1e-5 } else { 1e-3 };
+        let is_large = sample.rows() > 10_000;
+        let least_pivot = if is_large { 1e-5 } else { 1e-3 };
         let mut search = Search::new(likelihood, searched, order, least_pivot)?;
         for _ in 0..MOST_ROUNDS {
             if !search.refine() {
                 break;
             }
+            search.measure();
+        }
+        if is_large && search.prune() {
             search.measure();
         }
 
@@ -315,6 +319,31 @@ impl<'l, 'a> Search<'l, 'a> {
             }
         }
         self.columns != before
+    }
+
+    /// Leaves out of each replaced column the parts that hardly change it, since each costs time on
+    /// every pass. Returns whether there were any.
+    fn prune(&mut self) -> bool {
+        let mut has_pruned = false;
+        for (index, column) in self.columns.iter_mut().enumerate() {
+            let Some(column) = column.as_mut().filter(|_| !self.collinear[index]) else {
+                continue;
+            };
+            let size = |other: usize, column: &[f64]| column[other].abs() * self.lengths[other];
+            let mut parts: Vec<_> = (0..column.len())
+                .filter(|&other| other != index && column[other] != 0.0)
+                .collect();
+            parts.sort_by(|&a, &b| size(a, column).total_cmp(&size(b, column)));
+            let mut allowed = 0.5 * self.gram[(index, index)].sqrt();
+            for other in parts {
+                allowed -= size(other, column);
+                if allowed < 0.0 {
+                    break;
+                }
+                (column[other], has_pruned) = (0.0, true);
+            }
+        }
+        has_pruned
     }
 
     fn mark_if_vanished(&mut self, index: usize) {

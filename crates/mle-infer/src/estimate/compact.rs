@@ -25,6 +25,6 @@ impl Assemble for Assembly {
 
     #[inline]
     fn add(&mut self, row: usize, column: usize, value: f64) {
-        self.0.add(row, column, value);
+        self.0.add_at(row, column, value);
     }
 }

@@ -30,9 +30,18 @@ impl Problem<'_> {
         for next in [stride].into_iter().chain(plan.second_stride(stride)) {
             stride = next;
             let pilot = (stride > 1).then(|| self.over(sample.thinned(stride)))?;
-            let search = Search::from(point).tolerance(rough).max_iterations(30);
+            let search = Search::from(point)
+                .tolerance(rough)
+                .max_iterations(30)
+                .record_path(true);
             let outcome = Newton::default().maximize_compact(&pilot, &search).ok()?;
             point = Summit::reached_by(&outcome, rough)?.coordinates;
+            let stray = self.strays(&outcome, &point);
+            if !stray.is_empty() {
+                // The pilot knows nothing of these, and so is no guide for gradient passes.
+                stray.into_iter().for_each(|own| point[own] = start[own]);
+                return Some((point, 0));
+            }
             hessian = outcome.curvature.map(|at| at.hessian);
             if plan.is_dear() {
                 rough *= 10.0 * stride as f64;
@@ -49,6 +58,33 @@ impl Problem<'_> {
             .maximize(self, &search))
         .ok()?;
         Some((near.point, near.iterations))
+    }
+
+    /// The coordinates that were running off when a pilot's climb ended, a step short of `top`. A
+    /// rare column is often separated in its few rows there. Its steps then keep their length, and
+    /// its rows come to weigh far less than those of the other columns.
+    fn strays(&self, outcome: &Outcome, top: &[f64]) -> Vec<usize> {
+        let (Some(at), [.., before, last]) = (&outcome.curvature, &outcome.path[..]) else {
+            return Vec::new();
+        };
+        let (sample, gram) = (self.working.sample(), &self.basis.gram);
+        let mut strays = Vec::new();
+        for predictor in 0..sample.predictors() {
+            let own = sample.parameters_of(predictor).into_iter();
+            let weights: Vec<_> = own
+                .filter_map(|parameter| {
+                    let i = self.space.free().binary_search(&parameter).ok()?;
+                    Some((i, -at.hessian[(i, i)] / gram[(parameter, parameter)]))
+                })
+                .collect();
+            let usual = weights.iter().map(|own| own.1).sum::<f64>() / weights.len() as f64;
+            let is_stray = |&(i, weight): &(usize, f64)| {
+                let pace = (top[i] - last.point[i]) / (last.point[i] - before.point[i]);
+                weight < 0.5 * usual && (0.5..1.2).contains(&pace)
+            };
+            strays.extend(weights.into_iter().filter(is_stray).map(|own| own.0));
+        }
+        strays
     }
 
     /// The decrement that is small enough if the last step moves the rows about equally.

@@ -35,10 +35,14 @@ pub(super) struct Plan {
 
 impl Plan {
     pub(super) fn of(sample: &Sample<'_>) -> Self {
+        // Nanoseconds for a row on two Zen 5 cores. Only the ratio matters.
+        let [dense, factors] = [sample.dense_columns(), sample.coded_factors()].map(|n| n as f64);
+        let gradient = 1.3 + 0.16 * dense + 1.2 * factors;
+        let products = 1.2 + 0.005 * dense * dense + 0.3 * factors * (dense + factors);
         Self {
             rows: sample.rows(),
             parameters: sample.parameters(),
-            hessian: 1.3 + sample.dense_columns() as f64 / 45.0,
+            hessian: 1.0 + products / gradient,
         }
     }
 
@@ -53,13 +57,6 @@ impl Plan {
         };
         let usual = leaving(wanted).min(USUAL_STRIDE.max(self.rows / MANY_ROWS));
         Some(usual.max(leaving(FEWEST_ROWS).min(LEAST_STRIDE))).filter(|&stride| stride >= 4)
-    }
-
-    /// The strides to try for the first pilot. The second is for columns too rare for the first.
-    pub(super) fn strides_to_try(&self) -> impl Iterator<Item = usize> + use<> {
-        let (first, largest) = (self.first_stride(), (self.rows / MANY_ROWS).max(4));
-        let second = first.is_some_and(|first| first >= 2 * largest);
-        first.into_iter().chain(second.then_some(largest))
     }
 
     /// The stride of a second, larger pilot, if its Hessians save more than they cost.
@@ -81,7 +78,7 @@ impl Plan {
         self.hessian > DEAR
     }
 
-    /// About the factor by which a gradient pass shrinks the distance, with the Hessian of a pilot.
+    /// About the factor by which the first gradient pass shrinks the distance, with the Hessian of a pilot.
     pub(super) fn shrinkage(&self, stride: usize) -> f64 {
         1.5 * self.distance(stride)
     }
@@ -109,9 +106,9 @@ impl Plan {
 
     /// The cost from a pilot's top to the last Hessian: by gradients alone, and with a Newton step.
     fn endings(&self, stride: usize) -> [f64; 2] {
-        let passes_to = |distance: f64| {
-            ((distance / self.distance(stride)).ln() / self.shrinkage(stride).ln()).ceil()
-        };
+        // The start is random and later passes gain a little less, so both are taken to be worse.
+        let worse = 2.0 * self.distance(stride);
+        let passes_to = |distance: f64| ((distance / worse).ln() / worse.ln()).ceil();
         [
             passes_to(AT_THE_TOP),
             passes_to(ONE_STEP_AWAY) + self.hessian,

@@ -36,15 +36,11 @@ impl<'a> Problem<'a> {
     pub(crate) fn new(likelihood: &Likelihood<'a>, constraints: &[Linear]) -> Result<Self, Error> {
         let (sample, count) = (likelihood.sample(), likelihood.parameters().len());
         // Full rank in some rows proves it in all, so most large data never pay for a whole pass.
-        let mut pilot = None;
-        for stride in Plan::of(sample).strides_to_try() {
-            let basis = Basis::of(&likelihood.over(sample.thinned(stride)))?;
-            if basis.holds_in(sample) {
-                pilot = Some((basis, stride));
-                break;
-            }
-        }
-        let (basis, pilot_stride) = match pilot {
+        let of_pilot = |stride| {
+            Basis::of(&likelihood.over(sample.thinned(stride))).map(|basis| (basis, stride))
+        };
+        let pilot = Plan::of(sample).first_stride().map(of_pilot).transpose()?;
+        let (basis, pilot_stride) = match pilot.filter(|(basis, _)| basis.holds_in(sample)) {
             Some(pilot) => pilot,
             None => (Basis::of(likelihood)?, 1),
         };

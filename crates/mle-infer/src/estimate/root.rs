@@ -65,7 +65,7 @@ impl Root {
     }
 
     /// A root of the inverse of a factorised matrix.
-    pub(super) fn of_inverse(factor: &Cholesky) -> Self {
+    pub(crate) fn of_inverse(factor: &Cholesky) -> Self {
         let (lone, dense) = factor.inverse_root_in_parts();
         let nothing = [dense.nrows(), lone.len()].map(|rows| Mat::zeros(rows, 0));
         let entries = lone.into_iter().enumerate();

@@ -5,11 +5,12 @@
 
 use std::ops::Range;
 
-use faer::Mat;
 use mle_dist::{Likelihood, Observation, Order, Point, Role};
 use mle_expr::{BLOCK_ROWS, Graph, Machine, Program};
+use mle_optim::linalg::Symmetric;
 use rayon::prelude::*;
 
+use crate::estimate::compact;
 use crate::progress::Task;
 
 const TASK_ROWS: usize = 1024;
@@ -18,10 +19,10 @@ const TASK_ROWS: usize = 1024;
 pub(super) fn expected_information(
     likelihood: &Likelihood<'_>,
     values: &[f64],
-) -> Option<Mat<f64>> {
+) -> Option<Symmetric> {
     over_outcomes(likelihood, values)
         .or_else(|| over_possibilities(likelihood, values))
-        .filter(|information| information.is_all_finite())
+        .filter(|information| information.is_finite())
 }
 
 /// A name for a column that is added to a sample. No column of a file can have it.
@@ -30,38 +31,37 @@ pub(super) fn added_column(index: usize) -> Role {
 }
 
 /// For categories: one pass for each, which needs no memory however many predictors there are.
-fn over_outcomes(likelihood: &Likelihood<'_>, values: &[f64]) -> Option<Mat<f64>> {
+fn over_outcomes(likelihood: &Likelihood<'_>, values: &[f64]) -> Option<Symmetric> {
     let (sample, family, graph) = (likelihood.sample(), likelihood.family(), Graph::new());
     let (row, zero) = (sample.row(&graph), graph.constant(0.0));
     let probabilities = family
         .probabilities(&row)
         .filter(|_| !sample.shape().outcomes.is_empty())?;
-    let mut sum = Mat::zeros(values.len(), values.len());
-    for (outcome, probability) in probabilities.into_iter().enumerate() {
-        let log_density = family.log_density(&row.with_response(graph.constant(outcome as f64)));
-        let scores: Vec<_> = row
-            .all_predictors()
-            .iter()
-            .map(|&by| log_density.derivative(by))
-            .collect();
-        let product = |a: usize, b: usize| {
-            probability
-                .gt(0.0)
-                .select(probability * scores[a] * scores[b], 0.0)
-        };
-        sum += sample
-            .total(
-                &sample.kernel_of_parts(zero, Order::Hessian, |_| zero, product),
-                values,
-            )
-            .hessian;
-    }
-    Some(sum)
+    let parts = probabilities
+        .into_iter()
+        .enumerate()
+        .map(|(outcome, probability)| {
+            let log_density =
+                family.log_density(&row.with_response(graph.constant(outcome as f64)));
+            let scores: Vec<_> = row
+                .all_predictors()
+                .iter()
+                .map(|&by| log_density.derivative(by))
+                .collect();
+            let product = |a: usize, b: usize| {
+                probability
+                    .gt(0.0)
+                    .select(probability * scores[a] * scores[b], 0.0)
+            };
+            let kernel = sample.kernel_of_parts(zero, Order::Hessian, |_| zero, product);
+            compact::total(sample, &kernel, values).hessian
+        });
+    parts.reduce(|sum, part| sum + part)
 }
 
 /// For numbers: each row's expected products of scores by its few predictors become columns, which
 /// one pass then spreads over the parameters.
-fn over_possibilities(likelihood: &Likelihood<'_>, values: &[f64]) -> Option<Mat<f64>> {
+fn over_possibilities(likelihood: &Likelihood<'_>, values: &[f64]) -> Option<Symmetric> {
     let (sample, graph) = (likelihood.sample(), Graph::new());
     let row = sample.row(&graph);
     let log_density = likelihood.family().log_density(&row);
@@ -105,7 +105,7 @@ fn over_possibilities(likelihood: &Likelihood<'_>, values: &[f64]) -> Option<Mat
             .unwrap_or(zero)
     };
     let kernel = joined.kernel_of_parts(zero, Order::Hessian, |_| zero, product);
-    Some(joined.total(&kernel, values).hessian)
+    Some(compact::total(&joined, &kernel, values).hessian)
 }
 
 struct Rows<'l, 'a> {

@@ -2,9 +2,11 @@
 
 use faer::Mat;
 use mle_dist::{Likelihood, Order, Totals};
+use mle_optim::linalg::Symmetric;
 use serde::Serialize;
 
 use super::expected::expected_information;
+use crate::estimate::compact;
 use crate::{Error, ModelError};
 
 /// An estimate of the variance of the score.
@@ -62,7 +64,7 @@ impl<'l, 'a> Scores<'l, 'a> {
     /// The expected information, unless the model does not say how its data come about, as with
     /// censored durations or a custom log-density.
     pub fn expected_information(&self) -> Option<Mat<f64>> {
-        expected_information(self.likelihood, self.values)
+        expected_information(self.likelihood, self.values).map(Into::into)
     }
 
     /// The weighted sum of the outer products of the rows' scores.
@@ -72,8 +74,15 @@ impl<'l, 'a> Scores<'l, 'a> {
 }
 
 /// The score, with the best estimate of its variance in place of the Hessian.
-pub(super) fn score_variance(likelihood: &Likelihood<'_>, values: &[f64]) -> (Totals, Information) {
-    let mut totals = likelihood.outer_product(values);
+pub(super) fn score_variance(
+    likelihood: &Likelihood<'_>,
+    values: &[f64],
+) -> (Totals<Symmetric>, Information) {
+    let mut totals = compact::total(
+        likelihood.sample(),
+        likelihood.outer_product_kernel(),
+        values,
+    );
     let Some(information) = expected_information(likelihood, values) else {
         return (totals, Information::OuterProduct);
     };

@@ -1,13 +1,11 @@
 //! A maximum from which refits set out.
 
-use faer::Mat;
 use mle_dist::Likelihood;
 use mle_optim::linalg::add_multiple;
 
 use crate::estimate::climb::Summit;
 use crate::estimate::problem::Problem;
 use crate::names::short_name;
-use crate::vector::mix_rows;
 use crate::{Error, Estimate, InferenceError, ModelError, Status};
 
 /// A problem at one of its maxima.
@@ -15,17 +13,17 @@ use crate::{Error, Estimate, InferenceError, ModelError, Status};
 pub(super) struct Peak<'a> {
     pub(super) problem: Problem<'a>,
     pub(super) summit: Summit,
-    /// A root of the inverse information: each column is a step of one standard error.
-    pub(super) root: Mat<f64>,
 }
 
 impl<'a> Peak<'a> {
     pub(super) fn new(problem: Problem<'a>, summit: Summit) -> Self {
-        Self {
-            root: summit.information.inverse_root(),
-            problem,
-            summit,
-        }
+        Self { problem, summit }
+    }
+
+    /// The change in a function with this gradient by the coordinates along each column of a root
+    /// of the inverse information. Each column is a step of one standard error.
+    pub(super) fn spread_along(&self, gradient: &[f64]) -> Vec<f64> {
+        self.summit.information.spread_along(gradient)
     }
 
     /// The user's parameters at the maximum.
@@ -40,7 +38,7 @@ impl<'a> Peak<'a> {
 
     /// The point that lies this many standard errors along each column of the root.
     pub(super) fn away(&self, scores: &[f64]) -> Vec<f64> {
-        let mut point = mix_rows(scores, self.root.transpose());
+        let mut point = self.summit.information.unwhiten(scores);
         add_multiple(&mut point, 1.0, &self.summit.coordinates);
         point
     }

@@ -2,14 +2,15 @@
 
 use std::sync::Mutex;
 
-use mle_optim::linalg::{add_multiple, dot};
+use mle_optim::linalg::{Symmetric, add_multiple, dot};
 use mle_optim::{Curvature, Newton, Objective, Search};
 
 use super::orthonormal::Orthonormal;
 use super::peak::Peak;
 use crate::estimate::climb::Summit;
+use crate::estimate::root::Root;
 use crate::estimate::space::{Linear, Space};
-use crate::vector::{length, mix_rows};
+use crate::vector::length;
 
 /// The last Newton step is added to every result, which leaves an error far below this decrement.
 const TOLERANCE: f64 = 1e-8;
@@ -50,12 +51,13 @@ pub(super) struct Station {
 impl<'p, 'a> Slices<'p, 'a> {
     /// The slices of the functions with these gradients by the coordinates, if they are independent.
     pub(super) fn new(peak: &'p Peak<'a>, gradients: &[Vec<f64>]) -> Option<Self> {
-        let root = peak.root.as_ref();
-        let standard: Vec<_> = gradients.iter().map(|row| mix_rows(row, root)).collect();
+        let (information, count) = (&peak.summit.information, peak.summit.coordinates.len());
+        let standard: Vec<_> = gradients.iter().map(|row| peak.spread_along(row)).collect();
         let errors = standard.iter().map(|row| length(row)).collect();
         let factors = Orthonormal::of(standard, 1e-13)?;
-        let sharpness: Vec<_> = root.row_iter().map(|row| 1.0 / row.norm_l2()).collect();
-        let (mut within, mut across) = (Space::whole(root.nrows()), Vec::new());
+        let root = Root::of_inverse(information);
+        let sharpness: Vec<_> = (0..count).map(|row| 1.0 / root.std_error(row)).collect();
+        let (mut within, mut across) = (Space::whole(count), Vec::new());
         for (index, gradient) in gradients.iter().enumerate() {
             let unchanged = Linear {
                 multiples: gradient.clone(),
@@ -64,7 +66,7 @@ impl<'p, 'a> Slices<'p, 'a> {
             within.restrict(unchanged, |index| sharpness[index]).ok()?;
             let alone = Linear::fixing(index, 0.0, gradients.len()).multiples;
             let scores = factors.combine(&factors.standardise(&alone));
-            across.push(mix_rows(&scores, root.transpose()));
+            across.push(information.unwhiten(&scores));
         }
         Some(Self {
             peak,
@@ -166,7 +168,7 @@ impl<'p, 'a> Slices<'p, 'a> {
             _ => self
                 .peak
                 .problem
-                .curvature(&self.point(shifts, &outcome.point)),
+                .compact_curvature(&self.point(shifts, &outcome.point)),
         };
         let mut station = Station {
             shifts: shifts.to_vec(),
@@ -184,9 +186,7 @@ impl<'p, 'a> Slices<'p, 'a> {
             let mut last_step = summit.coordinates.clone();
             add_multiple(&mut last_step, -1.0, &outcome.point);
             for (across, slope) in self.across.iter().zip(&mut station.slopes) {
-                let mixed = self
-                    .within
-                    .gradient(&mix_rows(across, whole.hessian.as_ref()));
+                let mixed = self.within.gradient(&whole.hessian.times(across));
                 *slope -= dot(&mixed, &last_step);
                 station.drifts.push(summit.information.solve(&mixed));
             }
@@ -203,7 +203,7 @@ struct Slice<'s, 'p, 'a> {
     slices: &'s Slices<'p, 'a>,
     shifts: &'s [f64],
     /// The latest place with the whole problem's derivatives there, kept to save a pass.
-    last: Mutex<Option<(Vec<f64>, Curvature)>>,
+    last: Mutex<Option<(Vec<f64>, Curvature<Symmetric>)>>,
 }
 
 impl Objective for Slice<'_, '_, '_> {
@@ -219,10 +219,14 @@ impl Objective for Slice<'_, '_, '_> {
     }
 
     fn curvature(&self, place: &[f64]) -> Curvature {
+        self.compact_curvature(place).convert()
+    }
+
+    fn compact_curvature(&self, place: &[f64]) -> Curvature<Symmetric> {
         let Slices { peak, within, .. } = self.slices;
         let whole = peak
             .problem
-            .curvature(&self.slices.point(self.shifts, place));
+            .compact_curvature(&self.slices.point(self.shifts, place));
         let own = Curvature {
             value: whole.value,
             gradient: within.gradient(&whole.gradient),

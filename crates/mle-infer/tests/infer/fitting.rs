@@ -190,6 +190,27 @@ fn every_plan_for_large_data_ends_at_the_exact_maximum() {
     }
 }
 
+/// The pilot has only the first of the dummy's rows, and so sees it run off.
+#[test]
+fn a_dummy_that_is_separated_in_the_pilot_alone_is_estimated() {
+    let by_row =
+        |value: fn(u32) -> bool| -> Vec<f64> { (0..80_000).map(value).map(f64::from).collect() };
+    let rare = by_row(|row| row == 0 || (300..309).contains(&row));
+    let (y, x) = (
+        by_row(|row| row % 3 == 0 || row % 14 == 1),
+        by_row(|row| row % 2 == 1),
+    );
+    let design = Design::intercept().column("x", &x).column("rare", &rare);
+    let likelihood = Likelihood::of(Logit)
+        .response(&y)
+        .regressors(design)
+        .build()
+        .unwrap();
+    let estimate = Estimator::new().maximize(&likelihood).unwrap();
+    let at = likelihood.evaluate(estimate.values(), mle_dist::Order::Gradient);
+    assert!(at.gradient.iter().all(|slope| slope.abs() < 1e-8));
+}
+
 #[test]
 fn a_saved_model_reloads_bit_for_bit() {
     let fit = Model::new(

@@ -203,3 +203,22 @@ fn a_covariance_too_large_to_hold_is_serialised_the_same() {
     let whole = serde_json::to_vec(&fit.summary(level).unwrap()).unwrap();
     assert!(whole == serde_json::to_vec(&fit.summary_by_rows(level).unwrap()).unwrap());
 }
+
+/// Numeric dummies take the dense way through every later step.
+#[test]
+fn tests_agree_with_those_of_numeric_dummies() {
+    let data = data();
+    let dummies: Vec<_> = (1..LEVELS)
+        .map(|level| format!("I(1*(g == {level}))"))
+        .collect();
+    let formulas = [
+        FORMULA.to_owned(),
+        format!("y ~ x + {} + z", dummies.join(" + ")),
+    ];
+    let [coded, numeric] = formulas.map(|formula| Model::new(Poisson, formula).fit(&data).unwrap());
+    for hypothesis in ["x = 2*z + 0.7", "x*z = 0.01"] {
+        let [a, b] = [&coded, &numeric].map(|fit| fit.test(hypothesis).unwrap().tests);
+        assert_eq!(a.len(), 3);
+        (a.iter().zip(&b)).for_each(|(a, b)| assert_close(a.statistic, b.statistic, 1e-7));
+    }
+}

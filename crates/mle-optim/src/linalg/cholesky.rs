@@ -130,6 +130,18 @@ impl Cholesky {
             self.dimension(),
             "the right-hand side must fit the matrix"
         );
+        let [x, apart] = self.solve_lower(right);
+        self.solve_upper(x, apart)
+    }
+
+    /// The transpose of the [`inverse_root`](Self::inverse_root) times a vector. For an information
+    /// matrix and a gradient, its length is the standard error along that gradient.
+    pub fn spread_along(&self, gradient: &[f64]) -> Vec<f64> {
+        let [x, apart] = self.solve_lower(gradient);
+        self.join(x, apart)
+    }
+
+    fn solve_lower(&self, right: &[f64]) -> [Vec<f64>; 2] {
         let [mut x, apart] = self.split(|row| right[row] * self.scale[row]);
         for (j, &solved) in apart.iter().enumerate() {
             add_multiple(&mut x, -solved, self.links.col_as_slice(j));
@@ -140,7 +152,7 @@ impl Cholesky {
             x[j] = solved;
             add_multiple(&mut x[j + 1..], -solved, &column[j + 1..]);
         }
-        self.solve_upper(x, apart)
+        [x, apart]
     }
 
     /// A vector's entries in the other rows and in those apart.

@@ -1,6 +1,6 @@
 //! Symmetric matrices that store nothing for a large diagonal block.
 
-use std::ops::Index;
+use std::ops::{Add, Index};
 
 use faer::{Mat, MatRef};
 
@@ -55,6 +55,21 @@ impl Index<(usize, usize)> for Symmetric {
             (_, Some(Place::Apart { diagonal })) if i == j => diagonal,
             _ => &0.0,
         }
+    }
+}
+
+impl Add for Symmetric {
+    type Output = Self;
+
+    /// The sum, with those rows apart that are so in both.
+    fn add(self, other: Self) -> Self {
+        let mut apart = self.split().0;
+        apart.retain(|&row| other.is_apart(row));
+        let entry = |i, j| self[(i, j)] + other[(i, j)];
+        let column = |j, cells: &mut [f64]| {
+            (cells.iter_mut().enumerate()).for_each(|(i, cell)| *cell = entry(i, j))
+        };
+        Self::from_parts(self.dimension(), &apart, |i| entry(i, i), column)
     }
 }
 
@@ -123,7 +138,7 @@ impl Symmetric {
     /// Adds to one entry. Its mirror image must be given the same by another call, and an entry
     /// between two rows that are apart is ignored.
     #[inline]
-    pub fn add(&mut self, i: usize, j: usize, value: f64) {
+    pub fn add_at(&mut self, i: usize, j: usize, value: f64) {
         match self.places.get_mut(j) {
             None => self.border[(i, j)] += value,
             Some(Place::Border { column }) => self.border[(i, *column)] += value,
@@ -140,7 +155,7 @@ impl Symmetric {
             Some(Place::Border { column }) => self.border.col_mut(*column).fill(0.0),
             Some(Place::Apart { diagonal }) => *diagonal = 0.0,
         }
-        self.add(row, row, 1.0);
+        self.add_at(row, row, 1.0);
     }
 
     /// This matrix times a number.

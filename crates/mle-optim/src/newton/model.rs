@@ -50,7 +50,7 @@ impl<'a> Model<'a> {
         } else {
             let mut matrix = self.information();
             for (i, weight) in weights.iter().enumerate() {
-                matrix.add(i, i, damping * weight);
+                matrix.add_at(i, i, damping * weight);
             }
             Cholesky::of_scaled(&matrix, 1.0)?
         };

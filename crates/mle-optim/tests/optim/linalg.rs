@@ -57,6 +57,7 @@ fn a_diagonal_block_in_the_middle_is_factorised_like_any_other() {
                 solved[i] - unit[i],
                 column[i] - root[(i, j)],
                 factor.whiten(&column)[i] - unit[i],
+                factor.spread_along(&unit)[i] - root[(j, i)],
             ];
             assert!(errors.iter().all(|error| error.abs() < 1e-12));
         }

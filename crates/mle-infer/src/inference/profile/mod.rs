@@ -11,7 +11,7 @@ use super::peak::Peak;
 use super::slices::{Slices, Station};
 use crate::names::short_name;
 use crate::progress::Task;
-use crate::vector::{length, mix_rows};
+use crate::vector::length;
 use crate::{
     Error, Estimate, Fit, InferenceError, Level, Names, NoEstimate, Status, Warning, WarningCode,
 };
@@ -224,7 +224,7 @@ fn profile(peak: &Peak<'_>, positions: &[usize], level: Level) -> Result<Profile
     let (mut intervals, mut warnings) = (Vec::new(), Vec::new());
     for (&position, [below, above]) in positions.iter().zip(sides.as_chunks::<2>().0) {
         let (estimate, name) = (values[position], short_name(parameters, position));
-        let std_error = length(&mix_rows(&peak.parameter(position), peak.root.as_ref()));
+        let std_error = length(&peak.spread_along(&peak.parameter(position)));
         let mut end = |side: &Side, which: &str| {
             let why = match side.end {
                 End::At(shift) => return Some(estimate + shift),

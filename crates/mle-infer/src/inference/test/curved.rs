@@ -38,7 +38,7 @@ pub(super) fn maximum(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, 
     let estimates: Vec<_> = involved.iter().map(|&position| values[position]).collect();
     let spreads: Vec<_> = involved
         .iter()
-        .map(|&position| mix_rows(&peak.parameter(position), peak.root.as_ref()))
+        .map(|&position| peak.spread_along(&peak.parameter(position)))
         .collect();
     // Only these directions move the parameters that are involved.
     let mut span = Orthonormal::default();
@@ -82,7 +82,7 @@ pub(super) fn maximum(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, 
         .filter_map(|branch| {
             placed
                 .maximize(
-                    &Standardised(peak),
+                    &Standardised(peak, peak.summit.information.inverse_root()),
                     span.combine(&branch.point),
                     &branch.multipliers,
                 )
@@ -92,8 +92,8 @@ pub(super) fn maximum(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, 
     // Far away the approximation may point to where the likelihood is not even defined.
     let from_peak = || {
         placed.maximize(
-            &Standardised(peak),
-            vec![0.0; peak.root.ncols()],
+            &Standardised(peak, peak.summit.information.inverse_root()),
+            vec![0.0; peak.summit.coordinates.len()],
             &no_multipliers,
         )
     };
@@ -149,12 +149,12 @@ impl Objective for Paraboloid {
     }
 }
 
-/// The log-likelihood as a function of standard scores around its peak.
-struct Standardised<'p, 'a>(&'p Peak<'a>);
+/// The log-likelihood as a function of standard scores around its peak, with their root.
+struct Standardised<'p, 'a>(&'p Peak<'a>, Mat<f64>);
 
 impl Objective for Standardised<'_, '_> {
     fn dimension(&self) -> usize {
-        self.0.root.ncols()
+        self.1.ncols()
     }
 
     fn value(&self, scores: &[f64]) -> f64 {
@@ -164,7 +164,7 @@ impl Objective for Standardised<'_, '_> {
     fn curvature(&self, scores: &[f64]) -> Curvature {
         let (at, root) = (
             self.0.problem.curvature(&self.0.away(scores)),
-            self.0.root.as_ref(),
+            self.1.as_ref(),
         );
         Curvature {
             value: at.value,

@@ -196,7 +196,7 @@ fn refit(
         score_variance(&problem.working, &problem.space.point(&top.coordinates));
     let at = problem.reduce(totals);
     let factor =
-        Cholesky::new(at.hessian.as_ref()).filter(|factor| factor.smallest_pivot() > 1e-13);
+        Cholesky::of_scaled(&at.hessian, 1.0).filter(|factor| factor.smallest_pivot() > 1e-13);
     match factor.filter(|_| top.is_interior) {
         Some(factor) => tests.add(TestKind::Lm, dot(&factor.solve(&at.gradient), &at.gradient), Some(information)),
         None if top.is_interior => tests.withhold("the Lagrange-multiplier test is", "the information is singular under the restrictions"),

@@ -9,7 +9,7 @@ use crate::estimate::problem::Problem;
 use crate::estimate::space::Linear;
 use crate::inference::peak::Peak;
 use crate::inference::slices::Slices;
-use crate::vector::{length, mix_rows};
+use crate::vector::length;
 use crate::{InferenceError, NoEstimate};
 
 /// Within this drop of the peak, a walk from it is trusted to end at the highest maximum.
@@ -45,7 +45,7 @@ pub(super) fn maximum(peak: &Peak<'_>, restrictions: &[Restriction<'_>]) -> Resu
         let values = peak.problem.parameters(&top.coordinates);
         typed.iter().all(|difference| {
             let gradient = peak.by_coordinates(&Linear::tangent(*difference, &estimates).multiples);
-            let error = length(&mix_rows(&gradient, peak.root.as_ref()));
+            let error = length(&peak.spread_along(&gradient));
             difference.at(&values).abs() <= 1e-3 * error.max(difference.at(&estimates).abs())
         })
     };
