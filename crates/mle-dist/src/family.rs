@@ -85,7 +85,7 @@ pub trait Family: Send + Sync {
         Vec::new()
     }
 
-    /// Each predictor's starting value in a model without regressors, if the usual
+    /// Each predictor's starting value in a model without regressors or offsets, if the usual
     /// [`start`](Self::start) is a poor one there. `average` gives the mean of a function of a row.
     fn start_by_moments<'g>(
         &self,

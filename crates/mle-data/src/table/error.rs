@@ -1,5 +1,6 @@
 //! Why a table cannot be made, or a column cannot be used.
 
+use mle_expr::syntax::did_you_mean;
 use serde::Serialize;
 
 use super::Place;
@@ -23,7 +24,7 @@ pub enum TableError {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its fields")]
 pub enum ColumnError {
-    #[error("the data have no column `{name}`{}", suggestion(.nearest))]
+    #[error("the data have no column `{name}`{}", did_you_mean(.nearest))]
     Unknown {
         name: String,
         nearest: Option<String>,
@@ -37,11 +38,6 @@ pub enum ColumnError {
         name: String,
         problem: Box<ColumnProblem>,
     },
-}
-
-fn suggestion(nearest: &Option<String>) -> String {
-    let suggest = |name| format!("; did you mean `{name}`?");
-    nearest.as_ref().map(suggest).unwrap_or_default()
 }
 
 /// What a reader found wrong with a column. It matters only if the column is used.

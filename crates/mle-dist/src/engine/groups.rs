@@ -2,13 +2,17 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Mutex;
 
 use faer::Mat;
 use mle_expr::InstructionSet;
 use pulp::{Simd, WithSimd};
+use rayon::prelude::*;
 
+use super::predictor::Dense;
+use super::products::{self, GROUP};
 use super::stage::Panel;
-use super::{Sample, products};
+use super::{Predictor, Sample};
 
 /// The result of [`Sample::group_sums_apart`].
 #[derive(Clone, Debug)]
@@ -51,82 +55,99 @@ impl Sample<'_> {
         for place in places.iter_mut().filter(|place| place.is_some()) {
             *place = others.next();
         }
-        InstructionSet::current().dispatch(Summing {
-            sample: self,
-            multipliers,
-            groups,
-            wanted,
-            places,
-        })
-    }
-}
-
-struct Summing<'s, 'a> {
-    sample: &'s Sample<'a>,
-    multipliers: &'s [Vec<f64>],
-    groups: &'s [u32],
-    wanted: Range<usize>,
-    /// Each parameter's row among those that are not apart.
-    places: Vec<Option<usize>>,
-}
-
-impl WithSimd for Summing<'_, '_> {
-    type Output = GroupSums;
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> GroupSums {
-        let Self {
-            sample,
-            multipliers,
-            groups,
-            wanted,
-            places,
-        } = self;
-        // Rows of other groups go to one spare group at the end.
-        let spare = wanted.len();
-        let mut others = Mat::zeros(places.iter().flatten().count(), spare);
-        let (mut apart, mut slots) = (HashMap::new(), Vec::new());
-        for (predictor, multipliers) in sample.predictors.iter().zip(multipliers) {
-            let (mut panel, width) = (Panel::new(predictor), predictor.dense.len());
-            let mut dense = vec![0.0; (spare + 1) * width];
-            for rows in (0..sample.blocks()).map(|block| sample.block(block)) {
-                slots.clear();
-                slots.extend(
-                    groups[rows.clone()]
-                        .iter()
-                        .map(|&group| group.wrapping_sub(wanted.start as u32).min(spare as u32)),
-                );
-                if slots.iter().all(|&slot| slot as usize == spare) {
-                    continue;
-                }
-                panel.load(simd, &rows);
-                products::scatter_columns(&mut dense, &slots, &multipliers[rows.clone()], &panel);
-                for (first, factor) in &predictor.coded {
-                    for (row, &slot) in rows.clone().zip(&slots) {
-                        let (slot, code) = (slot as usize, factor.codes[row] as usize);
-                        if slot == spare || code >= factor.width {
-                            continue;
-                        }
-                        let value = factor.values.as_ref().map_or(1.0, |values| values[row]);
-                        *match places[first + code] {
-                            Some(place) => &mut others[(place, slot)],
-                            None => apart.entry((slot, first + code)).or_default(),
-                        } += multipliers[row] * value;
+        let mut sums = GroupSums {
+            others: Mat::zeros(others.start, wanted.len()),
+            apart: Vec::new(),
+        };
+        let (instructions, mut levels) = (InstructionSet::current(), HashMap::new());
+        let slots = Slots { groups, wanted };
+        for (predictor, multipliers) in self.predictors.iter().zip(multipliers) {
+            // A few columns at a time keep their sums in cache, and can be shared among threads.
+            let others = Mutex::new(&mut sums.others);
+            let add_columns = |columns: &[(usize, Dense<'_>)]| {
+                let totals = instructions.dispatch(Scatter {
+                    sample: self,
+                    predictor: &predictor.with_only(columns),
+                    multipliers,
+                    slots: &slots,
+                });
+                let mut others = others.lock().expect("nothing panics under the lock");
+                for (slot, totals) in totals.chunks(columns.len()).take(slots.spare()).enumerate() {
+                    for ((parameter, _), total) in columns.iter().zip(totals) {
+                        others[(places[*parameter].expect("only levels are apart"), slot)] += total;
                     }
                 }
+            };
+            if self.is_worth_sharing() {
+                predictor.dense.par_chunks(GROUP).for_each(add_columns);
+            } else {
+                predictor.dense.chunks(GROUP).for_each(add_columns);
             }
-            for (slot, sums) in dense.chunks(width.max(1)).take(spare).enumerate() {
-                for ((parameter, _), sum) in predictor.dense.iter().zip(sums) {
-                    let place = places[*parameter].expect("only levels are apart");
-                    others[(place, slot)] += sum;
+            for (first, factor) in &predictor.coded {
+                for row in (0..self.blocks()).flat_map(|block| self.block(block)) {
+                    let (slot, code) = (slots.of(row) as usize, factor.codes[row] as usize);
+                    if slot == slots.spare() || code >= factor.width {
+                        continue;
+                    }
+                    let value = factor.values.as_ref().map_or(1.0, |values| values[row]);
+                    *match places[first + code] {
+                        Some(place) => &mut sums.others[(place, slot)],
+                        None => levels.entry((slot, first + code)).or_default(),
+                    } += multipliers[row] * value;
                 }
             }
         }
-        let entries = apart.into_iter();
-        let mut apart: Vec<_> = entries
+        let entries = levels.into_iter();
+        sums.apart = entries
             .map(|((slot, level), sum)| (slot, level, sum))
             .collect();
-        apart.sort_unstable_by_key(|&(slot, level, _)| (slot, level));
-        GroupSums { others, apart }
+        sums.apart
+            .sort_unstable_by_key(|&(slot, level, _)| (slot, level));
+        sums
+    }
+}
+
+/// Where each row's terms go: to its group's place among those wanted, or to a spare one after them.
+struct Slots<'g> {
+    groups: &'g [u32],
+    wanted: Range<usize>,
+}
+
+impl Slots<'_> {
+    fn spare(&self) -> usize {
+        self.wanted.len()
+    }
+
+    #[inline(always)]
+    fn of(&self, row: usize) -> u32 {
+        (self.groups[row].wrapping_sub(self.wanted.start as u32)).min(self.spare() as u32)
+    }
+}
+
+/// The sums of a predictor's dense columns in each slot.
+struct Scatter<'s, 'a> {
+    sample: &'s Sample<'s>,
+    predictor: &'s Predictor<'a>,
+    multipliers: &'s [f64],
+    slots: &'s Slots<'s>,
+}
+
+impl WithSimd for Scatter<'_, '_> {
+    type Output = Vec<f64>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Vec<f64> {
+        let (mut panel, spare, mut slots) =
+            (Panel::new(self.predictor), self.slots.spare(), Vec::new());
+        let mut sums = vec![0.0; (spare + 1) * panel.width()];
+        for rows in (0..self.sample.blocks()).map(|block| self.sample.block(block)) {
+            slots.clear();
+            slots.extend(rows.clone().map(|row| self.slots.of(row)));
+            if slots.iter().any(|&slot| slot as usize != spare) {
+                panel.load(simd, &rows);
+                products::scatter_columns(&mut sums, &slots, &self.multipliers[rows], &panel);
+            }
+        }
+        sums
     }
 }

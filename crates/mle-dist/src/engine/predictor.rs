@@ -122,6 +122,16 @@ impl<'a> Predictor<'a> {
                 .all(|((_, a), (_, b))| a.same_as(b))
     }
 
+    /// Some of its dense columns, and nothing else.
+    pub(super) fn with_only<'b>(&self, dense: &[(usize, Dense<'b>)]) -> Predictor<'b> {
+        Predictor {
+            equation: self.equation,
+            dense: dense.to_vec(),
+            coded: Vec::new(),
+            offset: None,
+        }
+    }
+
     /// The offset alone, with an intercept if its parameter is given.
     pub(super) fn without_slopes(&self, intercept: Option<usize>) -> Self {
         let dense = intercept

@@ -20,11 +20,16 @@ impl Sample<'_> {
     /// Runs `work`, which makes many passes over these rows, on one of the threads that share them.
     /// That spares each pass the wait for a thread to wake, and the caller's own.
     pub fn among_threads<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        if self.rows() * self.row_work(&Program::default()) < SHARED_WORK {
+        if !self.is_worth_sharing() {
             return work();
         }
         let instructions = InstructionSet::current();
         rayon::scope(|_| instructions.install(work))
+    }
+
+    /// Whether even the lightest pass over these rows gains by another thread.
+    pub(super) fn is_worth_sharing(&self) -> bool {
+        self.rows() * self.row_work(&Program::default()) >= SHARED_WORK
     }
 
     /// About the work of running `program` on a row.

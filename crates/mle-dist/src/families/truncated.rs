@@ -13,6 +13,47 @@ fn is_inside<'g>(row: &Row<'g>) -> Expr<'g> {
     left.map_or(always, |left| y.gt(left)) & right.map_or(always, |right| y.lt(right))
 }
 
+/// From this many standard deviations past a limit, the series for the hazard is exact to rounding.
+const FAR_SIGMAS: f64 = 30.0;
+
+/// The log of the normal hazard far out. Unlike the exact form, its second derivative does not cancel.
+fn log_far_hazard(gap: Expr<'_>) -> Expr<'_> {
+    const SERIES: [f64; 7] = [1.0, -2.0, 10.0, -74.0, 706.0, -8162.0, 110_410.0];
+    let (small, zero) = (1.0 / gap.square(), gap.graph().constant(0.0));
+    let excess = SERIES.iter().rfold(zero, |sum, &term| (sum + term) * small);
+    gap.ln() + excess.ln_1p()
+}
+
+/// Whether the mean is so far past a limit that the plain log-density is a small difference of two
+/// large squares, and the same with that difference taken on paper. Both leave out `-log_sigma`.
+fn far_past_a_limit<'g>(row: &Row<'g>) -> Option<(Expr<'g>, Expr<'g>)> {
+    let ([mean, log_sigma], Limits { left, right }) = (row.predictors(), Limits::of(row));
+    let (side, near) = match (left, right) {
+        (Some(left), Some(right)) => {
+            let is_below = mean.lt(left);
+            (is_below.select(1.0, -1.0), is_below.select(left, right))
+        }
+        (Some(left), None) => (row.constant(1.0), left),
+        (None, right) => (row.constant(-1.0), right?),
+    };
+    let scale = (-log_sigma).exp();
+    let [gap, depth] = [near - mean, row.response() - near].map(|length| side * length * scale);
+    let fall = |depth: Expr<'g>| depth * (gap + 0.5 * depth);
+    let (near, is_far) = (log_far_hazard(gap), gap.gt(FAR_SIGMAS));
+    let Some((left, right)) = left.zip(right) else {
+        return Some((is_far, near - fall(depth)));
+    };
+    let width = (right - left) * scale;
+    let log_beyond = near - log_far_hazard(gap + width) - fall(width);
+    let log_share = width
+        .equals(f64::INFINITY)
+        .select(0.0, log_beyond.log1mexp());
+    Some((
+        is_far & (gap * width).gt(1e-3),
+        near - fall(depth) - log_share,
+    ))
+}
+
 impl Family for Truncated {
     fn name(&self) -> &str {
         "truncated"
@@ -41,7 +82,8 @@ impl Family for Truncated {
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
         let [mean, log_sigma] = row.predictors();
         let z = (row.response() - mean) * (-log_sigma).exp();
-        z.log_dnorm() - Limits::of(row).log_inside(mean, log_sigma) - log_sigma
+        let plain = z.log_dnorm() - Limits::of(row).log_inside(mean, log_sigma);
+        far_past_a_limit(row).map_or(plain, |(is_far, far)| is_far.select(far, plain)) - log_sigma
     }
 
     fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {

@@ -1,7 +1,7 @@
 //! Families and laws against values from mpmath and SciPy.
 
 use mle_dist::law::{self, Law};
-use mle_dist::{Distribution, Graph, Role, Row, Shape, families};
+use mle_dist::{Distribution, Graph, Likelihood, Order, Role, Row, Shape, families};
 use mle_expr::{Input, evaluate};
 
 use crate::battery::expansion;
@@ -283,4 +283,42 @@ fn a_beta_that_crowds_against_one_lists_no_possibilities() {
         })
     };
     assert!(listed(&[4.0, 1.0]).is_none() && listed(&[-4.0, 1.0]).is_some());
+}
+
+/// The values are from mpmath, in 60 digits.
+#[test]
+fn a_truncated_normal_keeps_its_digits_far_past_a_limit() {
+    let inf = f64::INFINITY;
+    for ([y, mean, log_sigma, left, right], truth) in [
+        (
+            [0.5, -1e8, 9.0, 0.0, inf],
+            [-0.3408182386210166, -0.477002008589249],
+        ),
+        (
+            [0.5, -1e8, 9.0, 0.0, 1.0],
+            [-0.09484458708829882, 0.372422327121803],
+        ),
+        (
+            [0.5, 1e8, 9.0, 0.0, 1.0],
+            [-0.0948445852261872, 0.372422319941904],
+        ),
+        (
+            [-2.0, 1e8, 9.0, -inf, 1.0],
+            [-4.148313205740396, 7.13798790564951],
+        ),
+        (
+            [0.5, -31.0, 0.0, 0.0, 1.0],
+            [-12.189974906025364, 29.2520704198918],
+        ),
+    ] {
+        let likelihood = Likelihood::of(families::Truncated)
+            .response(vec![y])
+            .column(Role::Left, left)
+            .column(Role::Right, right)
+            .build()
+            .unwrap();
+        let at = likelihood.evaluate(&[mean, log_sigma], Order::Gradient);
+        let errors = [at.value - truth[0], at.gradient[1] - truth[1]];
+        assert!(errors.iter().all(|error| error.abs() < 1e-12), "{errors:?}");
+    }
 }

@@ -95,7 +95,8 @@ impl SyntaxError {
     }
 }
 
-fn did_you_mean(nearest: &Option<String>) -> String {
+/// The end of a message that suggests the [`nearest`] name, if there is one.
+pub fn did_you_mean(nearest: &Option<String>) -> String {
     match nearest {
         Some(name) => format!("; did you mean `{name}`?"),
         None => String::new(),

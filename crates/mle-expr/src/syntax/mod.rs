@@ -33,7 +33,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-pub use error::{SyntaxError, SyntaxErrorKind, nearest};
+pub use error::{SyntaxError, SyntaxErrorKind, did_you_mean, nearest};
 pub use translate::Scope;
 pub use tree::{BinaryOp, Call, Kind, Link, Node, UnaryOp};
 

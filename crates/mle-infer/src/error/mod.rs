@@ -5,6 +5,7 @@ mod inference;
 mod model;
 mod no_estimate;
 
+use mle_expr::syntax::did_you_mean;
 use std::ops::Range;
 
 use mle_data::{ColumnError, FormulaError, ReadError};
@@ -97,12 +98,4 @@ impl Error {
         }
         .into()
     }
-}
-
-/// A suggestion to append to a message.
-pub(crate) fn did_you_mean(nearest: &Option<String>) -> String {
-    nearest
-        .as_ref()
-        .map(|name| format!("; did you mean `{name}`?"))
-        .unwrap_or_default()
 }

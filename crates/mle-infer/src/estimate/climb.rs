@@ -17,6 +17,9 @@ const TOLERANCE_IN_NOISE: f64 = 1e-2;
 /// The least share of a coordinate's curvature that is not rounding error.
 const LEAST_PIVOT: f64 = 1e-14;
 
+/// The steps of slow convergence that first stop a climb on large data.
+pub(super) const PATIENCE: usize = 3;
+
 /// A strict local maximum.
 #[derive(Clone, Debug)]
 pub(crate) struct Summit {
@@ -61,8 +64,6 @@ impl Summit {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Pace {
     pub(super) damping: f64,
-    /// Whether to go straight from the start, and not by way of a pilot.
-    pub(super) is_direct: bool,
     /// After this many steps of slow convergence, the sign of an asymptote, the climb is interrupted.
     pub(super) patience: Option<usize>,
 }
@@ -72,14 +73,13 @@ impl Pace {
     pub(super) fn damped(damping: f64) -> Self {
         Self {
             damping,
-            ..Self::default().resumed()
+            patience: None,
         }
     }
 
     /// From where an earlier search ended.
     pub(super) fn resumed(self) -> Self {
         Self {
-            is_direct: true,
             patience: self.patience.map(|steps| 3 * steps),
             ..self
         }
@@ -90,6 +90,9 @@ impl Problem<'_> {
     /// The ordinary maximum that a climb from `start` reaches, certified, or the reason why there
     /// is none. A climb that runs off to a limit, as under separation, gives an error here.
     pub(crate) fn summit(&self, start: Vec<f64>) -> Result<Summit, NoEstimate> {
+        if let Some((summit, _)) = self.summit_by_pilot(&start) {
+            return Ok(summit);
+        }
         let outcome = self.climb(start, Pace::default())?;
         Summit::reached_by(&outcome, TOLERANCE)
             .filter(|_| !self.fits_exactly(&outcome))
@@ -99,34 +102,12 @@ impl Problem<'_> {
 
     /// Climbs from `start` until the decrement is within the tolerance, or the search ends otherwise.
     pub(super) fn climb(&self, start: Vec<f64>, pace: Pace) -> Result<Outcome, NoEstimate> {
-        let near = (!pace.is_direct).then(|| self.approach(&start)).flatten();
-        let Some((start, earlier)) = near else {
-            return self.newton(start, pace, TOLERANCE);
-        };
-        let mut outcome = self.newton(start, pace, self.tolerance_for_all_rows())?;
-        outcome.iterations += earlier;
-        let Some(top) = Summit::reached_by(&outcome, self.tolerance_for_all_rows()) else {
-            return Ok(outcome);
-        };
-        if !self.is_last_step_negligible(&outcome, &top) {
-            let mut last = self.newton(top.coordinates, pace, TOLERANCE)?;
-            last.iterations += outcome.iterations + 1;
-            return Ok(last);
-        }
-        // Over so short a step the quadratic is exact, so the top needs no pass of its own.
-        if let Some(at) = &mut outcome.curvature {
-            at.value = top.value;
-            at.gradient.fill(0.0);
-        }
-        Ok(Outcome {
-            point: top.coordinates,
-            value: top.value,
-            ..outcome
-        })
+        let search = Search::from(start).tolerance(TOLERANCE);
+        self.newton(search.max_iterations(self.most_iterations()), pace)
     }
 
-    /// Newton's method, until the decrement is within `tolerance`.
-    fn newton(&self, start: Vec<f64>, pace: Pace, tolerance: f64) -> Result<Outcome, NoEstimate> {
+    /// Newton's method, with its path recorded.
+    pub(super) fn newton(&self, search: Search<'_>, pace: Pace) -> Result<Outcome, NoEstimate> {
         // Near a maximum each step squares the decrement. On an asymptote it divides it by about e.
         let slow = Mutex::new((f64::NAN, 0));
         let watch = |step: &Step| {
@@ -139,11 +120,7 @@ impl Problem<'_> {
                 _ => ControlFlow::Continue(()),
             }
         };
-        let search = Search::from(start)
-            .tolerance(tolerance)
-            .max_iterations(self.most_iterations())
-            .record_path(true)
-            .watch(&watch);
+        let search = search.record_path(true).watch(&watch);
         let newton = Newton {
             initial_damping: pace.damping,
         };

@@ -149,6 +149,24 @@ impl Clusters {
         }
     }
 
+    /// As [`new`](Self::new) for keys below `limit`, which need no hashing.
+    pub(crate) fn of_codes(name: &str, keys: &[u32], limit: usize) -> Self {
+        const UNSEEN: u32 = u32::MAX;
+        let (mut seen, mut count) = (vec![UNSEEN; limit + 1], 0);
+        let codes = keys.iter().map(|&key| {
+            let code = &mut seen[limit.min(key as usize)];
+            if *code == UNSEEN {
+                (*code, count) = (count, count + 1);
+            }
+            *code
+        });
+        Self {
+            name: name.to_owned(),
+            codes: codes.collect(),
+            count: count as usize,
+        }
+    }
+
     /// What the rows are clustered by.
     pub fn name(&self) -> &str {
         &self.name

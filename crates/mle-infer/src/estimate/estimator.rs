@@ -5,7 +5,6 @@ use mle_expr::Graph;
 use mle_optim::Method;
 use serde::{Deserialize, Serialize};
 
-use super::problem::Problem;
 use super::relations::Relation;
 use super::search::{Highest, Iteration, Log, Top};
 use super::space::{Dependent, Linear, Space};
@@ -154,7 +153,7 @@ impl Estimator {
             .require(|| format!("a model with {count} parameters"))?;
         let mut covariance = self.choose_covariance(likelihood.sample(), clusters)?;
         let (constraints, fixed) = self.linear_constraints(parameters)?;
-        let problem = Problem::new(likelihood, &constraints)?;
+        let (problem, highest) = self.search(likelihood, &constraints)?;
         let relations = Relation::all(&problem, &constraints);
         let df = problem.space.free().len();
         let Highest {
@@ -166,7 +165,7 @@ impl Estimator {
                 },
             searched,
             mut warnings,
-        } = self.search(likelihood, &problem)?;
+        } = highest;
 
         let (mut values, mut status) = (
             problem.parameters(&summit.coordinates),

@@ -10,8 +10,6 @@ use super::plan::Plan;
 use super::problem::Problem;
 use crate::{Estimate, Estimator};
 
-/// Below this many rows, a null model that may have several maxima gets a search for them.
-const SEARCHED_ROWS: usize = 16_384;
 /// From this many rows on, a start from the moments is near the highest.
 const STEADY_MOMENTS: usize = 4096;
 
@@ -36,7 +34,7 @@ impl Estimate {
         // Newton's method alone can stop at a stationary point, as at a correlation of zero.
         let has_looks = null.equations().iter().any(|own| !own.looks.is_empty());
         let search = || has_looks.then(|| Estimator::new().maximize(&null).ok()?.loglik())?;
-        let searches_first = rows < SEARCHED_ROWS && by_moments.is_none();
+        let searches_first = by_moments.is_none();
         if searches_first && let Some(loglik) = search() {
             return Some(loglik);
         }
@@ -88,6 +86,9 @@ impl Estimate {
 
 fn start_by_moments(null: &Likelihood<'_>) -> Option<Vec<f64>> {
     let (graph, sample) = (Graph::new(), null.sample());
+    if (0..sample.predictors()).any(|predictor| sample.offset_of(predictor).is_some()) {
+        return None;
+    }
     let average = |value| {
         let [sum, count] = sample.sum_each([value, graph.constant(1.0)], &[]);
         sum / count

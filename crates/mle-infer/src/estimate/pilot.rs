@@ -1,13 +1,23 @@
 //! Large data: most of the work is done on a pilot, which is one in every so many blocks of rows.
+//!
+//! A pilot may lack the few rows that matter most. So it can only save time on the way to an
+//! ordinary maximum: on any other outcome the caller starts again from all the rows.
 
 use mle_expr::Graph;
 use mle_optim::linalg::{Cholesky, dot};
-use mle_optim::{Bfgs, Newton, Objective, Optimizer, Search};
+use mle_optim::{Bfgs, Newton, Objective, Optimizer, Search, Step};
 
-use super::climb::{Summit, TOLERANCE};
+use super::climb::{PATIENCE, Pace, Summit, TOLERANCE};
 use super::compact::Outcome;
 use super::plan::{Plan, TOLERANCE_FOR_EACH_ROW};
 use super::problem::Problem;
+
+/// More Newton steps over all the rows than this show that the pilot was no guide.
+const MOST_STEPS: usize = 8;
+/// A smaller pivot shows that the pilot's basis does not suit the other rows.
+const LEAST_PIVOT: f64 = 1e-8;
+/// A predictor this many of the pilot's standard deviations from its mean is unlike any there.
+const FAR_OUT: f64 = 10.0;
 
 impl Problem<'_> {
     /// The same problem over the rows from which the basis and the starting values come.
@@ -18,11 +28,65 @@ impl Problem<'_> {
         }
     }
 
+    /// The maximum, with Newton's steps over all the rows, if a pilot leads to a plainly ordinary one.
+    pub(super) fn summit_by_pilot(&self, start: &[f64]) -> Option<(Summit, Vec<Step>)> {
+        let (near, mut iterations) = self.approach(start)?;
+        let mut newton = |start, tolerance| {
+            let search = Search::from(start).tolerance(tolerance);
+            let pace = Pace {
+                damping: 0.0,
+                patience: Some(PATIENCE),
+            };
+            let outcome = self.newton(search.max_iterations(MOST_STEPS), pace).ok()?;
+            iterations += outcome.iterations;
+            Some((Summit::reached_by(&outcome, tolerance)?, outcome))
+        };
+        let (mut summit, mut outcome) = newton(near, self.tolerance_for_all_rows())?;
+        if !self.is_last_step_negligible(&outcome, &summit) {
+            (summit, outcome) = newton(summit.coordinates, TOLERANCE)?;
+            iterations += 1;
+        }
+        let is_plain = summit.information.smallest_pivot() > LEAST_PIVOT
+            && !self.fits_exactly(&outcome)
+            && self.looks_ordinary(&summit)
+            && !(self.may_mislead() && self.has_rows_unlike_the_pilot(&summit));
+        is_plain.then_some((
+            Summit {
+                iterations,
+                ..summit
+            },
+            outcome.path,
+        ))
+    }
+
+    /// Whether a start that suits only some rows could end at a lower maximum, or on a plateau.
+    fn may_mislead(&self) -> bool {
+        let equations = self.working.equations();
+        self.has_hills() || equations.iter().any(|own| own.boundary.is_some())
+    }
+
+    /// Whether some row's predictor is far outside the range of the pilot's.
+    fn has_rows_unlike_the_pilot(&self, summit: &Summit) -> bool {
+        let (sample, graph) = (self.working.sample(), Graph::new());
+        let (pilot, row) = (sample.thinned(self.pilot_stride), sample.row(&graph));
+        let at = self.space.point(&summit.coordinates);
+        let has_slopes = |&(index, _): &(usize, _)| {
+            sample.parameters_of(index).len() > usize::from(sample.intercept_of(index).is_some())
+        };
+        let predictors = row.all_predictors().iter().enumerate().filter(has_slopes);
+        let far_out = predictors.map(|(_, &predictor)| {
+            let [sum, count] = pilot.sum_each([predictor, graph.constant(1.0)], &at);
+            let square = (predictor - sum / count).square();
+            square.gt(FAR_OUT * FAR_OUT * pilot.sum(square, &at) / count)
+        });
+        sample.sum(graph.sum(far_out), &at) != 0.0
+    }
+
     /// A point at or near the top for a fraction of the cost, and the steps taken.
     ///
     /// The pilot gives a start and a Hessian that is good to a few per cent. With these, each cheap
     /// gradient pass over all rows gains about two digits, until one exact Hessian or two are enough.
-    pub(super) fn approach(&self, start: &[f64]) -> Option<(Vec<f64>, usize)> {
+    fn approach(&self, start: &[f64]) -> Option<(Vec<f64>, usize)> {
         let (sample, mut point, mut hessian) = (self.working.sample(), start.to_vec(), None);
         // A pilot's own sampling error is a unit of decrement for each parameter.
         let mut rough = 0.2 * self.dimension() as f64;
@@ -88,7 +152,7 @@ impl Problem<'_> {
     }
 
     /// The decrement that is small enough if the last step moves the rows about equally.
-    pub(super) fn tolerance_for_all_rows(&self) -> f64 {
+    fn tolerance_for_all_rows(&self) -> f64 {
         TOLERANCE_FOR_EACH_ROW * self.working.sample().rows() as f64
     }
 
@@ -96,7 +160,7 @@ impl Problem<'_> {
     ///
     /// It changes with each row's share of the decrement, so the tolerance is for one row, and a
     /// step may use it once for each row that it moves. The pilot tells how many those are.
-    pub(super) fn is_last_step_negligible(&self, outcome: &Outcome, top: &Summit) -> bool {
+    fn is_last_step_negligible(&self, outcome: &Outcome, top: &Summit) -> bool {
         let step: Vec<_> = top
             .coordinates
             .iter()

@@ -34,16 +34,38 @@ pub(crate) struct Problem<'a> {
 impl<'a> Problem<'a> {
     /// The problem of maximising a likelihood under `constraints` on the user's parameters.
     pub(crate) fn new(likelihood: &Likelihood<'a>, constraints: &[Linear]) -> Result<Self, Error> {
-        let (sample, count) = (likelihood.sample(), likelihood.parameters().len());
+        let sample = likelihood.sample();
         // Full rank in some rows proves it in all, so most large data never pay for a whole pass.
         let of_pilot = |stride| {
             Basis::of(&likelihood.over(sample.thinned(stride))).map(|basis| (basis, stride))
         };
         let pilot = Plan::of(sample).first_stride().map(of_pilot).transpose()?;
-        let (basis, pilot_stride) = match pilot.filter(|(basis, _)| basis.holds_in(sample)) {
-            Some(pilot) => pilot,
-            None => (Basis::of(likelihood)?, 1),
-        };
+        match pilot.filter(|(basis, _)| basis.holds_in(sample)) {
+            Some((basis, stride)) => Ok(Self::in_basis(likelihood, constraints, basis, stride)),
+            None => Self::without_pilot(likelihood, constraints),
+        }
+    }
+
+    /// As [`new`](Self::new), with the basis and the starting values from all the rows.
+    pub(crate) fn without_pilot(
+        likelihood: &Likelihood<'a>,
+        constraints: &[Linear],
+    ) -> Result<Self, Error> {
+        Ok(Self::in_basis(
+            likelihood,
+            constraints,
+            Basis::of(likelihood)?,
+            1,
+        ))
+    }
+
+    fn in_basis(
+        likelihood: &Likelihood<'a>,
+        constraints: &[Linear],
+        basis: Basis,
+        pilot_stride: usize,
+    ) -> Self {
+        let count = likelihood.parameters().len();
         let working = basis.rebase(likelihood);
         let mut problem = Self {
             working,
@@ -69,7 +91,7 @@ impl<'a> Problem<'a> {
                 .space
                 .restrict(Linear::fixing(index, 0.0, count), |_| 1.0);
         }
-        Ok(problem)
+        problem
     }
 
     /// Adds a restriction on the user's parameters, which takes away one coordinate.
@@ -189,7 +211,8 @@ impl Estimate {
     /// are `problem.coordinates(self.values())`. It is the limiting problem if the estimate is a
     /// limit, whether or not the likelihood is the [limiting](Self::limiting) one already.
     pub(crate) fn problem<'a>(&self, likelihood: &Likelihood<'a>) -> Result<Problem<'a>, Error> {
-        let problem = Problem::new(&self.limiting(likelihood), &self.constraints)?;
+        // Refits start close to their goal, so a pilot would only lead them away.
+        let problem = Problem::without_pilot(&self.limiting(likelihood), &self.constraints)?;
         Ok(match self.limit_for(likelihood.sample()) {
             Some(limit) => limit.pinned(problem),
             None => problem,

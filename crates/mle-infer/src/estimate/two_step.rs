@@ -181,7 +181,7 @@ impl Estimator {
             return Err(NoEstimate::NoFirstStep { term }.into());
         }
 
-        let mut problem = Problem::new(likelihood, &[])?;
+        let mut problem = Problem::without_pilot(likelihood, &[])?;
         problem.working = problem.working.with_family(Scores);
         let mut at = problem.space.point(&problem.coordinates(&estimate.values));
         second_step(&problem, &mut at, variance)?;

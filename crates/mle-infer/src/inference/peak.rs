@@ -70,11 +70,7 @@ impl Estimate {
             return Err(InferenceError::NoLikelihood(caveat).into());
         }
         self.check_is_of(likelihood)?;
-        // Refits start close to their goal, so a pilot would only lead them away.
-        let problem = Problem {
-            pilot_stride: 1,
-            ..self.problem(likelihood)?
-        };
+        let problem = self.problem(likelihood)?;
         let summit = problem.summit(problem.coordinates(self.values()))?;
         Ok(Peak::new(problem, summit))
     }

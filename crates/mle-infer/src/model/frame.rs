@@ -304,6 +304,6 @@ fn clusters(table: &Table, name: &str) -> Result<Clusters, Error> {
         Values::Numbers(keys) | Values::Logical(keys) => {
             Clusters::new(name, keys.iter().map(|key| (key + 0.0).to_bits()))
         }
-        Values::Text(factor) => Clusters::new(name, factor.codes.iter()),
+        Values::Text(factor) => Clusters::of_codes(name, &factor.codes, factor.levels.len()),
     })
 }

@@ -1,7 +1,9 @@
 //! Boundaries, several maxima, and likelihoods that give no estimate.
 
 use mle_dist::stream;
-use mle_infer::{Course, Error, Fit, Model, NoEstimate, Omission, Status, Table, WarningCode};
+use mle_infer::{
+    Course, Error, Fit, Model, NoEstimate, Omission, Role, Status, Table, WarningCode,
+};
 use rand::RngExt;
 use rand_distr::{Gumbel, StandardNormal};
 
@@ -249,5 +251,52 @@ fn a_custom_likelihood_finds_its_own_start() {
         raw.fit(&data).unwrap().values()[2],
         (0.5 * plain.values()[2]).exp(),
         1e-9,
+    );
+}
+
+#[test]
+fn a_scale_as_large_as_the_stand_in_for_infinity_is_no_separation() {
+    let censored = data(|x, _, error| (0.5 + x + error).max(0.0));
+    let model = || named("tobit", "y ~ x").with(Role::Left, 0.0);
+    let truth = model().fit(&censored).unwrap().loglik().unwrap();
+    for log_sigma in [80, 160, 250] {
+        let start = format!("[log_sigma](Intercept) = {log_sigma}");
+        match model().estimated(|how| how.start(start)).fit(&censored) {
+            Ok(fit) => assert_close(fit.loglik().unwrap(), truth, 1e-10),
+            Err(error) => assert!(matches!(error, Error::NoEstimate(_))),
+        }
+    }
+}
+
+/// Data more skewed than an exponential have their supremum at that limit, and no maximum.
+#[test]
+fn rounding_gives_a_truncated_normal_no_false_top() {
+    for seed in 0..12 {
+        let mut random = stream(seed, 0);
+        let y = (0..3000).map(|_| (0.95 * random.sample::<f64, _>(StandardNormal)).exp());
+        let model = named("truncated", "y ~ 1").with(Role::Left, 0.0);
+        why_not(model, &table([("y", y.collect())]));
+    }
+}
+
+/// Three zeros lie at one end of `z`. Making them certain beats every finite estimate.
+#[test]
+fn a_run_of_zeros_at_the_end_of_a_column_is_found() {
+    let mut random = stream(5, 0);
+    let z: Vec<f64> = (0..400).map(f64::from).collect();
+    let count = |&z: &f64| match z {
+        ..3.0 => 0.0,
+        _ if z % 45.0 == 0.0 => 0.0,
+        _ => random.sample(rand_distr::Poisson::new(2.5).unwrap()),
+    };
+    let mut y: Vec<_> = z.iter().map(count).collect();
+    y[3] = 2.0;
+    let data = table([("y", y), ("z", z)]);
+    let rest = named("poisson", "y ~ 1").only_where("z >= 3").fit(&data);
+    let fit = named("zip", "y ~ 1 | z").fit(&data).unwrap();
+    assert_close(
+        fit.loglik().unwrap(),
+        rest.unwrap().loglik().unwrap(),
+        1e-10,
     );
 }

@@ -14,6 +14,7 @@ mod messages;
 mod mprobit;
 mod null;
 mod output;
+mod pilot;
 mod profiling;
 mod saved;
 mod separation;

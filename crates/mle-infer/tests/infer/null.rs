@@ -34,19 +34,30 @@ fn a_poisson_null_has_its_closed_form_whether_or_not_the_counts_can_be_tallied()
 /// A correlation of zero is a stationary point of this null model, but not its maximum.
 #[test]
 fn a_large_selection_model_has_the_null_that_many_starts_find() {
-    for (seed, rho) in [(1, 0.6), (2, -0.6), (3, 0.8)] {
+    for (seed, rho, offset) in [
+        (1, 0.6, ""),
+        (2, -0.6, ""),
+        (3, 0.8, ""),
+        (4, -0.7, " + offset(o)"),
+    ] {
         let mut random = stream(seed, 0);
         let mut normal =
             || -> Vec<f64> { (0..20_000).map(|_| random.sample(StandardNormal)).collect() };
         let (x, w, e, other) = (normal(), normal(), normal(), normal());
-        let y = x.iter().zip(&e).map(|(x, e)| 0.3 * x + e).collect();
+        let skewed = |z: &f64| if offset.is_empty() { 0.0 } else { z * z };
+        let o: Vec<_> = normal().iter().map(skewed).collect();
+        let y = (0..x.len())
+            .map(|row| 0.3 * x[row] + o[row] + e[row])
+            .collect();
         let seen = |row: usize| 0.3 + 0.5 * w[row] + rho * e[row] + 0.7 * other[row] > 0.0;
         let s = (0..x.len()).map(|row| f64::from(seen(row))).collect();
-        let data = table([("y", y), ("s", s), ("x", x), ("w", w)]);
-        let fit = Model::new(Heckman, "y ~ x").selection("s ~ w").fit(&data);
+        let data = table([("y", y), ("s", s), ("x", x), ("w", w), ("o", o)]);
+        let fit = Model::new(Heckman, format!("y ~ x{offset}"))
+            .selection("s ~ w")
+            .fit(&data);
         let from = |start: f64| {
             let start = format!("[atanh_rho](Intercept) = {start}");
-            let null = Model::new(Heckman, "y ~ 1").selection("s ~ 1");
+            let null = Model::new(Heckman, format!("y ~ 1{offset}")).selection("s ~ 1");
             null.estimated(|how| how.start(start))
                 .fit(&data)
                 .ok()?

@@ -22,7 +22,7 @@ mod result;
 use std::collections::{HashMap, HashSet};
 
 use mle_dist::INTERCEPT;
-use mle_expr::syntax::nearest;
+use mle_expr::syntax::{did_you_mean, nearest};
 use mle_infer::{Fit, Level, Warning};
 
 use crate::Error;
@@ -38,7 +38,7 @@ pub use result::{Block, BlockKind, Entry, ModelSummary, SideBySide, Term};
 pub enum TableError {
     #[error(
         "{option} names `{name}`, which is no variable, term or equation of these models{}",
-        nearest.as_ref().map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+        did_you_mean(nearest)
     )]
     UnknownName {
         option: &'static str,

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Limit;
 use super::margins::Margins;
 use super::moves::{Moves, Patterns};
+use crate::estimate::problem::Problem;
 use crate::estimate::scatter;
 use crate::vector::combination;
 
@@ -92,6 +93,25 @@ impl Limit {
             }
         }
         offsets
+    }
+
+    /// Whether the stand-ins act as infinity at a point of the limiting problem. They do not if a
+    /// scale has grown to match them.
+    pub(in crate::estimate) fn is_reached(
+        &self,
+        problem: &Problem<'_>,
+        coordinates: &[f64],
+    ) -> bool {
+        let (sample, graph) = (problem.working.sample(), Graph::new());
+        let (row, family) = (sample.row(&graph), problem.working.family());
+        let mut further = row.all_predictors().to_vec();
+        for (predictor, reach) in further.iter_mut().zip(&self.reaches) {
+            if *reach == Reach::Alone {
+                *predictor = reach.further(*predictor);
+            }
+        }
+        let change = family.log_density(&row.with_predictors(&further)) - family.log_density(&row);
+        sample.sum(change.abs(), &problem.space.point(coordinates)) < 1e-6
     }
 
     /// The first of these rows whose limit depends on which of the directions is taken.

@@ -5,7 +5,7 @@ use mle_optim::{Objective, Stop};
 
 use super::trace::Log;
 use crate::NoEstimate;
-use crate::estimate::climb::{Pace, Summit, TOLERANCE};
+use crate::estimate::climb::{PATIENCE, Pace, Summit, TOLERANCE};
 use crate::estimate::compact::Outcome;
 use crate::estimate::limit::{Base, Boundaries, Found, Limit, boundaries};
 use crate::estimate::problem::Problem;
@@ -14,8 +14,6 @@ use crate::estimate::problem::Problem;
 const MOST_ROUNDS: usize = 40;
 /// From this many rows on, a climb is stopped as soon as it looks like an asymptote.
 const MANY_ROWS: usize = 20_000;
-/// The steps of slow convergence that first stop such a climb.
-const PATIENCE: usize = 3;
 /// Where to look for higher ground on the way back from a boundary, in units of the predictor.
 const WAY_BACK: [f64; 12] = [
     30.0, 24.0, 19.0, 15.0, 12.0, 9.0, 7.0, 5.0, 3.0, 1.0, -4.0, -40.0,
@@ -47,6 +45,7 @@ impl Top<'_> {
 }
 
 /// A climb in progress.
+#[derive(Clone)]
 struct Stage<'a> {
     problem: Problem<'a>,
     limit: Option<Limit>,
@@ -100,10 +99,19 @@ impl<'a> Base<'_, 'a> {
             point: start,
             iterations: 0,
         };
-        // Large data go without a pilot when a column is rare, and rare columns often separate.
+        // Large data come here when a pilot is no guide, as with rare columns, which often separate.
         let screens = self.is_large() && self.problem.pilot_stride == 1 && self.may_have_limit();
         let screened = screens.then(|| stage.enter(self.limit_of_columns()));
-        self.ascend_from(screened.flatten().unwrap_or(stage), pace, log)
+        let top = self.ascend_from(screened.flatten().unwrap_or(stage), pace, log)?;
+        match &top.limit {
+            Some(limit) if !limit.is_reached(&top.problem, &top.summit.coordinates) => Err(Miss {
+                why: NoEstimate::NotConverged {
+                    iterations: top.summit.iterations,
+                },
+                value: top.summit.value,
+            }),
+            _ => Ok(top),
+        }
     }
 
     fn is_large(&self) -> bool {
@@ -139,7 +147,18 @@ impl<'a> Base<'_, 'a> {
             if self.may_have_limit() {
                 let separated = self.limit_beyond(&stage.problem, &stage.point, Boundaries::Kept);
                 if let Some(next) = stage.enter(separated) {
-                    stage = next;
+                    // A wild step can leave rows at a boundary that is not where they belong.
+                    match self
+                        .is_at_boundary(&next)
+                        .then(|| self.weigh(&stage, next.clone(), &outcome, first, log))
+                        .flatten()
+                    {
+                        Some(Trial::Highest(top)) => return Ok(*top),
+                        Some(Trial::Overshot(point)) => {
+                            (stage.point, pace) = (point, pace.resumed())
+                        }
+                        None => stage = next,
+                    }
                     continue;
                 }
                 match self.try_boundary(&stage, &outcome, first, log) {
@@ -197,7 +216,6 @@ impl<'a> Base<'_, 'a> {
             add_multiple(&mut next.coordinates, -1.0, &outcome.point);
             problem.space.direction(&next.coordinates)
         });
-        let noise = 1e-9 + 1e-13 * outcome.value.abs();
         let approached = step.as_deref().map(Boundaries::Approached);
         let mut choices = [Boundaries::Reached].into_iter().chain(approached);
         choices.find_map(|allowed| {
@@ -207,29 +225,52 @@ impl<'a> Base<'_, 'a> {
             if is_early && next.dimension_of_limit() > stage.dimension_of_limit() + 1 {
                 return None;
             }
-            let top = self.ascend_from(next, pace, log).ok()?;
-            let way_back = WAY_BACK.map(|distance| {
-                let values = top.values_at(distance);
-                let point = problem.coordinates(&match &stage.limit {
-                    Some(limit) => limit.settle(values),
-                    None => values,
-                });
-                (problem.value(&point), point)
-            });
-            // If the way back is level too, the data say nothing about the parameter.
-            let is_level = |(value, _): &(f64, _)| (value - top.summit.value).abs() < noise;
-            if way_back.iter().all(is_level) {
-                return None;
-            }
-            let higher = way_back
-                .into_iter()
-                .filter(|(value, _)| *value > top.summit.value.max(outcome.value) + noise)
-                .max_by(|a, b| a.0.total_cmp(&b.0));
-            match higher {
-                Some((_, point)) => Some(Trial::Overshot(point)),
-                None => (top.summit.value >= outcome.value - noise)
-                    .then(|| Trial::Highest(Box::new(top))),
-            }
+            self.weigh(stage, next, outcome, pace, log)
         })
+    }
+
+    /// Whether a stage's limit takes along any parameter of an equation that has a boundary.
+    fn is_at_boundary(&self, stage: &Stage<'_>) -> bool {
+        let (sample, boundaries) = (self.likelihood.sample(), boundaries(self.likelihood));
+        let bounded = (0..boundaries.len()).filter(|&predictor| boundaries[predictor].is_some());
+        let mut parameters = bounded.flat_map(|predictor| sample.parameters_of(predictor));
+        (stage.limit.as_ref())
+            .is_some_and(|limit| parameters.any(|own| limit.runoffs[own].is_some()))
+    }
+
+    /// Fits the `next` limit, and compares it with the climb so far and with the way back to that.
+    fn weigh(
+        &self,
+        stage: &Stage<'a>,
+        next: Stage<'a>,
+        outcome: &Outcome,
+        pace: Pace,
+        log: &Log,
+    ) -> Option<Trial<'a>> {
+        let (problem, noise) = (&stage.problem, 1e-9 + 1e-13 * outcome.value.abs());
+        let top = self.ascend_from(next, pace, log).ok()?;
+        let way_back = WAY_BACK.map(|distance| {
+            let values = top.values_at(distance);
+            let point = problem.coordinates(&match &stage.limit {
+                Some(limit) => limit.settle(values),
+                None => values,
+            });
+            (problem.value(&point), point)
+        });
+        // If the way back is level too, the data say nothing about the parameter.
+        let is_level = |(value, _): &(f64, _)| (value - top.summit.value).abs() < noise;
+        if way_back.iter().all(is_level) {
+            return None;
+        }
+        let higher = way_back
+            .into_iter()
+            .filter(|(value, _)| *value > top.summit.value.max(outcome.value) + noise)
+            .max_by(|a, b| a.0.total_cmp(&b.0));
+        match higher {
+            Some((_, point)) => Some(Trial::Overshot(point)),
+            None => {
+                (top.summit.value >= outcome.value - noise).then(|| Trial::Highest(Box::new(top)))
+            }
+        }
     }
 }

@@ -20,11 +20,9 @@ const SHARP: f64 = 0.15;
 const SAME_HEIGHT: f64 = 0.01;
 /// The decrement of a climb on thousands of rows that is within a few standard errors of its end.
 const NEARLY_OVER: f64 = 16.0;
-/// The most columns of an equation whose two ends are looked at.
-const MOST_TILTED: usize = 4;
 
 /// Working parameters, each with the value at which to hold it.
-type Hold = Vec<(usize, f64)>;
+pub(super) type Hold = Vec<(usize, f64)>;
 
 impl Problem<'_> {
     /// A quick climb to near the top.
@@ -71,15 +69,20 @@ impl Problem<'_> {
                 let unit: Vec<_> = (0..start.len()).map(|i| f64::from(i == watched)).collect();
                 top.summit.information.solve(&unit)[watched]
             };
-            if sample.rows() < 4 * FEWEST_ROWS {
+            if sample.rows() < 4 * FEWEST_ROWS || best.is_none() {
                 let mut holds: Vec<_> = levels
                     .iter()
                     .map(|&level| self.level(predictor, level))
                     .collect();
-                if let Some(boundary) = equation.boundary
-                    && ordinary.is_none_or(|top| variance(top) > 1.0)
-                {
-                    holds.extend(self.tilts(predictor, boundary.sign));
+                if let Some(boundary) = equation.boundary {
+                    let near = best.map(|top| self.coordinates(&top.values_at(20.0)));
+                    let at = self.space.point(near.as_deref().unwrap_or(start));
+                    holds.extend(self.tilts(
+                        predictor,
+                        boundary.sign,
+                        &at,
+                        ordinary.map_or(f64::INFINITY, variance),
+                    ));
                 }
                 for hold in holds {
                     let held = self.held_at(&hold, start, 1.0);
@@ -145,34 +148,6 @@ impl Problem<'_> {
         own.iter()
             .map(|&parameter| (parameter, value(parameter)))
             .collect()
-    }
-
-    /// The ways to put a predictor near its boundary in all rows but those at one end of a column.
-    /// Where most rows belong at the boundary, those few can make a maximum of their own.
-    fn tilts(&self, predictor: usize, sign: f64) -> Vec<Hold> {
-        let (sample, gram) = (self.working.sample(), &self.basis.gram);
-        let Some(ones) = sample.intercept_of(predictor) else {
-            return Vec::new();
-        };
-        let own = sample.parameters_of(predictor);
-        let tilt = |(column, steepness): (usize, f64)| {
-            let [mean, square] =
-                [ones, column].map(|other| gram[(other, column)] / gram[(ones, ones)]);
-            let slope = steepness / (square - mean * mean).sqrt();
-            let value = |parameter| match parameter {
-                _ if parameter == ones => 2.5 * sign * steepness.abs() - slope * mean,
-                _ => slope * f64::from(parameter == column),
-            };
-            let hold = own.iter().map(|&parameter| (parameter, value(parameter)));
-            slope.is_finite().then(|| hold.collect())
-        };
-        let columns = own
-            .iter()
-            .filter(|&&column| column != ones)
-            .take(MOST_TILTED);
-        let tilts =
-            columns.flat_map(|&column| [-8.0, -2.0, 2.0, 8.0].map(|steepness| (column, steepness)));
-        tilts.filter_map(tilt).collect()
     }
 
     /// Roughly the best coordinates at which some working parameters have given values.

@@ -4,6 +4,7 @@ mod ascent;
 mod elsewhere;
 mod method;
 mod scout;
+mod tilt;
 mod trace;
 
 use mle_dist::{DEFAULT_SEED, Likelihood};
@@ -17,6 +18,7 @@ pub(crate) use self::trace::Log;
 use super::climb::Pace;
 use super::limit::Base;
 use super::problem::Problem;
+use super::space::Linear;
 use crate::progress::Task;
 use crate::{Error, Estimator, ModelError, Names, NoEstimate, Warning, WarningCode};
 
@@ -49,22 +51,43 @@ struct Survey<'e, 'p, 'a> {
 }
 
 impl Estimator {
-    /// The highest maximum of a likelihood, given as its problem too.
+    /// The problem of maximising a likelihood under `constraints`, and its highest maximum.
     pub(crate) fn search<'a>(
         &self,
         likelihood: &Likelihood<'a>,
-        problem: &Problem<'a>,
-    ) -> Result<Highest<'a>, Error> {
-        let starts = self.starts.unwrap_or(1);
-        if !(1..=MOST_STARTS).contains(&starts) {
+        constraints: &[Linear],
+    ) -> Result<(Problem<'a>, Highest<'a>), Error> {
+        if !(1..=MOST_STARTS).contains(&self.starts.unwrap_or(1)) {
             return Err(ModelError::Conflict("--starts must be from 1 to 100000").into());
         }
+        // A start or a method that was asked for must not be traded for a pilot's maximum.
+        let mut problem = if self.optimizer == Method::Newton && self.start.is_none() && !self.firth
+        {
+            Problem::new(likelihood, constraints)?
+        } else {
+            Problem::without_pilot(likelihood, constraints)?
+        };
+        loop {
+            match self.search_in(likelihood, &problem)? {
+                Some(highest) => return Ok((problem, highest)),
+                None => problem = Problem::without_pilot(likelihood, constraints)?,
+            }
+        }
+    }
+
+    /// None if the problem has a pilot that is no guide.
+    fn search_in<'a>(
+        &self,
+        likelihood: &Likelihood<'a>,
+        problem: &Problem<'a>,
+    ) -> Result<Option<Highest<'a>>, Error> {
+        let starts = self.starts.unwrap_or(1);
         let given = self.given_start(problem)?;
         if !problem.working.constant().is_finite() {
             return Err(NoEstimate::BadStart.into());
         }
         if self.firth {
-            return self.penalised(problem, given);
+            return self.penalised(problem, given).map(Some);
         }
         let mut survey = Survey {
             settings: self,
@@ -82,7 +105,11 @@ impl Estimator {
         if scouted {
             start = problem.scout().unwrap_or(start);
         }
-        survey.climb(start.clone(), &self.log)?;
+        if problem.pilot_stride == 1 {
+            survey.climb(start.clone(), &self.log)?;
+        } else if !survey.climb_by_pilot(&start) {
+            return Ok(None);
+        }
         if survey.tops.is_empty()
             && unguided
             && !scouted
@@ -103,7 +130,7 @@ impl Estimator {
                 task.advance(1);
             }
         }
-        Ok(survey.conclude(from_first_start)?)
+        Ok(Some(survey.conclude(from_first_start)?))
     }
 
     /// The maximum with Firth's penalty, which is always finite and has a search of its own.
@@ -153,19 +180,12 @@ impl<'a> Survey<'_, '_, 'a> {
         let seed = self.seed().wrapping_add(self.climbs);
         self.climbs += 1;
         if method == Method::Newton || problem.dimension() == 0 {
-            // A start that was asked for must not be traded for a pilot's maximum.
-            let is_chosen = self.climbs > 1 || self.settings.start.is_some() && problem.has_hills();
-            let pace = if is_chosen {
-                Pace::default().resumed()
-            } else {
-                Pace::default()
-            };
-            self.record(self.base.ascend(start, pace, log), None);
+            self.record(self.base.ascend(start, Pace::default(), log), None);
             return Ok(());
         }
         match problem.search_by(method, start, seed, log) {
             Ok((end, searched)) => {
-                let polished = self.base.ascend(end, Pace::default().resumed(), log);
+                let polished = self.base.ascend(end, Pace::default(), log);
                 self.record(polished, Some(searched));
             }
             Err(Error::NoEstimate(why)) => {
@@ -175,6 +195,23 @@ impl<'a> Survey<'_, '_, 'a> {
             Err(refusal) => return Err(refusal),
         }
         Ok(())
+    }
+
+    /// Makes the first climb by way of the pilot, and says whether that found a maximum.
+    fn climb_by_pilot(&mut self, start: &[f64]) -> bool {
+        let problem = self.base.problem;
+        let Some((summit, path)) = problem.summit_by_pilot(start) else {
+            return false;
+        };
+        self.settings.log.newton(problem, &path);
+        self.climbs += 1;
+        let top = Top {
+            problem: problem.clone(),
+            summit,
+            limit: None,
+        };
+        self.record(Ok(top), None);
+        true
     }
 
     fn record(&mut self, result: Result<Top<'a>, Miss>, mut searched: Option<Searched>) {
@@ -236,8 +273,10 @@ impl<'a> Survey<'_, '_, 'a> {
             starts.extend(others.filter_map(|other| problem.new_ground(other, &mut known)));
         }
         for other in starts {
-            let pace = Pace::default().resumed();
-            self.record(self.base.ascend(other, pace, &Log::default()), None);
+            self.record(
+                self.base.ascend(other, Pace::default(), &Log::default()),
+                None,
+            );
         }
     }
 
@@ -301,7 +340,7 @@ impl<'a> Survey<'_, '_, 'a> {
 
 impl Problem<'_> {
     /// Whether the family may have several maxima.
-    fn has_hills(&self) -> bool {
+    pub(super) fn has_hills(&self) -> bool {
         let equations = self.working.equations();
         self.lacks_start() || equations.iter().any(|equation| !equation.looks.is_empty())
     }

@@ -7,6 +7,7 @@ mod budget;
 mod replay;
 mod survey;
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -43,28 +44,33 @@ impl Model {
         let Some(memory) = memory.or_else(|| Memory::free_if_short_for(path)) else {
             return Ok(Rows::Loaded(options.read(path, &wanted)?));
         };
+        // The file's table, unless it has more than about this many rows; then its first rows.
+        let read = |rows| -> Result<Result<Table, Table>, Error> {
+            let mut batches = options.batches(path, &wanted, rows)?;
+            let first = batches.next().expect("a file has at least one batch")?;
+            let mut rest = batches.of_rows(1);
+            let more = rest.find(|rest| !rest.as_ref().is_ok_and(|rest| rest.rows() == 0));
+            Ok(match more.transpose()? {
+                None => Ok(first),
+                Some(_) => Err(first),
+            })
+        };
         let columns = match &wanted {
-            Wanted::Named(names) => names.iter().collect::<std::collections::HashSet<_>>().len(),
-            Wanted::All if path.is_file() => options
-                .batches(path, &Wanted::Named(Vec::new()), 1)?
-                .next()
-                .transpose()?
-                .map_or(1, |first| first.header().len()),
+            Wanted::Named(names) => names.iter().collect::<HashSet<_>>().len(),
+            // A format that can only be read whole is not read twice.
+            Wanted::All if path.is_file() => match read(1)? {
+                Ok(whole) => return Ok(Rows::Loaded(whole)),
+                Err(first) => first.header().len(),
+            },
             Wanted::All => 1,
         };
-        let mut batches = options.batches(path, &wanted, memory.rows_of(columns))?;
-        let first = batches.next().expect("a file has at least one batch")?;
-        match batches
-            .of_rows(1)
-            .find(|rest| !rest.as_ref().is_ok_and(|rest| rest.rows() == 0))
-            .transpose()?
-        {
-            None => Ok(Rows::Loaded(first)),
-            Some(_) => Ok(Rows::Streamed(Source {
+        let streamed = |_| {
+            Rows::Streamed(Source {
                 path: path.to_owned(),
                 options: options.clone(),
-            })),
-        }
+            })
+        };
+        Ok(read(memory.rows_of(columns))?.map_or_else(streamed, Rows::Loaded))
     }
 
     /// Fits the model to [opened](Self::open) data. A streamed fit has the digits of one in memory.
