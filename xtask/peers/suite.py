@@ -104,6 +104,9 @@ def shapes(args):
         "100,000 clusters": (tidy, "", "--cluster", "g"),
         "factors with interactions": (tidy.with_columns(t=draw(12), u=draw(7), v=draw(3)), " + factor(t)*factor(u) + factor(v)*x1 + factor(t):x2"),
         "factor of 5,000 levels": (tidy.with_columns(t=draw(5000)), " + factor(t)"),
+        "the same, clustered": (tidy.with_columns(t=draw(5000)), " + factor(t)", "--cluster", "t"),
+        "the same, 100 separated": (tidy.with_columns(t=draw(5000)).with_columns(y=pl.col("y") * (pl.col("t") % 50 != 7)), " + factor(t)"),
+        "a few wild rows": (tidy.with_columns(t=draw(5) + 99_999 * rare), " + t"),
     }
     for name, (table, more, *flags) in variants.items():
         table.write_parquet("d.parquet", compression="uncompressed")

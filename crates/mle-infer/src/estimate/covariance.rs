@@ -14,7 +14,7 @@ use super::bootstrap::{Bootstrap, DEFAULT_REPLICATES, MOST_REPLICATES};
 use super::climb::Summit;
 use super::problem::Problem;
 use super::root::Root;
-use super::{compact, sandwich};
+use super::sandwich;
 use crate::{Error, Estimator, ModelError, NoEstimate, Warning, WarningCode};
 
 /// A way to estimate the covariance.
@@ -282,11 +282,7 @@ impl Estimator {
             }
             (Vcov::Hessian, _) => Ok(Root::of_inverse(information)),
             (Vcov::Opg, _) => {
-                let (sample, kernel) = (
-                    problem.working.sample(),
-                    problem.working.outer_product_kernel(),
-                );
-                let products = problem.reduce(compact::total(sample, kernel, &at)).hessian;
+                let products = problem.score_products(&summit.coordinates).hessian;
                 let factor = Cholesky::of_scaled(&products, 1.0)
                     .filter(|factor| factor.smallest_pivot() > 1e-13);
                 Ok(Root::of_inverse(&factor.ok_or(NoEstimate::SingularScores)?))

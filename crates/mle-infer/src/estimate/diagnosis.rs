@@ -7,6 +7,7 @@ use mle_optim::{Objective, Step, Stop};
 
 use super::climb::Summit;
 use super::compact::Outcome;
+use super::limit::unseen_steps;
 use super::limit::{Course, courses};
 use super::problem::Problem;
 use super::scatter;
@@ -20,6 +21,8 @@ const LEVEL: f64 = 1e-4;
 const SOARING: f64 = 20.0;
 /// A share of the coordinates' own curvature below which a direction is flat.
 const FLAT: f64 = 1e-7;
+/// With more coordinates than this, eigenvectors would take minutes.
+const MOST_DECOMPOSED: usize = 1000;
 
 impl Problem<'_> {
     /// The reason why a climb that kept its path did not end at an ordinary maximum.
@@ -77,12 +80,12 @@ impl Problem<'_> {
     fn is_at_kink(&self, outcome: &Outcome) -> bool {
         let scores = self
             .lacks_start()
-            .then(|| self.outer_product(&outcome.point));
-        let Some((at, scores)) = outcome.curvature.as_ref().zip(scores.flatten()) else {
+            .then(|| self.score_products(&outcome.point));
+        let Some((at, scores)) = outcome.curvature.as_ref().zip(scores) else {
             return false;
         };
         // Rows that pull on a parameter without any curvature are made of straight pieces.
-        let is_straight = |i: usize| at.hessian[(i, i)] == 0.0 && scores.hessian[(i, i)] < -1e-20;
+        let is_straight = |i: usize| at.hessian[(i, i)] == 0.0 && scores.hessian[(i, i)] > 1e-20;
         if outcome.stop != Stop::Unbounded && (0..at.gradient.len()).any(is_straight) {
             return true;
         }
@@ -190,6 +193,13 @@ impl Problem<'_> {
             true => 1.0,
             false => hessian[(i, i)].abs().sqrt().recip(),
         };
+        if count > MOST_DECOMPOSED {
+            let sizes: Vec<_> = (0..count).map(|i| unit(i).recip()).collect();
+            let unseen = unseen_steps(&hessian.clone().scaled(-1.0), &sizes).into_iter();
+            return unseen
+                .map(|(own, _)| self.name(self.space.free()[own]))
+                .collect();
+        }
         let information = Mat::from_fn(count, count, |i, j| match is_lost[i] || is_lost[j] {
             true => 0.0,
             false => -hessian[(i, j)] * unit(i) * unit(j),

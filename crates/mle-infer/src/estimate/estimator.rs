@@ -12,11 +12,17 @@ use crate::{
     Clusters, Error, Estimate, Memory, ModelError, Names, Omission, Status, Vcov, Weighting,
 };
 
-/// The most parameters in a model. Its information matrix then takes 800 MB.
+/// The most parameters in a model. Its covariance matrix then takes 800 MB.
 pub const MAX_PARAMETERS: usize = 10_000;
 
 /// About how many matrices of the size of the information a fit holds at once.
 const MATRICES: usize = 6;
+
+/// Refuses a model whose matrices would not fit in memory, with this many of their rows `apart`.
+pub(super) fn require_matrices(parameters: usize, apart: usize) -> Result<(), ModelError> {
+    Memory::of_numbers(MATRICES * parameters * (parameters - apart))
+        .require(|| format!("a model with {parameters} parameters"))
+}
 
 /// How to estimate. The default is Newton's method, with errors from the observed information.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -148,9 +154,13 @@ impl Estimator {
             }
             .into());
         }
-        let count = parameters.len();
-        Memory::of_numbers(MATRICES * count * count)
-            .require(|| format!("a model with {count} parameters"))?;
+        let is_compact = self.optimizer == Method::Newton
+            && self.starts.is_none()
+            && !self.firth
+            && self.vcov != Some(Vcov::Bootstrap)
+            && clusters.len() < 2;
+        let apart = is_compact.then(|| likelihood.sample().levels_apart().len());
+        require_matrices(parameters.len(), apart.unwrap_or(0))?;
         let mut covariance = self.choose_covariance(likelihood.sample(), clusters)?;
         let (constraints, fixed) = self.linear_constraints(parameters)?;
         let (problem, highest) = self.search(likelihood, &constraints)?;

@@ -2,6 +2,7 @@
 
 use faer::Mat;
 use mle_dist::{Likelihood, Parameter};
+use mle_optim::linalg::Symmetric;
 use mle_optim::{Curvature, Objective, Slope};
 
 use super::problem::Problem;
@@ -105,5 +106,9 @@ impl Objective for FreeLikelihood<'_> {
 
     fn curvature(&self, coordinates: &[f64]) -> Curvature {
         self.problem.curvature(coordinates)
+    }
+
+    fn compact_curvature(&self, coordinates: &[f64]) -> Curvature<Symmetric> {
+        self.problem.compact_curvature(coordinates)
     }
 }

@@ -152,6 +152,15 @@ impl<'a> Problem<'a> {
         root.mapped(|steps| self.directions(steps), moved)
     }
 
+    /// The value and gradient, with the sum of the outer products of the rows' scores.
+    pub(super) fn score_products(&self, coordinates: &[f64]) -> Curvature<Symmetric> {
+        let (kernel, at) = (
+            self.working.outer_product_kernel(),
+            self.space.point(coordinates),
+        );
+        self.reduce(compact::total(self.working.sample(), kernel, &at))
+    }
+
     fn totals(&self, coordinates: &[f64], order: Order) -> Totals {
         self.working
             .evaluate_without_constant(&self.space.point(coordinates), order)
@@ -200,7 +209,7 @@ impl Objective for Problem<'_> {
     }
 
     fn outer_product(&self, coordinates: &[f64]) -> Option<Curvature> {
-        let mut curvature = self.reduce(self.working.outer_product(&self.space.point(coordinates)));
+        let mut curvature = self.score_products(coordinates).convert::<Mat<f64>>();
         curvature.hessian *= faer::Scale(-1.0);
         Some(curvature)
     }

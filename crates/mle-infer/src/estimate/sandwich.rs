@@ -9,6 +9,7 @@ use faer::{Mat, Scale};
 use mle_optim::linalg::{Cholesky, Symmetric, product, symmetric_eigen};
 
 use super::compact;
+use super::estimator::require_matrices;
 use super::problem::Problem;
 use super::root::Root;
 use crate::{Clusters, Error, NoEstimate, Warning, WarningCode, Weighting};
@@ -47,7 +48,10 @@ pub(super) fn root(
         }
         (Some(bread), [one]) => match bread.clustered(problem, at, one)? {
             Some(root) => return Ok(root),
-            None => cluster_filling(problem, at, clusters),
+            None => {
+                require_matrices(at.len(), 0)?;
+                cluster_filling(problem, at, clusters)
+            }
         },
         (None, []) => row_filling(problem, at, weighting).into(),
         _ => cluster_filling(problem, at, clusters),

@@ -3,16 +3,17 @@
 //! A tiny decrement is not enough. It is also tiny far along an asymptote, and on a curved ridge,
 //! where the curvature has all but vanished and a standard error is enormous.
 
-use faer::Mat;
 use mle_optim::Objective;
-use mle_optim::linalg::{Cholesky, add_multiple, dot, product};
+use mle_optim::linalg::{Cholesky, Symmetric, add_multiple, dot};
 
 use super::climb::Summit;
 use super::compact::Outcome;
 use super::problem::Problem;
 use super::scatter;
-use crate::vector::scaled;
+use crate::vector::{length, scaled};
 
+/// Above this many coordinates a few random directions stand for all.
+const MOST_PROBED: usize = 64;
 /// The most that a true maximum's curvature may change, as a share, within rounding of the top.
 const STEADY: f64 = 0.2;
 
@@ -56,7 +57,8 @@ impl Problem<'_> {
         let step = summit.information.unwhiten(&scatter(aside.len(), 4));
         add_multiple(&mut aside, 1e-6, &step);
         [&summit.coordinates, &aside].into_iter().all(|point| {
-            change_in_curvature(&summit.information, &self.curvature(point).hessian) < STEADY
+            change_in_curvature(&summit.information, &self.compact_curvature(point).hessian)
+                < STEADY
         })
     }
 
@@ -65,9 +67,9 @@ impl Problem<'_> {
     pub(super) fn faint_summit(&self, mut summit: Summit) -> Option<Summit> {
         let floor = summit.value - 1e-9 * (1.0 + summit.value.abs());
         for _ in 0..100 {
-            let at = self.curvature(&summit.coordinates);
+            let at = self.compact_curvature(&summit.coordinates);
             let change = change_in_curvature(&summit.information, &at.hessian);
-            summit.information = Cholesky::of_negated(at.hessian.as_ref())
+            summit.information = Cholesky::of_scaled(&at.hessian, -1.0)
                 .filter(|factor| factor.smallest_pivot() > 1e-10 && at.value >= floor)?;
             add_multiple(
                 &mut summit.coordinates,
@@ -99,8 +101,23 @@ impl Problem<'_> {
 }
 
 /// How far a Hessian is from minus an information matrix, as a share of it in every direction.
-fn change_in_curvature(information: &Cholesky, hessian: &Mat<f64>) -> f64 {
-    let (count, root) = (information.dimension(), information.inverse_root());
-    let half = product(root.transpose(), hessian.as_ref());
-    (product(half.as_ref(), root.as_ref()) + Mat::<f64>::identity(count, count)).norm_l2()
+fn change_in_curvature(information: &Cholesky, hessian: &Symmetric) -> f64 {
+    let count = information.dimension();
+    let change_along = |probe: Vec<f64>| {
+        let mut change = information.spread_along(&hessian.times(&information.unwhiten(&probe)));
+        add_multiple(&mut change, 1.0, &probe);
+        length(&change)
+    };
+    let changes: Vec<_> = if count <= MOST_PROBED {
+        let unit = |own| (0..count).map(|i| f64::from(i == own)).collect();
+        (0..count).map(unit).map(change_along).collect()
+    } else {
+        // The mean square along random signs is the sum of squares along the axes.
+        let probe = |salt| scaled(&scatter(count, salt), (MOST_PROBED as f64).sqrt().recip());
+        (0..MOST_PROBED as u64)
+            .map(probe)
+            .map(change_along)
+            .collect()
+    };
+    length(&changes)
 }

@@ -26,7 +26,9 @@ fn data(family: &str, seed: u64, wild: fn(f64) -> f64, first: usize) -> Table {
         }
     };
     let mut y: Vec<_> = x.iter().zip(errors).map(draw).collect();
-    [&mut x, &mut y, &mut z].map(|column| column.rotate_right(first));
+    for column in [&mut x, &mut y, &mut z] {
+        column.rotate_right(first);
+    }
     table([("y", y), ("x", x), ("z", z)])
 }
 

@@ -51,13 +51,16 @@ impl<'a> Base<'_, 'a> {
     }
 
     /// Whether the family has margins or boundaries.
-    pub(in crate::estimate) fn may_have_limit(&self) -> bool {
+    pub(in crate::estimate) fn has_edges(&self) -> bool {
         let (graph, likelihood) = (Graph::new(), self.likelihood);
         let row = likelihood.sample().row(&graph);
-        let has_edges = !likelihood.family().margins(&row).is_empty()
-            || boundaries(likelihood).iter().any(Option::is_some);
-        // A limit needs an offset for each row, so streamed rows get the diagnosis alone.
-        has_edges && !likelihood.sample().is_streamed()
+        !likelihood.family().margins(&row).is_empty()
+            || boundaries(likelihood).iter().any(Option::is_some)
+    }
+
+    /// A limit needs an offset for each row, so streamed rows get the diagnosis alone.
+    pub(in crate::estimate) fn may_have_limit(&self) -> bool {
+        self.has_edges() && !self.likelihood.sample().is_streamed()
     }
 
     /// Whether separation is the only way to run off: every predictor is in a margin, and none has

@@ -26,6 +26,7 @@ pub(super) use self::margins::{Boundaries, boundaries};
 pub(super) use self::moves::Moves;
 pub use self::offsets::FAR;
 use self::offsets::{Reach, shifted};
+pub(super) use self::unseen::unseen_steps;
 use super::problem::Problem;
 use super::space::Linear;
 use crate::{Estimate, NoEstimate, Omission};

@@ -8,7 +8,10 @@ const UNRESOLVED: f64 = 1e-11;
 
 /// A basis for the steps that `products` do not see, in these `units`. Each step comes with the
 /// coordinate in which it is 1 and the others are 0.
-pub(super) fn unseen_steps(products: &Symmetric, units: &[f64]) -> Vec<(usize, Vec<f64>)> {
+pub(in crate::estimate) fn unseen_steps(
+    products: &Symmetric,
+    units: &[f64],
+) -> Vec<(usize, Vec<f64>)> {
     let entry = |i: usize, j: usize| products[(i, j)] / (units[i] * units[j]);
     // The levels of a wide factor are eliminated first, which leaves a small matrix.
     let (levels, others) = products.split();

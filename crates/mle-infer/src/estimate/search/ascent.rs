@@ -119,7 +119,7 @@ impl<'a> Base<'_, 'a> {
     }
 
     fn ascend_from(&self, mut stage: Stage<'a>, first: Pace, log: &Log) -> Result<Top<'a>, Miss> {
-        let patience = (self.is_large() && self.may_have_limit()).then_some(PATIENCE);
+        let patience = (self.is_large() && self.has_edges()).then_some(PATIENCE);
         let mut pace = Pace { patience, ..first };
         let mut value = f64::NEG_INFINITY;
         for _ in 0..MOST_ROUNDS {

@@ -65,8 +65,7 @@ impl<'p, 'a> Whitened<'p, 'a> {
     /// A unit is the standard error from one observation, about the size of a strong effect.
     pub(super) fn by_effects(problem: &'p Problem<'a>, origin: Vec<f64>) -> Self {
         let sample = problem.working.sample();
-        let weights = sample.weights();
-        let total = weights.map_or(sample.rows() as f64, |weights| weights.iter().sum());
+        let total = sample.sum(mle_expr::Graph::new().constant(1.0), &[]);
         let mut whitened = Self::by_errors(problem, origin);
         whitened.axes *= Scale(total.sqrt());
         whitened
