@@ -29,6 +29,7 @@ mod lower;
 mod machine;
 mod node;
 mod program;
+mod registers;
 mod simd;
 mod structure;
 pub mod syntax;

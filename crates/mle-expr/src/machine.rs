@@ -4,6 +4,7 @@ use pulp::{Simd, WithSimd};
 
 use crate::node::{Binary, Unary};
 use crate::program::{Operation, Step};
+use crate::registers::Registers;
 use crate::simd::{BLOCK_ROWS, Block, InstructionSet, Lanes, WIDEST, elementary, special};
 use crate::{Expr, Program};
 
@@ -13,7 +14,7 @@ use crate::{Expr, Program};
 #[derive(Debug)]
 pub struct Machine<'p> {
     program: &'p Program,
-    registers: Vec<Block>,
+    registers: Registers,
     instructions: InstructionSet,
 }
 
@@ -21,7 +22,7 @@ impl<'p> Machine<'p> {
     pub(crate) fn new(program: &'p Program, scalar: impl Fn(usize) -> f64) -> Self {
         let mut machine = Self {
             program,
-            registers: Block::zeros(program.registers),
+            registers: Registers::new(program.registers),
             instructions: InstructionSet::current(),
         };
         machine.set_scalars(scalar);
@@ -164,7 +165,7 @@ impl Expr<'_> {
 
 struct Execute<'a> {
     steps: &'a [Step],
-    registers: &'a mut [Block],
+    registers: &'a mut [Box<Block>],
     rows: usize,
 }
 
