@@ -85,16 +85,6 @@ pub trait Family: Send + Sync {
         Vec::new()
     }
 
-    /// Each predictor's starting value in a model without regressors or offsets, if the usual
-    /// [`start`](Self::start) is a poor one there. `average` gives the mean of a function of a row.
-    fn start_by_moments<'g>(
-        &self,
-        _row: &Row<'g>,
-        _average: &dyn Fn(Expr<'g>) -> f64,
-    ) -> Option<Vec<f64>> {
-        None
-    }
-
     /// A cheap and strictly concave function like the log-density, for a family that is hard to
     /// climb from afar. The search starts from its maximum.
     fn rough_log_density<'g>(&self, _row: &Row<'g>) -> Option<Expr<'g>> {

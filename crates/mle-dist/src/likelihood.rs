@@ -189,6 +189,12 @@ impl<'a> Likelihood<'a> {
         Some(self.over(self.sample.tallied()?))
     }
 
+    /// Nearly the same likelihood over a histogram of the response, if its many rows differ in
+    /// nothing else but selection. A search for maxima there costs next to nothing.
+    pub fn binned(&self) -> Option<Self> {
+        Some(self.over(self.sample.histogram()?))
+    }
+
     /// `sample` with the starting values of some predictors as their offsets.
     fn held_at_start(&self, mut sample: Sample<'a>, predictors: &[usize]) -> Sample<'a> {
         for &predictor in predictors {

@@ -18,7 +18,8 @@ pub(crate) struct Registers(Vec<Box<Block>>);
 
 impl Registers {
     pub(crate) fn new(count: usize) -> Self {
-        let mut blocks = SPARE.with_borrow_mut(|spare| spare.split_off(spare.len().saturating_sub(count)));
+        let mut blocks =
+            SPARE.with_borrow_mut(|spare| spare.split_off(spare.len().saturating_sub(count)));
         blocks.resize_with(count, || Box::new(Block::filled(0.0)));
         Self(blocks)
     }

@@ -63,6 +63,15 @@ impl Terms {
         })
     }
 
+    /// Whether every term is made of plain numeric columns, so that any rows give the same recipe.
+    pub fn is_plain(&self, table: &Table) -> bool {
+        let is_numeric = |syntax: &Syntax| {
+            let column = column_name(table, syntax.root()).and_then(|name| table.column(name).ok());
+            column.is_some_and(|column| matches!(column.values(), Values::Numbers(_)))
+        };
+        self.offsets.is_empty() && self.components.iter().all(is_numeric)
+    }
+
     /// R's rule of marginality: a factor drops its base level in a term if an earlier term holds
     /// the rest of that term. Without an intercept, the first factor of all keeps its base.
     fn members(&self, components: &[Component], mut constant_is_there: bool) -> Vec<Vec<Member>> {

@@ -17,11 +17,10 @@ impl Sample<'_> {
     /// One weighted row for each value, if the rows are many, have no regressors or offsets, and
     /// differ only in one column of small whole numbers. Every sum is then the same over both.
     pub(crate) fn tallied(&self) -> Option<Self> {
-        let mut varying = (0..self.columns.len())
-            .filter(|&column| matches!(self.columns[column], Data::Column(_)));
-        let column = varying.next().filter(|_| varying.next().is_none())?;
-        let is_plain = self.predictors.iter().all(|own| own.is_scalar());
-        if !is_plain || self.rows() < FEWEST_ROWS || bin(self.columns[column].at(0)) == BINS {
+        let [column] = self.varying_columns()?[..] else {
+            return None;
+        };
+        if self.rows() < FEWEST_ROWS || bin(self.columns[column].at(0)) == BINS {
             return None;
         }
         let bins = self.sum_of_tasks(RUN_BLOCKS, &|rows, blocks| rows.tally(column, blocks))?;
@@ -31,10 +30,23 @@ impl Sample<'_> {
         let filled = (0..BINS).filter(|&value| bins[value] != 0.0);
         let (values, weights): (Vec<_>, Vec<_>) =
             filled.map(|value| (value as f64, bins[value])).unzip();
-        let mut tallied = self.clone().with_weights(Some(weights.into()));
-        (tallied.rows, tallied.stride, tallied.stream) = (values.len(), 1, None);
+        let mut tallied = self.with_rows(weights);
         tallied.columns[column] = values.into();
         Some(tallied)
+    }
+
+    /// The positions of the columns that differ between rows, unless some predictor does.
+    pub(super) fn varying_columns(&self) -> Option<Vec<usize>> {
+        let varies = |&column: &usize| matches!(self.columns[column], Data::Column(_));
+        let is_plain = self.predictors.iter().all(|own| own.is_scalar());
+        is_plain.then(|| (0..self.columns.len()).filter(varies).collect())
+    }
+
+    /// The same model over new rows with these weights. The caller replaces the varying columns.
+    pub(super) fn with_rows(&self, weights: Vec<f64>) -> Self {
+        let mut few = self.clone();
+        (few.rows, few.stride, few.stream) = (weights.len(), 1, None);
+        few.with_weights(Some(weights.into()))
     }
 
     /// The weight of each value in some blocks, followed by that of the values that have no bin.

@@ -3,8 +3,8 @@ use rand::Rng;
 use super::limits;
 use crate::law::{self, Law};
 use crate::{
-    Equation, Error, Expr, Family, LN_2PI, Manual, Margin, Observation, Point, Quantity,
-    Regressors, Requirement, Role, Row, Shape, Start,
+    Equation, Error, Expr, Family, Manual, Margin, Observation, Point, Quantity, Regressors,
+    Requirement, Role, Row, Shape, Start,
 };
 
 /// A normal outcome that is seen only in [selected](Role::Selected) rows, where the error of the
@@ -122,34 +122,6 @@ impl Family for Heckman {
         // The linear probability model, on about the probit's scale.
         rules.extend([Start::At(0.0), Start::Regress(3.0 * (selected(row) - 0.5))]);
         rules
-    }
-
-    /// Without regressors only the outcome's skewness tells the correlation, and zero is a
-    /// stationary point whatever the data.
-    fn start_by_moments<'g>(
-        &self,
-        row: &Row<'g>,
-        average: &dyn Fn(Expr<'g>) -> f64,
-    ) -> Option<Vec<f64>> {
-        let share = average(selected(row));
-        let when_seen = |value| average(selected(row).select(value, 0.0)) / share;
-        let mean = when_seen(row.response());
-        let deviation = row.response() - mean;
-        let [second, third] = [deviation.square(), deviation.square() * deviation].map(when_seen);
-        // The first three cumulants of `u` in the selected rows are `mills`, `1 - lost` and `skew`.
-        let index = law::qnorm(share);
-        let mills = (-0.5 * (index * index + LN_2PI)).exp() / share;
-        let lost = mills * (mills + index);
-        let skew = lost * (2.0 * mills + index) - mills;
-        let slope = (third / skew).cbrt();
-        let rho = (slope / (second + slope * slope * lost).sqrt()).clamp(-0.95, 0.95);
-        let sigma = (second / (1.0 - rho * rho * lost)).sqrt();
-        Some(vec![
-            mean - rho * sigma * mills,
-            sigma.ln(),
-            rho.atanh(),
-            index,
-        ])
     }
 
     fn mean<'g>(&self, row: &Row<'g>) -> Option<Expr<'g>> {

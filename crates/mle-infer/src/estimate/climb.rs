@@ -32,6 +32,14 @@ pub(crate) struct Summit {
 }
 
 impl Summit {
+    /// The variance of one coordinate.
+    pub(super) fn variance(&self, coordinate: usize) -> f64 {
+        let unit: Vec<_> = (0..self.coordinates.len())
+            .map(|i| f64::from(i == coordinate))
+            .collect();
+        self.information.solve(&unit)[coordinate]
+    }
+
     /// The verdict on any search: the Hessian is negative definite, and the Newton decrement says
     /// that the maximum is a tiny fraction of a standard error away. Neither depends on units.
     pub(crate) fn reached_by(outcome: &Outcome, tolerance: f64) -> Option<Self> {

@@ -10,9 +10,6 @@ use super::plan::Plan;
 use super::problem::Problem;
 use crate::{Estimate, Estimator};
 
-/// From this many rows on, a start from the moments is near the highest.
-const STEADY_MOMENTS: usize = 4096;
-
 impl Estimate {
     /// The highest log-likelihood of the [null model](Likelihood::null_model) of the likelihood that
     /// this estimate came from, if it has one.
@@ -27,48 +24,34 @@ impl Estimate {
 
     fn highest(&self, likelihood: &Likelihood<'_>, null: Likelihood<'_>) -> Option<f64> {
         let null = null.tallied().unwrap_or(null);
-        let (graph, rows) = (Graph::new(), null.sample().rows());
-        let by_moments = (rows >= STEADY_MOMENTS)
-            .then(|| start_by_moments(&null))
-            .flatten();
+        // Only the value is wanted. The last step's predicted gain gives it to about twelve digits.
+        let tolerance = 1e-8 * likelihood.sample().rows() as f64;
         // Newton's method alone can stop at a stationary point, as at a correlation of zero.
         let has_looks = null.equations().iter().any(|own| !own.looks.is_empty());
-        let search = || has_looks.then(|| Estimator::new().maximize(&null).ok()?.loglik())?;
-        let searches_first = by_moments.is_none();
-        if searches_first && let Some(loglik) = search() {
+        let searched = || {
+            by_histogram(&null, tolerance)
+                .or_else(|| Estimator::new().maximize(&null).ok()?.loglik())
+        };
+        if has_looks && let Some(loglik) = searched() {
             return Some(loglik);
         }
 
-        let mut problem = Problem::new(&null, &[]).ok()?;
-        let mut stride = std::mem::replace(&mut problem.pilot_stride, 1);
+        let (graph, mut problem) = (Graph::new(), Problem::new(&null, &[]).ok()?);
+        let stride = std::mem::replace(&mut problem.pilot_stride, 1);
         let mut rules = null.family().start(&problem.working.sample().row(&graph));
-        if let Some(levels) = by_moments {
-            (rules, stride) = (levels.into_iter().map(Start::At).collect(), 1);
-        } else if rules.is_empty() {
-            rules = self
-                .average_predictors(likelihood)
-                .into_iter()
+        if rules.is_empty() {
+            rules = (self.average_predictors(likelihood).into_iter())
                 .map(Start::At)
                 .collect();
         }
-        // Only the value is wanted. The last step's predicted gain gives it to about twelve digits.
-        let tolerance = 1e-8 * likelihood.sample().rows() as f64;
         let outcome = climb(
             &problem,
             problem.start_from(&rules, &graph),
             stride,
             tolerance,
-        );
-        match outcome
-            .as_ref()
-            .and_then(|end| Summit::reached_by(end, tolerance))
-        {
-            Some(summit) => Some(summit.value + null.constant()),
-            None => (!searches_first)
-                .then(search)
-                .flatten()
-                .or_else(|| Some(outcome?.value + null.constant())),
-        }
+        )?;
+        let summit = Summit::reached_by(&outcome, tolerance);
+        Some(summit.map_or(outcome.value, |summit| summit.value) + null.constant())
     }
 
     /// Each predictor's fitted average. With no rule for a start, that is the nearest known point.
@@ -84,27 +67,18 @@ impl Estimate {
     }
 }
 
-fn start_by_moments(null: &Likelihood<'_>) -> Option<Vec<f64>> {
-    let (graph, sample) = (Graph::new(), null.sample());
-    if (0..sample.predictors()).any(|predictor| sample.offset_of(predictor).is_some()) {
-        return None;
-    }
-    let average = |value| {
-        let [sum, count] = sample.sum_each([value, graph.constant(1.0)], &[]);
-        sum / count
-    };
-    let levels = (null.family()).start_by_moments(&sample.row(&graph), &average);
-    levels.filter(|levels| levels.iter().all(|level| level.is_finite()))
+/// The highest maximum of a histogram of the rows, taken to the top of the rows themselves.
+fn by_histogram(null: &Likelihood<'_>, tolerance: f64) -> Option<f64> {
+    let near = Estimator::new().maximize(&null.binned()?).ok();
+    let near = near.filter(|estimate| !estimate.is_limit())?;
+    let problem = Problem::new(null, &[]).ok()?;
+    let outcome = climb(&problem, problem.coordinates(near.values()), 1, tolerance)?;
+    Some(Summit::reached_by(&outcome, tolerance)?.value + null.constant())
 }
 
 /// Newton's method, if it comes to rest. On all the rows many families' starts are exact, and one
 /// in `stride` blocks improves on the others.
-fn climb(
-    problem: &Problem<'_>,
-    mut start: Vec<f64>,
-    stride: usize,
-    tolerance: f64,
-) -> Option<Outcome> {
+fn climb(problem: &Problem<'_>, start: Vec<f64>, stride: usize, tolerance: f64) -> Option<Outcome> {
     let newton = |problem: &Problem<'_>, start| {
         let search = Search::from(start).tolerance(tolerance).max_iterations(200);
         let outcome = Newton::default().maximize_compact(problem, &search).ok();
@@ -114,9 +88,12 @@ fn climb(
         let pilot = problem.over(problem.working.sample().thinned(stride));
         let noise = 10.0 + 2.0 * start.len() as f64;
         let gains = |outcome: &Outcome| outcome.value > pilot.value(&start) + noise;
-        start = newton(&pilot, start.clone())
-            .filter(gains)
-            .map_or(start, |outcome| outcome.point);
+        let near = newton(&pilot, start.clone()).filter(gains);
+        let end = near.and_then(|near| newton(problem, near.point));
+        // A long way from the pilot's top shows that it was no guide.
+        if let Some(end) = end.filter(|end| end.iterations <= 3) {
+            return Some(end);
+        }
     }
     newton(problem, start)
 }

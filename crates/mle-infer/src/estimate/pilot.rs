@@ -59,12 +59,6 @@ impl Problem<'_> {
         ))
     }
 
-    /// Whether a start that suits only some rows could end at a lower maximum, or on a plateau.
-    fn may_mislead(&self) -> bool {
-        let equations = self.working.equations();
-        self.has_hills() || equations.iter().any(|own| own.boundary.is_some())
-    }
-
     /// Whether some row's predictor is far outside the range of the pilot's.
     fn has_rows_unlike_the_pilot(&self, summit: &Summit) -> bool {
         let (sample, graph) = (self.working.sample(), Graph::new());

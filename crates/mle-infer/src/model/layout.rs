@@ -77,10 +77,12 @@ impl Layout {
             } else {
                 Intercept::AsWritten
             };
-            let seen = selected.filter(|_| index < shape.parts).map(|selected| {
-                let names: Vec<_> = terms.variables().into_iter().chain(frequencies).collect();
-                table.clone().select(&names).filter(selected)
-            });
+            let seen = selected
+                .filter(|_| index < shape.parts && !terms.is_plain(table))
+                .map(|selected| {
+                    let names: Vec<_> = terms.variables().into_iter().chain(frequencies).collect();
+                    table.clone().select(&names).filter(selected)
+                });
             let table = seen.as_ref().unwrap_or(table);
             let frequencies = frequencies.and_then(|name| table.column(name).ok()?.as_numbers());
             parts.push(terms.learn_weighted(table, intercept, frequencies)?);

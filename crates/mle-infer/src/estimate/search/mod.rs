@@ -6,6 +6,7 @@ mod method;
 mod scout;
 mod tilt;
 mod trace;
+mod wild;
 
 use mle_dist::{DEFAULT_SEED, Likelihood};
 use mle_optim::{Method, Objective};
@@ -335,14 +336,6 @@ impl<'a> Survey<'_, '_, 'a> {
             searched,
             warnings,
         })
-    }
-}
-
-impl Problem<'_> {
-    /// Whether the family may have several maxima.
-    pub(super) fn has_hills(&self) -> bool {
-        let equations = self.working.equations();
-        self.lacks_start() || equations.iter().any(|equation| !equation.looks.is_empty())
     }
 }
 

@@ -9,6 +9,8 @@ use crate::estimate::problem::Problem;
 
 /// The most columns of an equation whose two ends are looked at.
 const MOST_TILTED: usize = 4;
+/// Past this many rows, a dozen more climbs cost too much for what a few rows could add.
+const MOST_ROWS: usize = 200_000;
 /// How far from the boundary's side the rows at an end are tried: as far as can be, and part way.
 const LEVELS: [f64; 3] = [30.0, 1.0, -1.0];
 /// The least gain in log-likelihood for which an end is worth a climb, and more than one can have.
@@ -30,7 +32,7 @@ impl Problem<'_> {
         let (sample, gram) = (self.working.sample(), &self.basis.gram);
         let Some(ones) = sample
             .intercept_of(predictor)
-            .filter(|_| needed < MOST_GAIN)
+            .filter(|_| needed < MOST_GAIN && sample.rows() <= MOST_ROWS)
         else {
             return Vec::new();
         };
