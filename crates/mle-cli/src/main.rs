@@ -8,6 +8,7 @@ mod options;
 mod output;
 mod plot;
 mod progress;
+mod threads;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
@@ -44,13 +45,7 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return failure::report_usage(&error),
     };
-    if let Some(threads) = cli.threads {
-        let cores = std::thread::available_parallelism().unwrap_or(threads);
-        // If threads cannot be started, the first parallel step says so.
-        let _ = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads.min(cores).get())
-            .build_global();
-    }
+    cli.threads.into_iter().for_each(threads::limit);
     mle_infer::progress::show_with(progress::bar);
     cli.command.run(&cli.output).map_or_else(
         |failure: Failure| failure.report(cli.output.json),

@@ -66,6 +66,8 @@ impl Arguments {
             Command::new("bash").arg(peers.join("setup")),
             Command::new(home.join("py/bin/python"))
                 .arg(peers.join(name))
+                .arg("--mle")
+                .arg(std::env::current_exe()?.with_file_name("mle"))
                 .args(&self.rest),
         ]
         .into_iter()

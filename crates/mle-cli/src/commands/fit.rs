@@ -325,6 +325,7 @@ impl Arguments {
         }
 
         let began = Instant::now();
+        crate::threads::prepare_for(&self.data);
         let rows = model.open(&self.data, &self.reading.into(), self.memory)?;
         let read = began.elapsed();
         let fit = model.fit_rows(rows)?;
