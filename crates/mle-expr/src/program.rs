@@ -87,19 +87,27 @@ impl Program {
             .iter()
             .map(|output| output.id)
             .collect();
-        let mut order = graph.operands_first(outputs.iter().copied());
+        let order = graph.operands_first(outputs.iter().copied());
 
         let mut plans = plan(graph, &order, is_scalar);
         for output in &outputs {
             plans[output.index()].kept = true;
         }
-        order.sort_by_key(|id| plans[id.index()].phase);
 
         let mut program = Self::default();
         program.averaging.points = Arc::clone(&graph.averages.borrow().points);
         let mut free = Vec::new();
-        for id in order {
-            program.emit(id, graph.node(id), &mut plans, &mut free);
+        for phase in [
+            Phase::Once,
+            Phase::BeforePoints,
+            Phase::PerPoint,
+            Phase::PerRow,
+        ] {
+            for &id in &order {
+                if plans[id.index()].phase == phase {
+                    program.emit(id, graph.node(id), &mut plans, &mut free);
+                }
+            }
         }
         program.outputs = outputs
             .iter()

@@ -101,7 +101,8 @@ impl Problem<'_> {
             .collect();
         let end_from =
             |&(hold, base): &(&Hold, &[f64])| self.ground(self.held_at(hold, base, 1.0)?);
-        let mut ends: Vec<_> = if trials.len() > 2 {
+        // Passes over a file at the same time would each need the memory of one.
+        let mut ends: Vec<_> = if trials.len() > 2 && !sample.is_streamed() {
             trials.par_iter().filter_map(end_from).collect()
         } else {
             trials.iter().filter_map(end_from).collect()
@@ -146,7 +147,14 @@ impl Problem<'_> {
         let end_from = |level| {
             let held = some.held_at(&self.level(predictor, level), start, NEARLY_OVER)?;
             let end = some.rough_climb(Search::from(held).tolerance(0.5).watch(&watch))?;
-            is_apart(&end.point, start).then_some(end.point)
+            let end = Some(end.point).filter(|point| is_apart(point, start))?;
+            // Few rows have maxima that all the rows lack. The pilot's tell that more cheaply.
+            let pilot = self.pilot();
+            if pilot.working.sample().rows() <= some.working.sample().rows() {
+                return Some(end);
+            }
+            let end = pilot.rough_climb(Search::from(end).tolerance(0.5))?;
+            Some(end.point).filter(|point| is_apart(point, start))
         };
         let mut ends: Vec<_> = [lowest, highest]
             .into_par_iter()
