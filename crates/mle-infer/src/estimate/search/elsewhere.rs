@@ -158,6 +158,7 @@ impl Problem<'_> {
         };
         let mut ends: Vec<_> = [lowest, highest]
             .into_par_iter()
+            .with_min_len(if sample.is_streamed() { 2 } else { 1 })
             .filter_map(end_from)
             .collect();
         ends.dedup_by(|a, b| !is_apart(a, b));
