@@ -1,4 +1,8 @@
 //! The blocks that a machine works in, which each thread keeps for its next machine.
+#![allow(
+    clippy::vec_box,
+    reason = "single blocks change hands without a copy, and fit in memory that has been freed"
+)]
 
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
