@@ -8,6 +8,11 @@ pub(crate) fn length(vector: &[f64]) -> f64 {
     ColRef::from_slice(vector).norm_l2()
 }
 
+/// A vector of `count` zeros but for a one at `position`.
+pub(crate) fn unit(position: usize, count: usize) -> Vec<f64> {
+    (0..count).map(|i| f64::from(i == position)).collect()
+}
+
 pub(crate) fn scaled(vector: &[f64], factor: f64) -> Vec<f64> {
     vector.iter().map(|entry| factor * entry).collect()
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::stage::Stage;
 use super::sums::{Layout, SCRATCH_BLOCKS};
-use super::{Assemble, Kernel, Sample, Totals};
+use super::{Assemble, Kernel, Order, Sample, Totals};
 
 impl Sample<'_> {
     /// The weighted sum of a kernel over the rows, with its derivatives by the parameters.
@@ -50,10 +50,8 @@ impl Sample<'_> {
 
     /// The weighted sum of one expression in this sample's [`row`](Self::row).
     pub fn sum(&self, value: Expr<'_>, parameters: &[f64]) -> f64 {
-        match value.as_constant().filter(|_| self.weights.is_none()) {
-            Some(constant) => constant * self.rows() as f64,
-            None => self.sum_each([value], parameters)[0],
-        }
+        self.total(&self.kernel(value, Order::Value), parameters)
+            .value
     }
 
     /// The weighted sum of each of a few expressions, in one pass.
@@ -66,7 +64,7 @@ impl Sample<'_> {
     /// The value of each expression in each row.
     pub fn evaluate(&self, outputs: &[Expr<'_>], parameters: &[f64]) -> Vec<Vec<f64>> {
         let program = self.compile(outputs);
-        let task_blocks = self.task_blocks(self.row_work(&program), 0);
+        let task_blocks = self.task_blocks_for(&program);
         let mut results: Vec<_> = outputs.iter().map(|_| vec![0.0; self.rows()]).collect();
         let mut shares: Vec<Vec<_>> = (0..self.blocks().div_ceil(task_blocks))
             .map(|_| Vec::new())
@@ -101,8 +99,7 @@ impl Sample<'_> {
         let tasks = if conditions.is_empty() {
             0
         } else {
-            self.blocks()
-                .div_ceil(self.task_blocks(self.row_work(&program), 0))
+            self.blocks().div_ceil(self.task_blocks_for(&program))
         };
         let found = self.in_tasks(
             &program,
@@ -137,10 +134,8 @@ impl Sample<'_> {
         mut states: Vec<T>,
         visit: impl Fn(&mut T, usize, Range<usize>, &Machine<'_>) + Sync,
     ) -> Vec<T> {
-        let (task_blocks, instructions) = (
-            self.task_blocks(self.row_work(program), 0),
-            InstructionSet::current(),
-        );
+        let (task_blocks, instructions) =
+            (self.task_blocks_for(program), InstructionSet::current());
         let task = |(task, state): (usize, &mut T)| {
             let mut stage = Stage::new(self, program, parameters);
             for (done, block) in (task * task_blocks..self.blocks())

@@ -56,6 +56,11 @@ impl Sample<'_> {
             .min(RUN_BLOCKS)
     }
 
+    /// The blocks in one task that runs `program` and keeps no sums.
+    pub(super) fn task_blocks_for(&self, program: &Program) -> usize {
+        self.task_blocks(self.row_work(program), 0)
+    }
+
     /// Adds up what `task` gives for each run of so many blocks. None if a stream has failed.
     pub(super) fn sum_of_tasks(&self, task_blocks: usize, task: &Task<'_>) -> Option<Vec<f64>> {
         let of = |rows: &Sample<'_>| sum_in_fixed_order(rows, 0..rows.blocks(), task_blocks, task);

@@ -11,6 +11,7 @@ use mle_optim::linalg::{Cholesky, Symmetric};
 
 use super::compact;
 use super::regressions::Regressions;
+use crate::vector::unit;
 use crate::{Error, NoEstimate};
 
 /// A combination this small beside its parts is their rounding error: the columns are collinear.
@@ -301,9 +302,7 @@ impl<'l, 'a> Search<'l, 'a> {
             let (regression, square) = (trusted.of(index), self.gram[(index, index)]);
             let unexplained = regression.unexplained;
             if unexplained < self.least_pivot * square {
-                let column = self.columns[index].get_or_insert_with(|| {
-                    (0..count).map(|other| f64::from(other == index)).collect()
-                });
+                let column = self.columns[index].get_or_insert_with(|| unit(index, count));
                 for (other, slope) in trusted.slopes(&regression) {
                     match &before[other] {
                         Some(parts) => column

@@ -9,6 +9,7 @@ use mle_optim::{Newton, Objective, Search, Step, Stop};
 use super::compact::Outcome;
 use super::problem::Problem;
 use crate::NoEstimate;
+use crate::vector::unit;
 
 /// The squared distance to the maximum, in standard errors, at which a climb ends.
 pub(crate) const TOLERANCE: f64 = 1e-13;
@@ -34,10 +35,8 @@ pub(crate) struct Summit {
 impl Summit {
     /// The variance of one coordinate.
     pub(super) fn variance(&self, coordinate: usize) -> f64 {
-        let unit: Vec<_> = (0..self.coordinates.len())
-            .map(|i| f64::from(i == coordinate))
-            .collect();
-        self.information.solve(&unit)[coordinate]
+        self.information
+            .solve(&unit(coordinate, self.coordinates.len()))[coordinate]
     }
 
     /// The verdict on any search: the Hessian is negative definite, and the Newton decrement says

@@ -64,9 +64,7 @@ impl Problem<'_> {
         let (sample, graph) = (self.working.sample(), Graph::new());
         let (pilot, row) = (sample.thinned(self.pilot_stride), sample.row(&graph));
         let at = self.space.point(&summit.coordinates);
-        let has_slopes = |&(index, _): &(usize, _)| {
-            sample.parameters_of(index).len() > usize::from(sample.intercept_of(index).is_some())
-        };
+        let has_slopes = |&(index, _): &(usize, _)| !self.slopes_of(index).is_empty();
         let predictors = row.all_predictors().iter().enumerate().filter(has_slopes);
         let far_out = predictors.map(|(_, &predictor)| {
             let [sum, count] = pilot.sum_each([predictor, graph.constant(1.0)], &at);

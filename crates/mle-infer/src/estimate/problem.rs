@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use faer::Mat;
 use mle_dist::{Likelihood, Order, Sample, Totals};
+use mle_expr::Graph;
 use mle_optim::linalg::Symmetric;
 use mle_optim::{Curvature, Objective, Slope};
 
@@ -12,6 +13,7 @@ use super::compact;
 use super::plan::Plan;
 use super::root::Root;
 use super::space::{Dependent, Linear, Space};
+use crate::vector::unit;
 use crate::{Error, Estimate};
 
 /// A likelihood as a function of free, well-conditioned coordinates, without its constant.
@@ -113,6 +115,21 @@ impl<'a> Problem<'a> {
             working: self.working.over(sample),
             ..self.clone()
         }
+    }
+
+    /// The working parameters of a predictor, but for its intercept.
+    pub(super) fn slopes_of(&self, predictor: usize) -> Vec<usize> {
+        let sample = self.working.sample();
+        let mut slopes = sample.parameters_of(predictor);
+        slopes.retain(|&own| sample.intercept_of(predictor) != Some(own));
+        slopes
+    }
+
+    /// The column that a working parameter multiplies in a predictor.
+    pub(super) fn column_of(&self, predictor: usize, parameter: usize) -> Vec<f64> {
+        let (sample, graph) = (self.working.sample().without_offsets(), Graph::new());
+        let value = sample.row(&graph).all_predictors()[predictor];
+        (sample.evaluate(&[value], &unit(parameter, sample.parameters()))).remove(0)
     }
 
     /// The user's parameters at a point.

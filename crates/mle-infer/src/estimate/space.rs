@@ -4,6 +4,8 @@ use mle_expr::{Expr, Input, evaluate};
 use mle_optim::linalg::{Symmetric, dot};
 use serde::{Deserialize, Serialize};
 
+use crate::vector::unit;
+
 /// What is left of a multiple after elimination, relative to its parts, when it should be zero.
 const CANCELLED: f64 = 1e-11;
 
@@ -18,9 +20,7 @@ impl Linear {
     /// The restriction that one of `count` parameters has a value.
     pub(crate) fn fixing(parameter: usize, value: f64, count: usize) -> Self {
         Self {
-            multiples: (0..count)
-                .map(|index| f64::from(index == parameter))
-                .collect(),
+            multiples: unit(parameter, count),
             value,
         }
     }

@@ -10,7 +10,7 @@ use super::climb::Summit;
 use super::compact::Outcome;
 use super::problem::Problem;
 use super::scatter;
-use crate::vector::{length, scaled};
+use crate::vector::{length, scaled, unit};
 
 /// Above this many coordinates a few random directions stand for all.
 const MOST_PROBED: usize = 64;
@@ -109,8 +109,10 @@ fn change_in_curvature(information: &Cholesky, hessian: &Symmetric) -> f64 {
         length(&change)
     };
     let changes: Vec<_> = if count <= MOST_PROBED {
-        let unit = |own| (0..count).map(|i| f64::from(i == own)).collect();
-        (0..count).map(unit).map(change_along).collect()
+        (0..count)
+            .map(|own| unit(own, count))
+            .map(change_along)
+            .collect()
     } else {
         // The mean square along random signs is the sum of squares along the axes.
         let probe = |salt| scaled(&scatter(count, salt), (MOST_PROBED as f64).sqrt().recip());

@@ -6,6 +6,7 @@ use mle_optim::linalg::add_multiple;
 use crate::estimate::climb::Summit;
 use crate::estimate::problem::Problem;
 use crate::names::short_name;
+use crate::vector::unit;
 use crate::{Error, Estimate, InferenceError, ModelError, Status};
 
 /// A problem at one of its maxima.
@@ -52,9 +53,7 @@ impl<'a> Peak<'a> {
 
     /// The gradient of one of the user's parameters by the coordinates.
     pub(super) fn parameter(&self, position: usize) -> Vec<f64> {
-        let mut unit = vec![0.0; self.problem.working.parameters().len()];
-        unit[position] = 1.0;
-        self.by_coordinates(&unit)
+        self.by_coordinates(&unit(position, self.problem.working.parameters().len()))
     }
 
     /// The least difference between two values of the log-likelihood that is not rounding.

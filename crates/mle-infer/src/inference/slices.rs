@@ -10,7 +10,7 @@ use super::peak::Peak;
 use crate::estimate::climb::Summit;
 use crate::estimate::root::Root;
 use crate::estimate::space::{Linear, Space};
-use crate::vector::length;
+use crate::vector::{length, unit};
 
 /// The last Newton step is added to every result, which leaves an error far below this decrement.
 const TOLERANCE: f64 = 1e-8;
@@ -64,7 +64,7 @@ impl<'p, 'a> Slices<'p, 'a> {
                 value: 0.0,
             };
             within.restrict(unchanged, |index| sharpness[index]).ok()?;
-            let alone = Linear::fixing(index, 0.0, gradients.len()).multiples;
+            let alone = unit(index, gradients.len());
             let scores = factors.combine(&factors.standardise(&alone));
             across.push(information.unwhiten(&scores));
         }

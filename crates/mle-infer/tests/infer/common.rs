@@ -24,3 +24,11 @@ pub fn table<const N: usize>(columns: [(&str, Vec<f64>); N]) -> Table {
     let columns = columns.map(|(name, values)| mle_infer::Column::numbers(name, values));
     Table::new(columns.into()).unwrap()
 }
+
+/// Each value as many times as its count says.
+pub fn repeated<const N: usize>(values: [f64; N], counts: [usize; N]) -> Vec<f64> {
+    let copies = values.into_iter().zip(counts);
+    copies
+        .flat_map(|(value, count)| vec![value; count])
+        .collect()
+}

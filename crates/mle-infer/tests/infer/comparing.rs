@@ -7,7 +7,7 @@ use mle_infer::{
 };
 use rand::RngExt;
 
-use crate::common::{assert_close, fixture};
+use crate::common::{assert_close, fixture, repeated};
 use crate::size::negative_binomial;
 
 fn model(text: &str) -> Model {
@@ -231,13 +231,7 @@ fn vuong_counts_observations_and_not_rows() {
         [1.0, 2.0, 3.0, 4.0, 6.0],
         [2, 1, 3, 1, 4],
     );
-    let repeat = |values: [f64; 5]| {
-        values
-            .iter()
-            .zip(counts)
-            .flat_map(|(&value, count)| vec![value; count])
-            .collect()
-    };
+    let repeat = |values| repeated(values, counts);
     let long = Table::new(vec![
         Column::numbers("y", repeat(y)),
         Column::numbers("x", repeat(x)),

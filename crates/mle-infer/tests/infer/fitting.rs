@@ -8,7 +8,7 @@ use mle_infer::{
 use mle_optim::linalg::{Cholesky, add_multiple, dot};
 use rand::RngExt;
 
-use crate::common::{assert_close, fixture};
+use crate::common::{assert_close, fixture, repeated};
 
 #[test]
 fn every_covariance_of_a_poisson_mean_has_its_closed_form() {
@@ -42,13 +42,7 @@ fn frequency_weights_equal_repeated_rows() {
         [1.0, 2.0, 3.0, 4.0, 6.0],
         [2, 0, 3, 1, 4],
     );
-    let repeat = |values: [f64; 5]| {
-        values
-            .iter()
-            .zip(counts)
-            .flat_map(|(&value, count)| vec![value; count])
-            .collect()
-    };
+    let repeat = |values| repeated(values, counts);
     let weights = Column::numbers("n", counts.map(|count| count as f64).to_vec());
     let short = Table::new(vec![
         Column::numbers("y", y.to_vec()),

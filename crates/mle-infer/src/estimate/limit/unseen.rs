@@ -3,6 +3,8 @@
 use faer::Mat;
 use mle_optim::linalg::{Symmetric, add_multiple, dot, product};
 
+use crate::vector::unit;
+
 /// A squared pivot below this is rounding error in the cross products.
 const UNRESOLVED: f64 = 1e-11;
 
@@ -34,10 +36,7 @@ pub(in crate::estimate) fn unseen_steps(
         }
         (others[own], step)
     };
-    let alone = |level: usize| {
-        let unit = (0..units.len()).map(|i| f64::from(i == level));
-        (level, unit.collect())
-    };
+    let alone = |level: usize| (level, unit(level, units.len()));
     let steps = by_largest_pivot(&rest).into_iter().map(whole);
     steps.chain(unseen.into_iter().map(alone)).collect()
 }

@@ -168,9 +168,7 @@ impl Problem<'_> {
     /// The slopes of a second equation at zero, if it has any. A climb from there cannot end below
     /// the simpler model.
     fn without_slopes(&self, predictor: usize, equation: &Equation) -> Option<Hold> {
-        let (sample, family) = (self.working.sample(), self.working.family());
-        let own = sample.parameters_of(predictor).into_iter();
-        let slopes = own.filter(|&own| sample.intercept_of(predictor) != Some(own));
+        let (slopes, family) = (self.slopes_of(predictor).into_iter(), self.working.family());
         let hold: Hold = slopes.map(|slope| (slope, 0.0)).collect();
         let is_second = equation.part().is_some_and(|part| part > 0);
         (is_second && !hold.is_empty() && family.response() != ResponseKind::Choice).then_some(hold)

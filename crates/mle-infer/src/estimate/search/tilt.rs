@@ -37,8 +37,7 @@ impl Problem<'_> {
             return Vec::new();
         };
         let (own, mut holds) = (sample.parameters_of(predictor), Vec::new());
-        let columns = own.iter().filter(|&&column| column != ones);
-        for &column in columns.take(MOST_TILTED) {
+        for column in self.slopes_of(predictor).into_iter().take(MOST_TILTED) {
             let [mean, square] =
                 [ones, column].map(|other| gram[(other, column)] / gram[(ones, ones)]);
             let by_moments = [-8.0, -2.0, 2.0, 8.0].map(|steepness: f64| {
@@ -77,10 +76,7 @@ impl Problem<'_> {
             return Vec::new();
         }
         let row = sample.row(&graph);
-        let unit: Vec<_> = (0..at.len()).map(|own| f64::from(own == column)).collect();
-        let places = (sample.without_offsets())
-            .evaluate(&[row.all_predictors()[predictor]], &unit)
-            .concat();
+        let places = self.column_of(predictor, column);
         let log_density = |level: f64| {
             let mut predictors = row.all_predictors().to_vec();
             predictors[predictor] = graph.constant(-sign * level);

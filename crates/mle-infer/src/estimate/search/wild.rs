@@ -3,7 +3,6 @@
 //! A few rows with a huge regressor hold its slope near zero. A family that can put such rows down
 //! to a heavy tail or a large scale may have a higher maximum where they count for little.
 
-use mle_expr::Graph;
 use mle_optim::Search;
 
 use crate::estimate::problem::Problem;
@@ -28,17 +27,15 @@ impl Problem<'_> {
 
     /// The rows' weights, with zeros for the wild ones, if there are any.
     fn tame_weights(&self) -> Option<Vec<f64>> {
-        let (sample, graph) = (self.working.sample().without_offsets(), Graph::new());
+        let sample = self.working.sample();
         let (rows, count) = (sample.rows(), sample.parameters());
         if sample.is_streamed() || rows.saturating_mul(count * count) > MOST_WORK {
             return None;
         }
-        let (row, mut weights) = (sample.row(&graph), None);
-        for (index, &predictor) in row.all_predictors().iter().enumerate() {
-            let own = sample.parameters_of(index).into_iter();
-            for parameter in own.filter(|&own| sample.intercept_of(index) != Some(own)) {
-                let unit: Vec<_> = (0..count).map(|own| f64::from(own == parameter)).collect();
-                let column = sample.evaluate(&[predictor], &unit).remove(0);
+        let mut weights = None;
+        for predictor in 0..sample.predictors() {
+            for slope in self.slopes_of(predictor) {
+                let column = self.column_of(predictor, slope);
                 let mut some: Vec<_> = column.iter().copied().step_by(rows.div_ceil(128)).collect();
                 some.sort_unstable_by(f64::total_cmp);
                 let [low, high] =
