@@ -1,6 +1,5 @@
 //! The `mle` command: arguments in, one library call, output.
 
-mod allocator;
 mod commands;
 mod failure;
 mod input;
@@ -36,9 +35,6 @@ struct Cli {
     #[arg(long, global = true, value_name = "N", help_heading = "Output")]
     threads: Option<NonZeroUsize>,
 }
-
-#[global_allocator]
-static ALLOCATOR: allocator::Staggered = allocator::Staggered;
 
 fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
