@@ -37,5 +37,5 @@ pub use formula::{
 pub use read::{Batches, Format, ReadError, ReadFault, ReadNote, ReadOptions, Source, Wanted};
 pub use table::{
     Checksum, Column, ColumnError, ColumnKind, ColumnProblem, Description, Factor, LevelCount,
-    Overview, Place, Table, TableError, ValueLabel, Values,
+    Overview, Place, Table, TableError, ValueLabel, Values, Weighted, Weights,
 };

@@ -6,6 +6,7 @@ mod describe;
 mod error;
 mod factor;
 mod rows;
+mod weighted;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -16,6 +17,7 @@ pub use describe::{ColumnKind, Description, LevelCount, Overview};
 pub use error::{ColumnError, ColumnProblem, TableError};
 pub use factor::Factor;
 pub use rows::Place;
+pub use weighted::{Weighted, Weights};
 pub(crate) use {column::Census, rows::Places};
 
 use crate::read::{ReadError, ReadNote, ReadOptions, Source, Wanted};
