@@ -88,7 +88,7 @@ mod warning;
 pub use error::{ChoiceError, Difference, Error, InferenceError, ModelError, NoEstimate};
 pub use estimate::{
     Bootstrap, Caveat, Clusters, Coefficient, Course, Covariance, Estimate, Estimator, FAR,
-    FreeLikelihood, Iteration, Omission, Refits, Searched, Status, Vcov, Weighting,
+    FoldFailure, FreeLikelihood, Iteration, Omission, Searched, Status, Vcov, Weighting,
 };
 pub use fit::Fit;
 pub use inference::{

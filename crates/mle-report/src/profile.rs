@@ -1,6 +1,6 @@
 //! The tables and figures of profile likelihoods.
 
-use mle_infer::{Profile, Surface};
+use mle_infer::{Course, Profile, Surface};
 
 use crate::{Cell, Column, Report, Table};
 
@@ -21,12 +21,18 @@ pub fn profile(profile: &Profile) -> Report {
         }
         table.row([
             (&interval.term).into(),
-            interval.estimate.into(),
+            match interval.limit {
+                Some(Course::Undetermined) => Course::Undetermined.to_string().into(),
+                _ => interval.estimate.into(),
+            },
             Cell::Interval(
                 interval.conf_low.unwrap_or(f64::NEG_INFINITY),
                 interval.conf_high.unwrap_or(f64::INFINITY),
             ),
-            Cell::Interval(interval.wald_low, interval.wald_high),
+            match interval.limit {
+                Some(_) => Cell::Empty,
+                None => Cell::Interval(interval.wald_low, interval.wald_high),
+            },
         ]);
     }
     table.footnote(format!(
@@ -89,9 +95,9 @@ mod figures {
 
     /// Each parameter's profile, with the parabola that its Wald interval assumes.
     pub fn profile_figure(profile: &Profile) -> Figure {
-        let (shown, rest) = profile
-            .intervals
-            .split_at(profile.intervals.len().min(MOST_PANELS));
+        let drawn = profile.intervals.iter().filter(|own| own.curve.len() > 1);
+        let drawn: Vec<_> = drawn.collect();
+        let (shown, rest) = drawn.split_at(drawn.len().min(MOST_PANELS));
         let columns = (1..)
             .find(|columns| columns * columns >= shown.len())
             .unwrap_or(1);
@@ -110,15 +116,22 @@ mod figures {
         let cutoff = profile.loglik_cutoff - profile.loglik;
         // An open side was followed much further than is worth drawing.
         let reach = 3.0 * (interval.wald_high - interval.estimate);
-        let low = interval
-            .conf_low
-            .map_or(interval.estimate - reach, |_| f64::NEG_INFINITY);
-        let high = interval
-            .conf_high
-            .map_or(interval.estimate + reach, |_| f64::INFINITY);
+        let bound = |end: Option<f64>, sign: f64| match (end, interval.limit) {
+            (None, None) => interval.estimate + sign * reach,
+            _ => sign * f64::INFINITY,
+        };
+        let (low, high) = (
+            bound(interval.conf_low, -1.0),
+            bound(interval.conf_high, 1.0),
+        );
         let (values, heights): (Vec<_>, Vec<_>) = interval
             .curve
             .windows(2)
+            // The search for the end of an infinite parameter may have begun far below the cutoff.
+            .filter(|pair| {
+                interval.limit.is_none()
+                    || pair[0].loglik.max(pair[1].loglik) > profile.loglik + 1.6 * cutoff
+            })
             .flat_map(|pair| between(pair[0], pair[1]))
             .filter(|(value, _)| (low..=high).contains(value))
             .map(|(value, loglik)| (value, loglik - profile.loglik))
@@ -136,9 +149,9 @@ mod figures {
         .layers([
             Layer::horizontal(cutoff).label(format!("{} cutoff", profile.level)),
             Layer::line(&values, heights).label("Profile"),
-            Layer::line(&values, parabola).label("Wald"),
-            Layer::points(&ends, ends.iter().map(|_| cutoff)).label("Profile"),
         ])
+        .layers((interval.limit.is_none()).then(|| Layer::line(&values, parabola).label("Wald")))
+        .layers([Layer::points(&ends, ends.iter().map(|_| cutoff)).label("Profile")])
     }
 
     /// The cubic that joins two points with their slopes.

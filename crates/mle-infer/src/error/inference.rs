@@ -19,6 +19,16 @@ pub enum InferenceError {
     #[error("`{term}` is fixed by the model's constraints; fit the model without them first")]
     Fixed { term: String },
 
+    #[error(
+        "there is nothing to test: the model is the same without {terms}, because of the collinear {omitted}; fit it without the other terms that explain the same thing"
+    )]
+    Absorbed { terms: String, omitted: String },
+
+    #[error(
+        "`{term}` has no finite estimate, so only a linear restriction on it can be tested, and only by the likelihood"
+    )]
+    Infinite { term: String },
+
     #[error("`{text}` does not vary with any estimated parameter")]
     Constant { text: String },
 

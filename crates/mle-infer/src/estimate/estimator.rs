@@ -143,7 +143,7 @@ impl Estimator {
         likelihood: &Likelihood<'_>,
         clusters: &[Clusters],
     ) -> Result<Estimate, Error> {
-        if self.two_step && !self.firth {
+        if self.two_step {
             return self.in_two_steps(likelihood, clusters);
         }
         let parameters = likelihood.parameters();

@@ -14,7 +14,7 @@ mod null;
 mod pilot;
 mod plan;
 pub(crate) mod problem;
-mod refit;
+pub(crate) mod refit;
 mod regressions;
 mod relations;
 mod result;
@@ -31,7 +31,7 @@ pub use covariance::{Clusters, Covariance, Vcov, Weighting};
 pub use estimator::Estimator;
 pub use free::FreeLikelihood;
 pub use limit::{Course, FAR};
-pub use refit::Refits;
+pub use refit::FoldFailure;
 pub use result::{Caveat, Coefficient, Estimate, Omission, Status};
 pub use search::{Iteration, Searched};
 

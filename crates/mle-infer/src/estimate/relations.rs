@@ -19,9 +19,9 @@ const TOLERANCE: f64 = 1e-9;
 /// The direction that one collinear term leaves free, in the user's parameters.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Relation {
-    omitted: usize,
+    pub(crate) omitted: usize,
     /// The parameters that move, and by how much.
-    steps: Vec<(usize, f64)>,
+    pub(crate) steps: Vec<(usize, f64)>,
 }
 
 impl Relation {

@@ -8,6 +8,7 @@ use faer::Mat;
 use faer::linalg::solvers::Solve;
 use mle_dist::{Equation, Family, Likelihood, Order, Role, Row, Sample, Shape};
 use mle_expr::{Expr, Graph};
+use mle_optim::Method;
 use mle_optim::linalg::Cholesky;
 
 use super::problem::Problem;
@@ -150,6 +151,13 @@ impl Estimator {
                 "--two-step is for `heckman` only"
             } else if self.constraints.is_some() || self.start.is_some() {
                 "--two-step takes neither --constrain nor --start"
+            } else if self.firth {
+                "--two-step has no penalty; leave out --firth"
+            } else if self.optimizer != Method::Newton
+                || self.starts.is_some()
+                || self.log.0.is_some()
+            {
+                "--two-step makes no search for a maximum; leave out --optimizer, --starts and --trace"
             } else if !matches!(self.vcov, None | Some(Vcov::Hessian | Vcov::Robust)) {
                 "--two-step has Heckman's corrected covariance, or else --vcov robust or --cluster"
             } else if let Some(scalars) = scalar(VARIANCE).zip(scalar(MILLS)) {

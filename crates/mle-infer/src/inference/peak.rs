@@ -88,6 +88,14 @@ impl Estimate {
         is_own.then_some(()).ok_or(InferenceError::OtherLikelihood)
     }
 
+    /// Refuses a parameter that is fixed or collinear. One whose estimate is infinite is still free.
+    pub(super) fn check_free(&self, position: usize) -> Result<(), Error> {
+        match self.course(position) {
+            Some(_) => Ok(()),
+            None => self.check_estimated(position),
+        }
+    }
+
     /// Refuses a parameter that is fixed or omitted.
     pub(super) fn check_estimated(&self, position: usize) -> Result<(), Error> {
         let term = || short_name(self.parameters(), position);

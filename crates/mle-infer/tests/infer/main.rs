@@ -16,6 +16,7 @@ mod null;
 mod output;
 mod pilot;
 mod profiling;
+mod refitting;
 mod saved;
 mod separation;
 mod size;

@@ -266,7 +266,7 @@ fn units_do_not_decide_whether_restrictions_are_independent() {
 }
 
 #[test]
-fn a_limit_is_tested_and_profiled_in_its_finite_parameters_only() {
+fn separated_rows_tell_nothing_about_the_finite_parameters() {
     // No woman with three young children works, so their rows tell nothing about `educ`.
     let model = Model::new(Probit, "inlf ~ educ + factor(kidslt6)");
     let (limit, rest) = (
@@ -281,13 +281,6 @@ fn a_limit_is_tested_and_profiled_in_its_finite_parameters_only() {
             .unwrap()
     };
     assert_close(upper(&limit), upper(&rest), 1e-7);
-    assert!(
-        limit
-            .test(Hypothesis::term("kidslt6"))
-            .unwrap_err()
-            .to_string()
-            .contains("omitted")
-    );
     assert!(limit.derive("factor(kidslt6)3", Level::default()).is_err());
     let loaded = Fit::from_json(&limit.to_json()).unwrap();
     assert_eq!(loaded.estimate(), limit.estimate());

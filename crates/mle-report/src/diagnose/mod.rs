@@ -184,13 +184,9 @@ fn folds(found: &CrossValidation) -> Table {
         if table.row_count() > 0 {
             table.rule();
         }
-        let total = match found.failed {
-            0 => "Total".to_owned(),
-            failed => format!("Total of {} folds", folds - failed),
-        };
         let (outside, inside) = (found.mean_loglik, found.mean_loglik_in_sample);
         table.row([
-            total.into(),
+            "Total".into(),
             Cell::Empty,
             fixed(found.loglik, 2),
             fixed(found.loglik_in_sample, 2),

@@ -2,7 +2,7 @@
 
 use mle_dist::{Order, stream};
 use mle_infer::progress::Task;
-use mle_infer::{Clusters, Fit, Warning, WarningCode, Weighting};
+use mle_infer::{Clusters, Fit, FoldFailure, Warning, WarningCode, Weighting};
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 use rand_distr::Binomial;
@@ -33,8 +33,8 @@ pub enum FoldsError {
     NoLikelihood,
 }
 
-/// The out-of-sample log-likelihood. Its totals cover the folds that did not fail, and there are
-/// none if all did.
+/// The out-of-sample log-likelihood. It has no total if a fold failed, because the folds that
+/// fail are those that the model predicts worst.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct CrossValidation {
@@ -66,19 +66,6 @@ pub struct Fold {
     pub loglik_in_sample: f64,
     /// Why it failed, if it did.
     pub failure: Option<FoldFailure>,
-}
-
-/// Why a fold has no log-likelihood.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum FoldFailure {
-    /// The other folds give no ordinary maximum, as when this one holds all of a level's rows.
-    #[error("the other folds give no estimate")]
-    NoEstimate,
-    /// The fit to the other folds rules out one of this fold's rows.
-    #[error("a held-out row is impossible")]
-    Impossible,
 }
 
 /// How the observations are shared among the folds.
@@ -169,34 +156,26 @@ pub(super) fn run(
         None if has_repeats => Split::Observations(weights.clone()),
         None => Split::dealt(0..rows, rows, folds, &mut rng),
     };
-    let (refits, task) = (
-        fit.refits(&likelihood)?,
-        Task::new("cross-validation", folds),
-    );
+    let task = Task::new("cross-validation", folds);
     let hold_out = |fold: usize| {
         let held = split.take(fold, folds, &weights, &mut rng);
         let others = weights.iter().zip(&held).map(|(all, held)| all - held);
-        let refit = refits.with_weights(others.collect());
+        let outcome = fit.held_out_loglik(others.collect(), held.clone())?;
         let size = held.iter().sum();
         let held = likelihood.over(sample.clone().with_weights(Some(held.into())));
-        let loglik_at = |values: &[f64]| held.evaluate(values, Order::Value).value;
-        let outcome = match refit.map(|values| loglik_at(&values)) {
-            Ok(loglik) if loglik.is_finite() => Ok(loglik),
-            Ok(_) => Err(FoldFailure::Impossible),
-            Err(_) => Err(FoldFailure::NoEstimate),
-        };
         task.advance(1);
-        Fold {
+        Ok(Fold {
             size,
             loglik: outcome.ok(),
-            loglik_in_sample: loglik_at(fit.values()),
+            loglik_in_sample: held.evaluate(fit.values(), Order::Value).value,
             failure: outcome.err(),
-        }
+        })
     };
-    let found = CrossValidation::of((0..folds).map(hold_out).collect(), clusters);
+    let all: Result<_, Error> = (0..folds).map(hold_out).collect();
+    let found = CrossValidation::of(all?, clusters);
     if found.failed > 0 {
         let message = format!(
-            "{} of {folds} folds failed, as when a rare level or outcome is held out; the out-of-sample log-likelihood covers only the others, so it flatters the model and cannot be compared with another's",
+            "{} of {folds} folds failed, as when a rare level or outcome is held out; a total of the others would flatter the model, so there is none. Merge rare levels, or compare models fold by fold",
             found.failed
         );
         warnings.push(Warning::new(WarningCode::FailedFolds, message));
@@ -206,13 +185,12 @@ pub(super) fn run(
 
 impl CrossValidation {
     fn of(folds: Vec<Fold>, clusters: Option<&Clusters>) -> Self {
-        let good = || folds.iter().filter(|fold| fold.failure.is_none());
-        let size: f64 = good().map(|fold| fold.size).sum();
-        let loglik = (size > 0.0).then(|| good().filter_map(|fold| fold.loglik).sum());
-        let in_sample = (size > 0.0).then(|| good().map(|fold| fold.loglik_in_sample).sum());
+        let size: f64 = folds.iter().map(|fold| fold.size).sum();
+        let loglik: Option<f64> = folds.iter().map(|fold| fold.loglik).sum();
+        let in_sample = Some(folds.iter().map(|fold| fold.loglik_in_sample).sum());
         Self {
             clustered_by: clusters.map(|clusters| clusters.name().to_owned()),
-            failed: folds.len() - good().count(),
+            failed: folds.iter().filter_map(|fold| fold.failure).count(),
             loglik,
             mean_loglik: loglik.map(|total: f64| total / size),
             loglik_in_sample: in_sample,

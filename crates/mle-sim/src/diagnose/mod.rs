@@ -33,8 +33,9 @@ use rows::Rows;
 pub use calibration::{Calibration, CalibrationGroup, Discrimination};
 pub use classification::Classification;
 pub use coverage::{Coverage, CoverageGroup, Grouping};
-pub use folds::{CrossValidation, Fold, FoldFailure, FoldsError, MAX_FOLDS};
+pub use folds::{CrossValidation, Fold, FoldsError, MAX_FOLDS};
 pub use frequencies::Frequency;
+pub use mle_infer::FoldFailure;
 pub use residuals::{Moments, ResidualGroup, Residuals};
 
 /// The settings of the checks. The default has 95% intervals and five folds.

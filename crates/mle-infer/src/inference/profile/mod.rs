@@ -1,5 +1,8 @@
 //! Profile-likelihood intervals and curves.
 
+mod held;
+mod infinite;
+mod interval;
 mod side;
 mod surface;
 
@@ -8,15 +11,14 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::peak::Peak;
-use super::slices::{Slices, Station};
+use crate::estimate::refit::{Refitter, Restricted};
 use crate::names::short_name;
 use crate::progress::Task;
-use crate::vector::length;
-use crate::{
-    Error, Estimate, Fit, InferenceError, Level, Names, NoEstimate, Status, Warning, WarningCode,
-};
-use side::{End, Side};
+use crate::{Error, Estimate, Fit, InferenceError, Level, Names, NoEstimate, Warning, WarningCode};
+use held::Held;
+use side::Side;
 
+pub use interval::{Interval, ProfilePoint};
 pub use surface::{Region, Surface, SurfaceAxis};
 
 /// How many times a profile moves on to a higher maximum that it has found.
@@ -38,53 +40,11 @@ pub struct Profile {
     pub warnings: Vec<Warning>,
 }
 
-/// The values of one parameter that a likelihood-ratio test does not reject.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Interval {
-    /// The equation that it belongs to.
-    pub equation: String,
-    /// The term that it multiplies.
-    pub term: String,
-    /// Its shortest name.
-    pub name: String,
-    /// Its value at the maximum.
-    pub estimate: f64,
-    /// Its standard error from the observed information.
-    pub std_error: f64,
-    /// The lower end; none if it is open.
-    pub conf_low: Option<f64>,
-    /// The upper end; none if it is open.
-    pub conf_high: Option<f64>,
-    /// The lower end of the Wald interval, for comparison.
-    pub wald_low: f64,
-    /// The upper end of the Wald interval.
-    pub wald_high: f64,
-    /// The points that were visited, in increasing order.
-    pub curve: Vec<ProfilePoint>,
-}
-
-impl Interval {
-    /// The log-likelihood at a value, less its maximum, on the parabola behind the Wald interval.
-    pub fn wald_height(&self, value: f64) -> f64 {
-        -0.5 * ((value - self.estimate) / self.std_error).powi(2)
-    }
-}
-
-/// The highest log-likelihood with a parameter held at one value.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct ProfilePoint {
-    /// The parameter's value.
-    pub value: f64,
-    /// The log-likelihood.
-    pub loglik: f64,
-    /// Its exact derivative by the value.
-    pub slope: f64,
-}
-
 impl Estimate {
-    /// Profiles the named parameters, or all that are estimated if none is named.
+    /// Profiles the named parameters, or all that are free if none is named. One whose estimate is
+    /// infinite has an interval with one end.
+    ///
+    /// `likelihood` is the one that was maximised, and not its [limit](Self::limiting).
     ///
     /// If this finds a higher maximum, a warning gives its start, and the intervals lie around it.
     pub fn profile(
@@ -93,24 +53,29 @@ impl Estimate {
         names: &[&str],
         level: Level,
     ) -> Result<Profile, Error> {
-        let mut positions = self.estimated_positions(names)?;
+        let mut positions = self.free_positions(names)?;
         if names.is_empty() {
-            positions.extend(
-                (0..self.status().len()).filter(|&at| self.status()[at] == Status::Estimated),
-            );
+            positions.extend((0..self.status().len()).filter(|&at| self.check_free(at).is_ok()));
         }
-        let (mut profile, moved) = at_highest(self.peak(likelihood)?, |peak| {
-            profile(peak, &positions, level)
+        let (mut profile, moved) = at_highest(self.hill(likelihood)?, |hill| {
+            profile(self, hill, &positions, level)
         })?;
         profile.warnings.splice(..0, moved);
         Ok(profile)
     }
 
-    fn estimated_positions(&self, names: &[&str]) -> Result<Vec<usize>, Error> {
+    fn hill<'a>(&self, likelihood: &Likelihood<'a>) -> Result<Hill<'a>, Error> {
+        Ok(Hill {
+            peak: self.peak(likelihood)?,
+            refitter: self.refitter(likelihood),
+        })
+    }
+
+    fn free_positions(&self, names: &[&str]) -> Result<Vec<usize>, Error> {
         let known = Names::of(self.parameters());
         let position = |name: &&str| {
             let position = known.position(name)?;
-            self.check_estimated(position).map(|()| position)
+            self.check_free(position).map(|()| position)
         };
         names.iter().map(position).collect()
     }
@@ -119,7 +84,24 @@ impl Estimate {
 impl Fit {
     /// As [`Estimate::profile`].
     pub fn profile(&self, names: &[&str], level: Level) -> Result<Profile, Error> {
-        self.estimate.profile(&self.likelihood()?, names, level)
+        self.estimate
+            .profile(self.frame()?.likelihood(), names, level)
+    }
+}
+
+/// A peak, with the means to search around it beyond its own limit.
+struct Hill<'a> {
+    peak: Peak<'a>,
+    refitter: Refitter<'a>,
+}
+
+impl Hill<'_> {
+    /// How far a restricted maximum is below the peak, unless it is above.
+    fn drop_to(&self, top: &Restricted<'_>) -> Result<f64, Interruption> {
+        match self.peak.summit.value - top.value {
+            drop if drop < -self.peak.noise() => Err(Interruption::Refused(not_highest(top))),
+            drop => Ok(drop.max(0.0)),
+        }
     }
 }
 
@@ -127,20 +109,20 @@ impl Fit {
 enum Interruption {
     /// These coordinates are higher than the peak.
     Higher(Vec<f64>),
-    Refused(InferenceError),
+    Refused(Error),
 }
 
 /// Explores around a peak, moving on to any higher one that turns up.
 fn at_highest<T>(
-    mut peak: Peak<'_>,
-    explore: impl Fn(&Peak<'_>) -> Result<T, Interruption>,
+    mut hill: Hill<'_>,
+    explore: impl Fn(&Hill<'_>) -> Result<T, Interruption>,
 ) -> Result<(T, Option<Warning>), Error> {
-    let (first, mut moved) = (peak.loglik(), None);
+    let (first, mut moved) = (hill.peak.loglik(), None);
     for moves in 0.. {
-        let higher = match explore(&peak) {
+        let higher = match explore(&hill) {
             Ok(result) => return Ok((result, moved)),
-            Err(Interruption::Refused(error)) => return Err(error.into()),
-            Err(Interruption::Higher(point)) => higher_maximum(&peak, point),
+            Err(Interruption::Refused(error)) => return Err(error),
+            Err(Interruption::Higher(point)) => higher_maximum(&hill.peak, point),
         };
         let Higher { loglik, start, .. } = &higher;
         let message = format!(
@@ -148,7 +130,7 @@ fn at_highest<T>(
         );
         moved = Some(Warning::new(WarningCode::HigherMaximum, message));
         match higher.peak {
-            Some(next) if moves < MOST_MOVES => peak = next,
+            Some(next) if moves < MOST_MOVES => hill.peak = next,
             _ => return Err(higher.into_error()),
         }
     }
@@ -158,7 +140,7 @@ fn at_highest<T>(
 /// What a climb from a point above the supposed maximum leads to.
 pub(super) struct Higher<'a> {
     peak: Option<Peak<'a>>,
-    loglik: f64,
+    pub(super) loglik: f64,
     /// The text for `--start`.
     start: String,
 }
@@ -172,16 +154,28 @@ pub(super) fn higher_maximum<'a>(from: &Peak<'a>, point: Vec<f64>) -> Higher<'a>
     let point = peak
         .as_ref()
         .map_or(&point, |peak| &peak.summit.coordinates);
-    let parameters = problem.working.parameters();
-    let values = problem.parameters(point).into_iter().enumerate();
-    let start: Vec<_> = values
-        .map(|(at, value)| format!("{} = {value:?}", short_name(parameters, at)))
-        .collect();
     Higher {
         loglik: mle_optim::Objective::value(problem, point) + problem.working.constant(),
-        start: start.join(", "),
+        start: start_at(problem.working.parameters(), &problem.parameters(point)),
         peak,
     }
+}
+
+/// The error for a restricted maximum that is higher than the fit.
+pub(super) fn not_highest(top: &Restricted<'_>) -> Error {
+    let likelihood = &top.problem.working;
+    NoEstimate::NotHighest {
+        loglik: top.value + likelihood.constant(),
+        start: start_at(likelihood.parameters(), &top.start()),
+    }
+    .into()
+}
+
+fn start_at(parameters: &[Parameter], values: &[f64]) -> String {
+    let values = values.iter().enumerate();
+    let assignments =
+        values.map(|(at, value)| format!("{} = {value:?}", short_name(parameters, at)));
+    assignments.collect::<Vec<_>>().join(", ")
 }
 
 impl Higher<'_> {
@@ -191,22 +185,16 @@ impl Higher<'_> {
     }
 }
 
-/// The slices of one parameter.
-fn slices_of<'p, 'a>(peak: &'p Peak<'a>, position: usize) -> Result<Slices<'p, 'a>, Interruption> {
-    let term = || short_name(peak.problem.working.parameters(), position);
-    Slices::new(peak, &[peak.parameter(position)])
-        .ok_or_else(|| Interruption::Refused(InferenceError::Fixed { term: term() }))
-}
-
 /// Both sides of each parameter's profile, out to the signed root `z` and a little beyond.
-fn sides(peak: &Peak<'_>, positions: &[usize], z: f64) -> Result<Vec<Side>, Interruption> {
+fn sides(hill: &Hill<'_>, positions: &[usize], z: f64) -> Result<Vec<Side>, Interruption> {
     let task = Task::new("profiling", 2 * positions.len());
     let side = |index: usize| {
-        let side = Side::explore(
-            &slices_of(peak, positions[index / 2])?,
-            [-1.0, 1.0][index % 2],
-            z,
-        );
+        let position = positions[index / 2];
+        let held = Held::new(hill, &[position]).ok_or_else(|| {
+            let term = short_name(hill.peak.problem.working.parameters(), position);
+            Interruption::Refused(InferenceError::Fixed { term }.into())
+        })?;
+        let side = Side::explore(&held, [-1.0, 1.0][index % 2], z);
         task.advance(1);
         side
     };
@@ -215,58 +203,40 @@ fn sides(peak: &Peak<'_>, positions: &[usize], z: f64) -> Result<Vec<Side>, Inte
     sides.into_iter().collect()
 }
 
-fn profile(peak: &Peak<'_>, positions: &[usize], level: Level) -> Result<Profile, Interruption> {
-    let (z, loglik, values) = (level.z(), peak.loglik(), peak.values());
-    let (parameters, sides) = (
-        peak.problem.working.parameters(),
-        sides(peak, positions, z)?,
-    );
-    let (mut intervals, mut warnings) = (Vec::new(), Vec::new());
-    for (&position, [below, above]) in positions.iter().zip(sides.as_chunks::<2>().0) {
-        let (estimate, name) = (values[position], short_name(parameters, position));
-        let std_error = length(&peak.spread_along(&peak.parameter(position)));
-        let mut end = |side: &Side, which: &str| {
-            let why = match side.end {
-                End::At(shift) => return Some(estimate + shift),
-                End::LevelsOff => {
-                    "the likelihood levels off before it has fallen far enough".to_owned()
-                }
-                End::Lost(shift) => format!(
-                    "the likelihood has not fallen far enough at {:.5e}, and has no maximum that can be followed beyond that",
-                    estimate + shift
-                ),
-            };
-            let message = format!("the interval for `{name}` is open {which}: {why}");
-            warnings.push(Warning::new(WarningCode::OpenBound, message));
-            None
-        };
-        let (conf_low, conf_high) = (end(below, "below"), end(above, "above"));
-        let point = |station: &Station| ProfilePoint {
-            value: estimate + station.shifts[0],
-            loglik: loglik - station.drop,
-            slope: 0.0 - station.slopes[0],
-        };
-        // Each side begins with the peak.
-        let stations = below.stations.iter().rev().chain(&above.stations[1..]);
-        let Parameter { equation, term } = parameters[position].clone();
-        intervals.push(Interval {
-            equation,
-            term,
-            name,
-            estimate,
-            std_error,
-            conf_low,
-            conf_high,
-            wald_low: estimate - z * std_error,
-            wald_high: estimate + z * std_error,
-            curve: stations.map(point).collect(),
+fn profile(
+    estimate: &Estimate,
+    hill: &Hill<'_>,
+    positions: &[usize],
+    level: Level,
+) -> Result<Profile, Interruption> {
+    let (z, loglik) = (level.z(), hill.peak.loglik());
+    let (finite, infinite): (Vec<usize>, Vec<usize>) = positions
+        .iter()
+        .partition(|&&at| estimate.course(at).is_none());
+    let sides = sides(hill, &finite, z)?;
+    let pairs = finite.iter().zip(sides.as_chunks::<2>().0);
+    let mut finite = pairs.map(|(&at, sides)| Interval::around(&hill.peak, at, sides, z));
+    let task = Task::new("profiling", infinite.len());
+    let one_sided = |&position: &usize| {
+        let interval = Interval::towards_limit(estimate, hill, position, z);
+        task.advance(1);
+        interval
+    };
+    let mut infinite = (infinite.par_iter().map(one_sided))
+        .collect::<Vec<_>>()
+        .into_iter();
+    let in_order = positions
+        .iter()
+        .filter_map(|&at| match estimate.course(at) {
+            Some(_) => infinite.next(),
+            None => finite.next().map(Ok),
         });
-    }
+    let (intervals, warnings): (Vec<_>, Vec<_>) = in_order.collect::<Result<_, _>>()?;
     Ok(Profile {
         level,
         loglik,
         loglik_cutoff: loglik - 0.5 * z * z,
         intervals,
-        warnings,
+        warnings: warnings.concat(),
     })
 }

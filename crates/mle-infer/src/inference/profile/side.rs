@@ -4,7 +4,8 @@
 //! with each refit. So Newton's method on that root needs few refits.
 
 use super::Interruption;
-use crate::inference::slices::{Slices, Station};
+use super::held::Held;
+use crate::inference::slices::Station;
 
 /// The longest stride, as a share of the root that is sought, so that the curve has some points.
 const STRIDE: f64 = 0.51;
@@ -31,7 +32,7 @@ pub(super) struct Side {
 }
 
 struct Walker<'s, 'p, 'a> {
-    slices: &'s Slices<'p, 'a>,
+    held: &'s Held<'p, 'a>,
     /// The shift for one unit of distance: a standard error, up or down.
     unit: f64,
     stations: Vec<Station>,
@@ -48,15 +49,11 @@ struct Sight {
 
 impl Side {
     /// Walks in the direction of `sign` until the root of twice the drop is `z`, and a little further.
-    pub(super) fn explore(
-        slices: &Slices<'_, '_>,
-        sign: f64,
-        z: f64,
-    ) -> Result<Self, Interruption> {
+    pub(super) fn explore(held: &Held<'_, '_>, sign: f64, z: f64) -> Result<Self, Interruption> {
         let mut walker = Walker {
-            slices,
-            unit: sign * slices.errors[0],
-            stations: vec![slices.origin()],
+            held,
+            unit: sign * held.slices.errors[0],
+            stations: vec![held.slices.origin()],
         };
         let end = walker.seek(z)?;
         if let End::At(shift) = end {
@@ -134,12 +131,10 @@ impl Walker<'_, '_, '_> {
             .stations
             .iter()
             .min_by(|a, b| gap(a).total_cmp(&gap(b)));
-        let Some(station) = nearest.and_then(|from| self.slices.station(from, &[shift])) else {
+        let from = nearest.expect("the first station is the peak");
+        let Some(station) = self.held.station(from, &[shift])? else {
             return Ok(None);
         };
-        if station.drop < -self.slices.peak.noise() {
-            return Err(Interruption::Higher(self.slices.coordinates(&station)));
-        }
         let root = (2.0 * station.drop).max(f64::MIN_POSITIVE).sqrt();
         let slope = station.slopes[0] * self.unit / root;
         self.stations.push(station);

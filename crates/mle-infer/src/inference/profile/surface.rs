@@ -4,10 +4,10 @@ use mle_dist::{Likelihood, Parameter};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::held::Held;
 use super::side::End;
-use super::{Interruption, at_highest, sides};
-use crate::inference::peak::Peak;
-use crate::inference::slices::{Slices, Station};
+use super::{Hill, Interruption, at_highest, sides};
+use crate::inference::slices::Station;
 use crate::names::short_name;
 use crate::progress::Task;
 use crate::{Error, Estimate, Fit, InferenceError, Level, Warning, WarningCode};
@@ -79,7 +79,10 @@ impl Estimate {
             }
             .into());
         }
-        let positions = self.estimated_positions(&names)?;
+        let positions = self.free_positions(&names)?;
+        for &position in &positions {
+            self.check_estimated(position)?;
+        }
         let mut levels = vec![level];
         for usual in USUAL_LEVELS
             .into_iter()
@@ -88,8 +91,8 @@ impl Estimate {
             levels.push(usual.try_into()?);
         }
         levels.sort_by(|a, b| a.get().total_cmp(&b.get()));
-        let (mut surface, moved) = at_highest(self.peak(likelihood)?, |peak| {
-            surface(peak, &positions, points, &levels)
+        let (mut surface, moved) = at_highest(self.hill(likelihood)?, |hill| {
+            surface(hill, &positions, points, &levels)
         })?;
         surface.warnings.splice(..0, moved);
         Ok(surface)
@@ -100,7 +103,7 @@ impl Fit {
     /// As [`Estimate::surface`].
     pub fn surface(&self, names: [&str; 2], points: usize, level: Level) -> Result<Surface, Error> {
         self.estimate
-            .surface(&self.likelihood()?, names, points, level)
+            .surface(self.frame()?.likelihood(), names, points, level)
     }
 }
 
@@ -110,14 +113,14 @@ fn drop_at(level: Level) -> f64 {
 }
 
 fn surface(
-    peak: &Peak<'_>,
+    hill: &Hill<'_>,
     positions: &[usize],
     points: usize,
     levels: &[Level],
 ) -> Result<Surface, Interruption> {
-    let gradients: Vec<_> = positions.iter().map(|&at| peak.parameter(at)).collect();
-    let slices =
-        Slices::new(peak, &gradients).ok_or(Interruption::Refused(InferenceError::NotAPlane))?;
+    let peak = &hill.peak;
+    let held = Held::new(hill, positions)
+        .ok_or_else(|| Interruption::Refused(InferenceError::NotAPlane.into()))?;
     let (parameters, values, loglik) = (
         peak.problem.working.parameters(),
         peak.values(),
@@ -126,7 +129,7 @@ fn surface(
 
     // A region's shadow on an axis is that parameter's own profile interval at the same drop.
     let z = (2.0 * drop_at(levels[levels.len() - 1])).sqrt();
-    let (sides, mut warnings) = (sides(peak, positions, z)?, Vec::new());
+    let (sides, mut warnings) = (sides(hill, positions, z)?, Vec::new());
     let [across, up] = [0, 1].map(|axis| {
         let [low, high] =
             [(0, -1.0), (1, 1.0)].map(|(side, sign)| match sides[2 * axis + side].end {
@@ -138,7 +141,7 @@ fn surface(
                         ["below", "above"][side]
                     );
                     warnings.push(Warning::new(WarningCode::OpenBound, message));
-                    sign * 2.0 * z * slices.errors[axis]
+                    sign * 2.0 * z * held.slices.errors[axis]
                 }
             });
         (0..points)
@@ -148,7 +151,7 @@ fn surface(
 
     let task = Task::new("profiling", points);
     let line = |&shift: &f64| {
-        let drops = line(&slices, &across, shift);
+        let drops = line(&held, &across, shift);
         task.advance(1);
         Ok(drops?
             .into_iter()
@@ -184,12 +187,9 @@ fn surface(
 }
 
 /// The drops along one line of the grid, found from its middle outwards, each from its neighbour.
-fn line(
-    slices: &Slices<'_, '_>,
-    across: &[f64],
-    up: f64,
-) -> Result<Vec<Option<f64>>, Interruption> {
+fn line(held: &Held<'_, '_>, across: &[f64], up: f64) -> Result<Vec<Option<f64>>, Interruption> {
     let middle = across.partition_point(|&shift| shift < 0.0);
+    let slices = &held.slices;
     let entry = slices
         .walk(&slices.origin(), &[0.0, up])
         .unwrap_or_else(|| slices.origin());
@@ -201,12 +201,9 @@ fn line(
     for half in [left, right] {
         let mut from: Station = entry.clone();
         for index in half {
-            let Some(station) = slices.station(&from, &[across[index], up]) else {
+            let Some(station) = held.station(&from, &[across[index], up])? else {
                 continue;
             };
-            if station.drop < -slices.peak.noise() {
-                return Err(Interruption::Higher(slices.coordinates(&station)));
-            }
             (drops[index], from) = (Some(station.drop), station);
         }
     }

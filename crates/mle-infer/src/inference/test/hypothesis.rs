@@ -9,8 +9,7 @@ use crate::estimate::space::{Dependent, Linear, Space};
 use crate::names::short_name;
 use crate::warning::listed;
 use crate::{
-    Error, Estimate, InferenceError, Layout, ModelError, Names, Omission, Status, Warning,
-    WarningCode,
+    Error, Estimate, InferenceError, Layout, ModelError, Names, Status, Warning, WarningCode,
 };
 
 /// Restrictions to be tested together. Text such as `"a = 0, b = 2*c"` converts into one.
@@ -58,6 +57,8 @@ pub(super) struct Restriction<'g> {
     /// The same with its denominators cleared. A search for `a/b = 2` could not cross `b = 0`, where
     /// one for `a - 2*b = 0` sees nothing special.
     pub(super) cleared: Expr<'g>,
+    /// A parameter in it whose estimate is infinite.
+    pub(super) infinite: Option<String>,
 }
 
 impl Hypothesis {
@@ -81,28 +82,53 @@ impl Hypothesis {
                 kept.add(text, difference)?;
             }
         }
+        let written = kept.restrictions.iter();
+        let involved: Vec<_> = written.flat_map(|each| each.difference.inputs()).collect();
+        let related = estimate.collinear_with(&involved);
+        if !related.is_empty() {
+            let message = format!(
+                "this tests {} with the collinear {} held at zero, and would mean something else if another term were omitted instead",
+                listed(kept.restrictions.iter().map(|each| &each.text)),
+                listed(&related)
+            );
+            warnings.push(Warning::new(WarningCode::Collinear, message));
+        }
+
+        let mut positions = Vec::new();
         for name in &self.terms {
-            let (mut skipped, positions) = (Vec::new(), positions_of(name, estimate, terms)?);
-            for &position in &positions {
-                let term = short_name(parameters, position);
-                match estimate.status()[position] {
-                    Status::Fixed | Status::Omitted(Omission::Collinear) => skipped.push(term),
-                    _ => match kept.add(format!("{term} = 0"), graph.input(position)) {
-                        // Terms may overlap each other, and constraints may tie their coefficients.
-                        Err(Error::Inference(InferenceError::Redundant { .. })) => {}
-                        added => added?,
-                    },
-                }
+            positions.extend(positions_of(name, estimate, terms)?);
+        }
+        let mut seen = HashSet::new();
+        positions.retain(|&position| seen.insert(position));
+        let (testable, related) = (
+            estimate.testable(&positions),
+            estimate.collinear_with(&positions),
+        );
+        for combination in &testable {
+            let parts = (combination.iter()).map(|&(at, multiple)| graph.input(at) * multiple);
+            match kept.add(estimate.written(combination), graph.sum(parts)) {
+                // Terms may overlap the equations, and constraints may tie their coefficients.
+                Err(Error::Inference(InferenceError::Redundant { .. })) => {}
+                added => added?,
             }
-            if skipped.len() == positions.len() {
-                estimate.check_estimated(positions[0])?;
-            } else if !skipped.is_empty() {
-                let message = format!(
-                    "the test of `{name}` leaves out what is fixed or collinear: {}",
-                    listed(&skipped)
-                );
-                warnings.push(Warning::new(WarningCode::Collinear, message));
-            }
+        }
+        let terms = listed(&self.terms);
+        if testable.is_empty() && !related.is_empty() {
+            let omitted = listed(&related);
+            return Err(InferenceError::Absorbed { terms, omitted }.into());
+        } else if let (None, Some(&first)) = (testable.first(), positions.first()) {
+            estimate.check_estimated(first)?;
+        } else if testable.len() < positions.len() {
+            let is_fixed = |&&position: &&usize| estimate.status()[position] == Status::Fixed;
+            let fixed = positions.iter().filter(is_fixed);
+            let causes = fixed.map(|&at| short_name(parameters, at)).chain(related);
+            let message = format!(
+                "the test of {terms} has {} restrictions for {} coefficients, because of what is fixed or collinear: {}",
+                testable.len(),
+                positions.len(),
+                listed(causes)
+            );
+            warnings.push(Warning::new(WarningCode::Collinear, message));
         }
         Ok(kept.restrictions)
     }
@@ -120,8 +146,18 @@ struct Independent<'e, 'g> {
 impl<'g> Independent<'_, 'g> {
     fn add(&mut self, text: String, difference: Expr<'g>) -> Result<(), Error> {
         let values = self.estimate.values();
+        let mut infinite = None;
         for position in difference.inputs() {
-            self.estimate.check_estimated(position)?;
+            self.estimate.check_free(position)?;
+            if self.estimate.course(position).is_some() {
+                infinite = Some(short_name(self.estimate.parameters(), position));
+            }
+        }
+        let earlier = self.restrictions.iter().map(|each| &each.infinite);
+        if let Some(term) = earlier.chain([&infinite]).flatten().next()
+            && !(self.all_linear && difference.is_linear())
+        {
+            return Err(InferenceError::Infinite { term: term.clone() }.into());
         }
         self.estimate.expand(difference, &text)?;
         let slopes = Linear::tangent(difference, values).multiples;
@@ -137,6 +173,7 @@ impl<'g> Independent<'_, 'g> {
                 text,
                 difference,
                 cleared,
+                infinite,
             }),
             Err(_) if cleared.inputs().is_empty() => {
                 return Err(InferenceError::Unattainable {

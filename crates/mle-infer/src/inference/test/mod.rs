@@ -1,9 +1,11 @@
 //! The Wald, likelihood-ratio and Lagrange-multiplier tests of restrictions on the parameters.
 
+mod anew;
 mod curved;
 mod hypothesis;
 mod penalty;
 mod restricted;
+mod testable;
 
 use mle_dist::Likelihood;
 use mle_expr::Graph;
@@ -14,7 +16,8 @@ use super::chi_squared::upper_tail;
 use super::information::{Information, score_variance};
 use super::orthonormal::Orthonormal;
 use super::peak::Peak;
-use super::profile::higher_maximum;
+use super::profile::{higher_maximum, not_highest};
+use crate::estimate::refit::Refitter;
 use crate::warning::listed;
 use crate::{Error, Estimate, Fit, InferenceError, Layout, Warning, WarningCode};
 use hypothesis::Restriction;
@@ -28,7 +31,7 @@ pub use hypothesis::Hypothesis;
 pub struct Tests {
     /// The restrictions that are tested together.
     pub restrictions: Vec<String>,
-    /// Wald's test, then those of the other two that are valid.
+    /// Those of Wald's test and the other two that are valid.
     pub tests: Vec<Test>,
     /// The highest log-likelihood under the restrictions, if it was found.
     pub loglik_restricted: Option<f64>,
@@ -96,6 +99,9 @@ const BOTH: &str = "the likelihood-ratio and Lagrange-multiplier tests are";
 impl Estimate {
     /// Tests restrictions such as `"a = 0, b = 2*c"`, linear or not, in all three ways. Where the
     /// likelihood is [no basis for inference](Self::likelihood_caveat), only Wald's test is made.
+    /// Where an estimate is infinite, only the other two are.
+    ///
+    /// `likelihood` is the one that was maximised, and not its [limit](Self::limiting).
     pub fn test(
         &self,
         likelihood: &Likelihood<'_>,
@@ -123,14 +129,24 @@ impl Estimate {
             loglik_restricted: None,
             warnings,
         };
-        tests.add(TestKind::Wald, self.wald_statistic(&restrictions)?, None);
-        match (likelihood()?, self.likelihood_caveat()) {
-            (None, _) => {}
-            (Some(_), Some(caveat)) => tests.withhold(
+        let infinite = restrictions.iter().find_map(|each| each.infinite.clone());
+        match &infinite {
+            Some(term) => {
+                tests.withhold("Wald's test is", format!("`{term}` has no finite estimate"))
+            }
+            None => tests.add(TestKind::Wald, self.wald_statistic(&restrictions)?, None),
+        }
+        match (likelihood()?, self.likelihood_caveat(), infinite) {
+            (Some(likelihood), None, _) => {
+                let (peak, refitter) = (self.peak(&likelihood)?, self.refitter(&likelihood));
+                refit(&peak, &refitter, &restrictions, &mut tests)?;
+            }
+            (.., Some(term)) => return Err(InferenceError::Infinite { term }.into()),
+            (None, ..) => {}
+            (Some(_), Some(caveat), _) => tests.withhold(
                 BOTH,
                 format!("{caveat}, so its likelihood is no basis for inference"),
             ),
-            (Some(likelihood), None) => refit(&self.peak(&likelihood)?, &restrictions, &mut tests)?,
         }
         Ok(tests)
     }
@@ -163,13 +179,14 @@ impl Estimate {
 }
 
 /// Adds the two tests that need the maximum under the restrictions.
-fn refit(
-    peak: &Peak<'_>,
+fn refit<'a>(
+    peak: &Peak<'a>,
+    refitter: &Refitter<'a>,
     restrictions: &[Restriction<'_>],
     tests: &mut Tests,
 ) -> Result<(), Error> {
-    let top = match restricted::maximum(peak, restrictions) {
-        Ok(top) => top,
+    let (top, is_certified) = match anew::maximum(peak, refitter, restrictions) {
+        Ok(highest) => (highest.top, highest.is_certified),
         Err(why) => {
             let restrictions = listed(&tests.restrictions);
             return Err(match why {
@@ -177,7 +194,7 @@ fn refit(
                 NoMaximum::Irregular => InferenceError::Irregular { restrictions },
                 NoMaximum::Unidentified => InferenceError::Unidentified { restrictions },
                 NoMaximum::Refused(error) => error,
-                NoMaximum::NotFound => {
+                NoMaximum::NotFound | NoMaximum::AllInfinite => {
                     tests.withhold(BOTH, "no maximum was found under the restrictions");
                     return Ok(());
                 }
@@ -185,10 +202,14 @@ fn refit(
             .into());
         }
     };
-    let (problem, drop) = (&peak.problem, peak.summit.value - top.value);
+    let (problem, drop) = (&top.problem, peak.summit.value - top.value);
     tests.loglik_restricted = Some(peak.loglik() - drop);
     if drop < -peak.noise() {
-        return Err(higher_maximum(peak, top.coordinates).into_error());
+        let higher = higher_maximum(peak, peak.problem.coordinates(&top.values()));
+        return Err(match higher.loglik >= peak.loglik() - drop {
+            true => higher.into_error(),
+            false => not_highest(&top),
+        });
     }
     tests.add(TestKind::Lr, 2.0 * drop.max(0.0), None);
 
@@ -197,9 +218,9 @@ fn refit(
     let at = problem.reduce(totals);
     let factor =
         Cholesky::of_scaled(&at.hessian, 1.0).filter(|factor| factor.smallest_pivot() > 1e-13);
-    match factor.filter(|_| top.is_interior) {
+    match factor.filter(|_| is_certified) {
         Some(factor) => tests.add(TestKind::Lm, dot(&factor.solve(&at.gradient), &at.gradient), Some(information)),
-        None if top.is_interior => tests.withhold("the Lagrange-multiplier test is", "the information is singular under the restrictions"),
+        None if is_certified => tests.withhold("the Lagrange-multiplier test is", "the information is singular under the restrictions"),
         None => tests.withhold(
             "the Lagrange-multiplier test is",
             "under the restrictions some other parameter runs to its edge; the likelihood ratio uses that limit",
@@ -211,7 +232,9 @@ fn refit(
 impl Fit {
     /// As [`Estimate::test`], and a [term](Hypothesis::term) may be a whole factor or variable.
     pub fn test(&self, hypothesis: impl Into<Hypothesis>) -> Result<Tests, Error> {
-        self.test_terms(&hypothesis.into(), || self.likelihood().map(Some))
+        self.test_terms(&hypothesis.into(), || {
+            Ok(Some(self.frame()?.likelihood().clone()))
+        })
     }
 
     /// Wald's test alone, which needs no data.

@@ -1,4 +1,4 @@
-//! The maximum of a likelihood under restrictions.
+//! The maximum under restrictions that a walk from the peak reaches.
 
 use mle_expr::Expr;
 use mle_optim::linalg::dot;
@@ -30,6 +30,8 @@ pub(super) enum NoMaximum {
     Unattainable,
     Irregular,
     Unidentified,
+    /// No parameter is left finite.
+    AllInfinite,
     NotFound,
     Refused(InferenceError),
 }
@@ -39,15 +41,10 @@ pub(super) fn maximum(peak: &Peak<'_>, restrictions: &[Restriction<'_>]) -> Resu
         .iter()
         .map(|each| (each.cleared, each.difference))
         .unzip();
-    let estimates = peak.values();
     // Clearing denominators admits points where they vanish, at which the restriction is not met.
     let meets_all = |top: &Top| {
         let values = peak.problem.parameters(&top.coordinates);
-        typed.iter().all(|difference| {
-            let gradient = peak.by_coordinates(&Linear::tangent(*difference, &estimates).multiples);
-            let error = length(&peak.spread_along(&gradient));
-            difference.at(&values).abs() <= 1e-3 * error.max(difference.at(&estimates).abs())
-        })
+        (typed.iter()).all(|&difference| meets(peak, difference, &values, 1e-3))
     };
     let top = under(peak, &cleared)?;
     if meets_all(&top) {
@@ -56,6 +53,14 @@ pub(super) fn maximum(peak: &Peak<'_>, restrictions: &[Restriction<'_>]) -> Resu
     Some(under(peak, &typed)?)
         .filter(meets_all)
         .ok_or(NoMaximum::Unattainable)
+}
+
+/// Whether a difference is within this share of its standard error, or of its value at the peak.
+pub(super) fn meets(peak: &Peak<'_>, difference: Expr<'_>, values: &[f64], share: f64) -> bool {
+    let estimates = peak.values();
+    let gradient = peak.by_coordinates(&Linear::tangent(difference, &estimates).multiples);
+    let error = length(&peak.spread_along(&gradient));
+    difference.at(values).abs() <= share * error.max(difference.at(&estimates).abs())
 }
 
 /// The maximum where each of `differences` is zero. Linear ones are imposed exactly, and first.
