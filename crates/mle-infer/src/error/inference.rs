@@ -29,6 +29,11 @@ pub enum InferenceError {
     )]
     Infinite { term: String },
 
+    #[error(
+        "there is no test of {restrictions}: an infinite estimate rules out Wald's, and no maximum was found under the restrictions; test fewer of them together"
+    )]
+    NoTest { restrictions: String },
+
     #[error("`{text}` does not vary with any estimated parameter")]
     Constant { text: String },
 

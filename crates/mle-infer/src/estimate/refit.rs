@@ -23,6 +23,17 @@ pub(crate) struct Refitter<'a> {
     /// The model's own, then a zero for each collinear term, so that the rest keep their meaning.
     constraints: Vec<Linear>,
     is_limit: bool,
+    /// The parameters that have finite estimates.
+    finite: Vec<usize>,
+}
+
+/// Why a restricted search has no result.
+pub(crate) enum NoRefit {
+    /// The restrictions hold every finite parameter of a limit. The search gives up on a limit that
+    /// leaves no estimate, so it would have succeeded only by leaving this one.
+    AllInfinite,
+    Unidentified,
+    NotFound,
 }
 
 /// The highest point that meets some restrictions.
@@ -45,6 +56,9 @@ impl Estimate {
             likelihood: likelihood.clone(),
             constraints: self.constraints.iter().cloned().chain(zeros).collect(),
             is_limit: self.is_limit(),
+            finite: (0..count)
+                .filter(|&at| self.status[at] == Status::Estimated)
+                .collect(),
         }
     }
 
@@ -72,13 +86,22 @@ impl<'a> Refitter<'a> {
     }
 
     /// The highest maximum under these restrictions.
-    pub(crate) fn under(&self, restrictions: &[Linear]) -> Result<Restricted<'a>, Error> {
+    pub(crate) fn under(&self, restrictions: &[Linear]) -> Result<Restricted<'a>, NoRefit> {
         let all = [&self.constraints, restrictions].concat();
         let Top {
             mut problem,
             summit,
             limit,
-        } = Estimator::new().search(&self.likelihood, &all)?.1.top;
+        } = match Estimator::new().search(&self.likelihood, &all) {
+            Ok((_, highest)) => highest.top,
+            Err(_) if self.is_limit && self.holds_all_finite(all) => {
+                return Err(NoRefit::AllInfinite);
+            }
+            Err(Error::NoEstimate(NoEstimate::NotIdentified { .. })) => {
+                return Err(NoRefit::Unidentified);
+            }
+            Err(_) => return Err(NoRefit::NotFound),
+        };
         let point = problem.space.point(&summit.coordinates);
         problem.space = Space::whole(point.len());
         for constraint in &self.constraints {
@@ -95,8 +118,17 @@ impl<'a> Refitter<'a> {
         })
     }
 
+    fn holds_all_finite(&self, restrictions: Vec<Linear>) -> bool {
+        let mut space = Space::whole(self.likelihood.parameters().len());
+        for restriction in restrictions {
+            let _ = space.restrict(restriction, |_| 1.0);
+        }
+        let held: Vec<_> = space.fixed().map(|(position, _)| position).collect();
+        self.finite.iter().all(|position| held.contains(position))
+    }
+
     /// The highest maximum with the parameters at these positions held at these values.
-    pub(crate) fn holding(&self, held: &[(usize, f64)]) -> Result<Restricted<'a>, Error> {
+    pub(crate) fn holding(&self, held: &[(usize, f64)]) -> Result<Restricted<'a>, NoRefit> {
         let count = self.likelihood.parameters().len();
         let fixing = |&(position, value): &(usize, f64)| Linear::fixing(position, value, count);
         self.under(&held.iter().map(fixing).collect::<Vec<_>>())

@@ -63,6 +63,34 @@ fn a_profile_comes_back_from_the_boundary_and_bounds_it() {
     assert!(has_left && dispersion.conf_high.is_some());
 }
 
+#[test]
+fn the_last_finite_parameter_of_a_limit_is_tested_and_profiled() {
+    // The base level has only zeros, and the other is less spread than Poisson counts.
+    let data = || {
+        let y = [0, 0, 0, 0, 4, 5, 6, 5, 6, 7, 8, 7].map(f64::from).into();
+        let from = |first: usize| (0..12).map(|row| f64::from(row >= first)).collect();
+        table([("y", y), ("g", from(4)), ("x", from(8))])
+    };
+    let limit = Model::named("negbin", "y ~ g + x")
+        .unwrap()
+        .fit(data())
+        .unwrap();
+    let rest = Model::new(Poisson, "y ~ x")
+        .only_where("g == 1")
+        .fit(data())
+        .unwrap();
+    let of = |fit: &Fit| {
+        let profile = fit.profile(&["x"], Level::try_from(0.8).unwrap()).unwrap();
+        [
+            ratio(&fit.test("x = 0").unwrap()).0,
+            profile.intervals[0].conf_high.unwrap(),
+        ]
+    };
+    for (found, expected) in of(&limit).into_iter().zip(of(&rest)) {
+        assert_close(found, expected, 1e-6);
+    }
+}
+
 /// Five counts of zero against a known rate of 1 have the log-likelihood `-5 exp(b)`.
 #[test]
 fn a_separated_term_has_a_likelihood_ratio_and_one_end_in_any_units() {

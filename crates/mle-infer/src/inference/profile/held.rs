@@ -1,8 +1,8 @@
 //! The highest likelihood with some finite parameters held away from their estimates.
 
 use super::{Hill, Interruption};
+use crate::estimate::refit::NoRefit;
 use crate::inference::slices::{Slices, Station};
-use crate::{Error, NoEstimate};
 
 /// The slices of some parameters, each in whatever limit it has.
 pub(super) struct Held<'p, 'a> {
@@ -43,8 +43,7 @@ impl<'p, 'a> Held<'p, 'a> {
             .collect();
         let top = match refitter.holding(&held) {
             Ok(top) => top,
-            // It has stayed in the limit, and what was held was the last finite parameter.
-            Err(Error::NoEstimate(NoEstimate::Separation { .. })) => return Ok(walked),
+            Err(NoRefit::AllInfinite) => return Ok(walked),
             Err(_) => return Ok(None),
         };
         let drop = self.hill.drop_to(&top)?;

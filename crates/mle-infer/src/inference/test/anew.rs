@@ -5,10 +5,9 @@
 
 use super::hypothesis::Restriction;
 use super::restricted::{self, NoMaximum, meets};
-use crate::estimate::refit::{Refitter, Restricted};
+use crate::estimate::refit::{NoRefit, Refitter, Restricted};
 use crate::estimate::space::Linear;
 use crate::inference::peak::Peak;
-use crate::{Error, NoEstimate};
 
 /// How often nonlinear restrictions are replaced by their tangents.
 const MOST_TANGENTS: usize = 50;
@@ -82,10 +81,10 @@ fn search<'a>(
         if !tangents.iter().all(|tangent| tangent.value.is_finite()) {
             break;
         }
-        let top = refitter.under(&tangents).map_err(|error| match error {
-            Error::NoEstimate(NoEstimate::NotIdentified { .. }) => NoMaximum::Unidentified,
-            Error::NoEstimate(NoEstimate::Separation { .. }) => NoMaximum::AllInfinite,
-            _ => NoMaximum::NotFound,
+        let top = refitter.under(&tangents).map_err(|why| match why {
+            NoRefit::AllInfinite => NoMaximum::AllInfinite,
+            NoRefit::Unidentified => NoMaximum::Unidentified,
+            NoRefit::NotFound => NoMaximum::NotFound,
         })?;
         at = top.values();
         let is_met = |each: &Restriction<'_>| {

@@ -194,6 +194,7 @@ fn refit<'a>(
                 NoMaximum::Irregular => InferenceError::Irregular { restrictions },
                 NoMaximum::Unidentified => InferenceError::Unidentified { restrictions },
                 NoMaximum::Refused(error) => error,
+                _ if tests.tests.is_empty() => InferenceError::NoTest { restrictions },
                 NoMaximum::NotFound | NoMaximum::AllInfinite => {
                     tests.withhold(BOTH, "no maximum was found under the restrictions");
                     return Ok(());
