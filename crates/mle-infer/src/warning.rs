@@ -32,6 +32,8 @@ pub enum WarningCode {
     PoorMixing,
     /// Some folds of a cross-validation have no log-likelihood.
     FailedFolds,
+    /// Models in one table measure a contrast against different bases.
+    DifferentBases,
     /// Some residuals are too far out to compute.
     ExtremeResiduals,
     /// Rows were left out.

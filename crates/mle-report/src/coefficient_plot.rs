@@ -22,6 +22,9 @@ pub fn coefficient_plot(table: &SideBySide) -> Figure {
     if entries.any(|entry| !matches!(entry, Entry::Estimated { .. })) {
         note += " Fixed and omitted terms have no mark.";
     }
+    if let Some(bases) = crate::side_by_side::bases(&table.models) {
+        note = format!("{note} {bases}");
+    }
     if panels.is_empty() {
         panels.push(Panel::new("Coefficient", ""));
     }

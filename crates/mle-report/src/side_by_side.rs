@@ -158,6 +158,7 @@ fn notes(table: &SideBySide, style: TableStyle) -> Vec<String> {
                   an intercept among them is the baseline.";
     let notes = [
         by_model("Response", models, |model| model.response.clone()),
+        bases(models),
         by_model("Weights", models, weights),
         by_model("Parameters not shown", models, |model| {
             (model.hidden > 0).then(|| model.hidden.to_string())
@@ -170,6 +171,24 @@ fn notes(table: &SideBySide, style: TableStyle) -> Vec<String> {
             .then(|| ratios.to_owned()),
     ];
     notes.into_iter().flatten().collect()
+}
+
+/// The sentences that say what the models' contrasts are measured against, if they have any.
+pub(crate) fn bases(models: &[ModelSummary]) -> Option<String> {
+    let outcomes = by_model("Base outcome", models, |model| model.base.clone());
+    let levels = by_model("Base levels", models, base_levels);
+    outcomes
+        .into_iter()
+        .chain(levels)
+        .reduce(|a, b| format!("{a} {b}"))
+}
+
+fn base_levels(model: &ModelSummary) -> Option<String> {
+    let bases = model.base_levels.iter();
+    let bases: Vec<_> = bases
+        .map(|base| format!("{} = {}", base.factor, base.level))
+        .collect();
+    (!bases.is_empty()).then(|| bases.join(", "))
 }
 
 /// A sentence that gives a fact about each model, naming the models only if they differ.
@@ -212,6 +231,10 @@ fn for_csv(models: &SideBySide) -> Table {
     let mut table = Table::new(shared.into_iter().chain(own));
     let spread = |numbers: [Cell; 5], note: Cell| numbers.into_iter().chain([note]);
     for block in &models.blocks {
+        let equation = match &block.base {
+            Some(base) => format!("{} (vs {base})", block.equation),
+            None => block.equation.clone(),
+        };
         for term in &block.terms {
             let entries = term.entries.iter().enumerate();
             let cells = entries.flat_map(|(model, &entry)| match entry {
@@ -241,7 +264,7 @@ fn for_csv(models: &SideBySide) -> Table {
                 }
                 None => spread(Default::default(), Cell::Empty),
             });
-            let names = [&block.equation, &term.term, &term.label].map(Cell::from);
+            let names = [&equation, &term.term, &term.label].map(Cell::from);
             table.row(names.into_iter().chain(cells));
         }
     }
@@ -249,6 +272,22 @@ fn for_csv(models: &SideBySide) -> Table {
         let padded = |cell| [cell].into_iter().chain(vec![Cell::Empty; PARTS.len() - 1]);
         let names = [Cell::Empty, key.into(), name.into()];
         table.row(names.into_iter().chain(cells.into_iter().flat_map(padded)));
+    }
+    type Base = fn(&ModelSummary) -> Option<String>;
+    let bases: [(_, _, Base); 2] = [
+        ("Base outcome", "base", |model| model.base.clone()),
+        ("Base levels", "base_levels", base_levels),
+    ];
+    for (name, key, of) in bases {
+        let notes = || models.models.iter().map(of);
+        if notes().any(|note| note.is_some()) {
+            let cells = notes().flat_map(|note| spread(Default::default(), note.into()));
+            table.row(
+                [Cell::Empty, key.into(), name.into()]
+                    .into_iter()
+                    .chain(cells),
+            );
+        }
     }
     table
 }

@@ -54,8 +54,11 @@ fn ratios_match_a_two_by_two_table_and_spare_other_equations() {
 
 #[test]
 fn a_varying_scale_leaves_no_odds_ratio() {
-    let folder = with_models(&[("a", "logit 'inlf ~ educ + exper | exper'")]);
-    let table = folder.json("table a.json --ratios");
+    let folder = with_models(&[
+        ("a", "logit 'inlf ~ educ + exper | exper'"),
+        ("b", "logit 'inlf ~ educ'"),
+    ]);
+    let table = folder.json("table a.json b.json --ratios");
     assert!(table["blocks"][0]["ratios"][0].is_null());
 }
 

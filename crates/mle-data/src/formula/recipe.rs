@@ -54,6 +54,8 @@ pub struct Piece {
     pub expression: Syntax,
     /// The level of a factor or the degree of a polynomial; otherwise empty.
     pub suffix: String,
+    /// The level that a factor's level is compared with, unless the term has a column for every level.
+    pub base: Option<String>,
 }
 
 impl std::fmt::Display for Piece {
@@ -148,6 +150,9 @@ impl Plan {
             let piece = |at: usize| Piece {
                 expression: components[at].expression.clone(),
                 suffix: suffixes[at][column / strides[at] % suffixes[at].len()].clone(),
+                base: (components[at].levels.as_ref())
+                    .filter(|_| !term[at].with_base)
+                    .map(|levels| levels[0].name.clone()),
             };
             (0..term.len()).map(piece).collect()
         };

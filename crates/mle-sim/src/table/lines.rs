@@ -18,18 +18,26 @@ pub(super) struct Line {
     /// Its position among the model's parameters.
     pub position: usize,
     kind: BlockKind,
-    equation: String,
+    pub equation: String,
     pub term: String,
     pub pieces: Vec<Piece>,
     /// Everything that means this line in a list of terms to keep or drop.
     pub names: Vec<String>,
     pub ratio: Option<Ratio>,
     pub entry: Entry,
+    /// Its base outcome, where another model has the same equation against another.
+    pub base_outcome: Option<String>,
+    /// Its factors' base levels, where another model has the same term against others.
+    pub base_levels: Option<String>,
 }
 
 impl Line {
-    pub fn block(&self) -> (BlockKind, &str) {
-        (self.kind, &self.equation)
+    pub fn block(&self) -> (BlockKind, &str, Option<&str>) {
+        (self.kind, &self.equation, self.base_outcome.as_deref())
+    }
+
+    pub fn row(&self) -> (&str, Option<&str>) {
+        (&self.term, self.base_levels.as_deref())
     }
 
     /// The names whose labels would show in this line or above it.
@@ -104,6 +112,8 @@ fn coefficients(fit: &Fit, equation: &Equation, level: Level, ratios: bool) -> V
             pieces,
             names,
             ratio,
+            base_outcome: None,
+            base_levels: None,
             entry: match ratio {
                 Some(_) => entry(fit, position, level, is_tested, f64::exp, f64::exp),
                 None => entry(fit, position, level, is_tested, |x| x, |_| 1.0),
@@ -128,6 +138,8 @@ fn on_natural_scale(fit: &Fit, equation: &Equation, level: Level) -> Option<Line
             .map(str::to_owned)
             .into(),
         ratio: None,
+        base_outcome: None,
+        base_levels: None,
         entry: entry(fit, position, level, is_tested, transform, |x| {
             natural.slope(x)
         }),

@@ -15,6 +15,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bases;
 mod labels;
 mod lines;
 mod result;
@@ -29,7 +30,7 @@ use crate::Error;
 use labels::Labels;
 use lines::Line;
 
-pub use result::{Block, BlockKind, Entry, ModelSummary, SideBySide, Term};
+pub use result::{BaseLevel, Block, BlockKind, Entry, ModelSummary, SideBySide, Term};
 
 /// Why an option of a table cannot be followed.
 #[derive(Debug, thiserror::Error)]
@@ -48,6 +49,9 @@ pub enum TableError {
 
     #[error("a label is written NAME=TEXT, as in educ=Education, and `{0}` has no `=`")]
     NotALabel(String),
+
+    #[error("no equation of these models has coefficients whose exponentials are ratios")]
+    NoRatios,
 }
 
 /// What a table of models is to show. The default is every coefficient, under the data's labels.
@@ -112,6 +116,9 @@ impl Tabulation {
             .map(|(name, fit)| (name.into(), fit))
             .unzip();
         let mut lines = lines::of(&fits, self.level, self.ratios)?;
+        if self.ratios && lines.iter().flatten().all(|line| line.ratio.is_none()) {
+            return Err(TableError::NoRatios.into());
+        }
         let known = Known::of(lines.iter().flatten().flat_map(|line| line.names.clone()));
         let labels = self.labels_for(&fits, &lines)?;
 
@@ -132,15 +139,17 @@ impl Tabulation {
             let hidden = fit.parameters().len() - parameters(lines);
             let response = fit.layout().response();
             let response = response.map(|(syntax, _)| labels.expression(syntax));
-            models.push(ModelSummary::of(name, fit, response, hidden));
+            let bases = bases::levels(lines, &labels);
+            models.push(ModelSummary::of(name, fit, response, bases, hidden));
         }
+        let different_bases = bases::set_apart(&fits, &mut lines);
         let warnings = models.iter().zip(&fits).flat_map(|(model, fit)| {
             let named = |w: &Warning| Warning::new(w.code, format!("{}: {w}", model.name));
             fit.warnings().iter().map(named)
         });
         Ok(SideBySide {
             level: self.level,
-            warnings: warnings.collect(),
+            warnings: warnings.chain(different_bases).collect(),
             blocks: blocks(&lines, &labels),
             models,
         })
@@ -242,31 +251,33 @@ fn distinct(names: &[String]) -> Vec<String> {
 /// Joins the models' lines by equation and term.
 fn blocks(lines: &[Vec<Line>], labels: &Labels) -> Vec<Block> {
     let mut places = merged(lines.iter().map(|own| own.iter().map(Line::block)));
-    places.sort_by_key(|&(kind, _)| kind == BlockKind::NaturalScale);
-    let block = |place @ (kind, equation): (BlockKind, &str)| {
+    places.sort_by_key(|&(kind, ..)| kind == BlockKind::NaturalScale);
+    let block = |place @ (kind, equation, base): (BlockKind, &str, Option<&str>)| {
         let inside: Vec<Vec<&Line>> = lines
             .iter()
             .map(|own| own.iter().filter(|line| line.block() == place).collect())
             .collect();
-        let order = inside.iter().map(|own| own.iter().map(|line| &*line.term));
+        let order = inside.iter().map(|own| own.iter().map(|line| line.row()));
         let mut order = merged(order);
-        order.sort_by_key(|&term| term != INTERCEPT);
-        let by_term: Vec<HashMap<&str, &Line>> = inside
+        order.sort_by_key(|&(term, _)| term != INTERCEPT);
+        let by_term: Vec<HashMap<_, &Line>> = inside
             .iter()
-            .map(|own| own.iter().map(|&line| (&*line.term, line)).collect())
+            .map(|own| own.iter().map(|&line| (line.row(), line)).collect())
             .collect();
-        let term = |term: &str| {
-            let found = || by_term.iter().map(|own| own.get(term));
+        let term = |row @ (term, base): (&str, Option<&str>)| {
+            let found = || by_term.iter().map(|own| own.get(&row));
             let pieces = found().flatten().next().map(|line| &line.pieces[..]);
             Term {
                 term: term.to_owned(),
-                label: labels.term(term, pieces.unwrap_or_default()),
+                label: bases::against(labels.term(term, pieces.unwrap_or_default()), base),
+                base: base.map(str::to_owned),
                 entries: found().map(|line| Some(line?.entry)).collect(),
             }
         };
         Block {
             equation: equation.to_owned(),
-            label: labels.term(equation, &[]),
+            label: bases::against(labels.term(equation, &[]), base),
+            base: base.map(str::to_owned),
             kind,
             ratios: inside.iter().map(|own| own.first()?.ratio).collect(),
             terms: order.into_iter().map(term).collect(),

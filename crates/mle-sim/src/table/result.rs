@@ -28,6 +28,10 @@ pub struct ModelSummary {
     pub family: String,
     /// Its response, labelled, unless the family has none.
     pub response: Option<String>,
+    /// The outcome or alternative that the others are compared with, where that has a name.
+    pub base: Option<String>,
+    /// The base level of each factor whose contrasts are shown.
+    pub base_levels: Vec<BaseLevel>,
     /// The column of weights, if there is one.
     pub weights: Option<String>,
     /// How its covariance was found.
@@ -48,12 +52,30 @@ pub struct ModelSummary {
     pub hidden: usize,
 }
 
+/// The level that a factor's other levels are compared with.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct BaseLevel {
+    /// The factor, labelled.
+    pub factor: String,
+    /// The level.
+    pub level: String,
+}
+
 impl ModelSummary {
-    pub(super) fn of(name: String, fit: &Fit, response: Option<String>, hidden: usize) -> Self {
+    pub(super) fn of(
+        name: String,
+        fit: &Fit,
+        response: Option<String>,
+        base_levels: Vec<BaseLevel>,
+        hidden: usize,
+    ) -> Self {
         Self {
             name,
             family: fit.model().family_name().to_owned(),
             response,
+            base: super::bases::outcome(fit),
+            base_levels,
             weights: fit.model().weight_column().map(str::to_owned),
             covariance: fit.covariance().clone(),
             nobs: fit.nobs(),
@@ -75,6 +97,9 @@ pub struct Block {
     pub equation: String,
     /// Its label, or else the name.
     pub label: String,
+    /// The outcome that it is compared with, if another block has the same equation against another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
     /// What the block holds.
     pub kind: BlockKind,
     /// For each model, the ratio that its entries are; none where they are plain coefficients.
@@ -103,6 +128,9 @@ pub struct Term {
     pub term: String,
     /// Its label, or else the name.
     pub label: String,
+    /// The levels that it is compared with, if another row has the same term against others.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
     /// One for each model; none where the model lacks the term.
     pub entries: Vec<Option<Entry>>,
 }
