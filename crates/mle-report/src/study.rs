@@ -110,7 +110,7 @@ fn performance(rows: &[&Performance], results: &Results) -> Table {
 
 fn losses(results: &Results) -> Table {
     let mut table = Table::new(["Estimator", "n", "Lost", "Cause", "Replicates"].map(Column::new))
-        .title("Replicates that gave no estimate");
+        .title("Replicates that gave no estimate or no interval");
     let mut add = |estimator: &str, size, lost: &str, cause: &str, replicates| {
         let cause = cause.replace('_', " ");
         table.row([
@@ -140,6 +140,16 @@ fn losses(results: &Results) -> Table {
                 omitted.count,
             );
         }
+        for withheld in &row.withheld {
+            let lost = format!("the interval of {}", row.parameter);
+            add(
+                &row.estimator,
+                row.size,
+                &lost,
+                &withheld.cause,
+                withheld.count,
+            );
+        }
     }
     let mut explained = Vec::new();
     for failed in &results.failures {
@@ -158,7 +168,7 @@ fn legend(level: Level) -> String {
     format!(
         "Monte Carlo standard errors are in parentheses. Spread is the estimates' standard deviation. \
          Coverage is the share of {level} intervals that hold the truth; rejection, the share that \
-         exclude zero, or of tests that reject at that level."
+         exclude zero, or of tests that reject at that level. A scale has no test of zero."
     )
 }
 
@@ -181,6 +191,7 @@ fn flat(results: &Results) -> Table {
         keys.map(str::to_owned)
             .into_iter()
             .chain(names)
+            .chain(["withheld".to_owned()])
             .map(Column::new),
     );
     for row in &results.performance {
@@ -200,7 +211,8 @@ fn flat(results: &Results) -> Table {
         };
         table.row(
             keys.into_iter()
-                .chain(figures(row).into_iter().flat_map(both)),
+                .chain(figures(row).into_iter().flat_map(both))
+                .chain([count(row.withheld.iter().map(|own| own.count).sum())]),
         );
     }
     table

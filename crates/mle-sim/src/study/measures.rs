@@ -1,6 +1,6 @@
 //! What an estimator makes of one data set.
 
-use mle_infer::{Estimate, Fit, Omission, Status, short_name};
+use mle_infer::{Estimate, Fit, Level, Omission, Status, short_name};
 
 /// One estimate or test statistic.
 ///
@@ -12,6 +12,10 @@ pub struct Measure {
     pub(super) std_error: Option<f64>,
     pub(super) interval: Option<(f64, f64)>,
     pub(super) p_value: Option<f64>,
+    /// Whether its interval is a test of zero.
+    pub(super) is_tested: bool,
+    /// Why it lacks the interval that it would usually have.
+    pub(super) withheld: Option<&'static str>,
 }
 
 impl Measure {
@@ -22,6 +26,8 @@ impl Measure {
             std_error: None,
             interval: None,
             p_value: None,
+            is_tested: true,
+            withheld: None,
         }
     }
 
@@ -40,6 +46,18 @@ impl Measure {
     /// Gives the p-value of the test whose rejections are counted.
     pub fn p_value(mut self, p_value: f64) -> Self {
         self.p_value = Some(p_value);
+        self
+    }
+
+    /// Says that its interval is no test of zero, as for a scale, whose interval never holds zero.
+    pub fn untested(mut self) -> Self {
+        self.is_tested = false;
+        self
+    }
+
+    /// Records that this data set gives the estimate without its usual interval, and why.
+    pub fn without_interval(mut self, cause: &'static str) -> Self {
+        self.withheld = Some(cause);
         self
     }
 
@@ -99,12 +117,21 @@ pub(super) fn cause(why: Omission) -> String {
         .to_owned()
 }
 
+/// The cause that is given where a fit has an estimate but states no error for it.
+pub(super) const WITHHELD: &str = "withheld";
+
 impl From<&Estimate> for Measures {
     fn from(estimate: &Estimate) -> Self {
         let measure = |(position, status): (usize, &Status)| {
             let measure = Measure::new(estimate.values()[position]);
             let outcome = match status {
-                Status::Estimated => Ok(measure.std_error(estimate.std_error(position))),
+                Status::Estimated => {
+                    let coefficient = estimate.coefficient_at(position, Level::default());
+                    Ok(match coefficient.and_then(|own| own.uncertainty) {
+                        Some(uncertainty) => measure.std_error(uncertainty.std_error),
+                        None => measure.without_interval(WITHHELD),
+                    })
+                }
                 Status::Fixed => Ok(measure),
                 Status::Omitted(why) => Err(cause(*why)),
             };

@@ -1,5 +1,7 @@
 //! How well one estimator did on one parameter at one sample size.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::record::{Draw, Series};
@@ -46,7 +48,7 @@ impl MonteCarlo {
     }
 }
 
-/// The fits that succeeded but gave no estimate of a parameter, for one cause.
+/// The fits that succeeded but gave no estimate of a parameter, or no interval for it, for one cause.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Omissions {
     /// Such as `separation`, `boundary` or `collinear`.
@@ -58,6 +60,7 @@ pub struct Omissions {
 /// How well one estimator did on one parameter at one sample size.
 ///
 /// Every figure is over the replicates that gave an estimate, and needs at least two of them.
+/// The mean error, coverage and rejection are over those that gave an interval too.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Performance {
@@ -73,6 +76,8 @@ pub struct Performance {
     pub used: usize,
     /// Why the other fits that succeeded gave none.
     pub omitted: Vec<Omissions>,
+    /// Why some of the estimates came without an interval.
+    pub withheld: Vec<Omissions>,
     /// The mean estimate.
     pub mean: Option<MonteCarlo>,
     /// The median estimate.
@@ -87,11 +92,18 @@ pub struct Performance {
     pub mean_std_error: Option<MonteCarlo>,
     /// The share of intervals that hold the truth.
     pub coverage: Option<MonteCarlo>,
-    /// The share of tests that reject. For an estimate, the test is of zero.
+    /// The share of tests that reject. For an estimate, the test is of zero; a scale has none.
     pub rejection: Option<MonteCarlo>,
     /// The estimates, in order of replicate.
     #[serde(skip)]
     pub draws: Vec<Draw>,
+}
+
+fn counted(causes: BTreeMap<String, usize>) -> Vec<Omissions> {
+    let causes = causes.into_iter();
+    causes
+        .map(|(cause, count)| Omissions { cause, count })
+        .collect()
 }
 
 impl Performance {
@@ -111,9 +123,8 @@ impl Performance {
             size,
             truth,
             used: draws.len(),
-            omitted: (omitted.into_iter())
-                .map(|(cause, count)| Omissions { cause, count })
-                .collect(),
+            omitted: counted(omitted),
+            withheld: counted(series.withheld),
             mean,
             median: mean.map(|_| quantile(&sorted(estimates()), 0.5)),
             bias: mean.zip(truth).map(|(mean, truth)| MonteCarlo {

@@ -40,6 +40,8 @@ pub(super) struct Series {
     pub(super) draws: Vec<Draw>,
     /// How often each cause left a fit without this estimate.
     pub(super) omitted: BTreeMap<String, usize>,
+    /// How often each cause left this estimate without an interval.
+    pub(super) withheld: BTreeMap<String, usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -75,6 +77,9 @@ impl Record {
                 Ok(measure) if measure.is_finite() => {
                     let draw = judge(measure, replicate, series.truth, level, z);
                     series.draws.push(draw);
+                    if let Some(cause) = measure.withheld {
+                        *series.withheld.entry(cause.to_owned()).or_default() += 1;
+                    }
                     continue;
                 }
                 Ok(_) => "not_finite".to_owned(),
@@ -91,6 +96,9 @@ impl Record {
             series.draws.extend(more.draws);
             for (cause, count) in more.omitted {
                 *series.omitted.entry(cause).or_default() += count;
+            }
+            for (cause, count) in more.withheld {
+                *series.withheld.entry(cause).or_default() += count;
             }
         }
         for (cause, failed) in later.failures {
@@ -136,7 +144,7 @@ fn judge(measure: Measure, replicate: usize, truth: Option<f64>, level: Level, z
         covers: truth.and_then(holds),
         rejects: match measure.p_value {
             Some(p_value) => Some(p_value < 2.0 * level.tail()),
-            None => holds(0.0).map(|holds| !holds),
+            None => holds(0.0).filter(|_| measure.is_tested).map(|holds| !holds),
         },
     }
 }

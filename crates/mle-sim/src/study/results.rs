@@ -163,19 +163,23 @@ impl Results {
                 );
                 warnings.push(Warning::new(WarningCode::LostReplicates, message));
             }
-            let mut omitted = self.parameters();
-            omitted.retain(|parameter| {
-                self.performance.iter().any(|row| {
-                    row.estimator == *name && row.parameter == *parameter && !row.omitted.is_empty()
-                })
+            let lacking = |lacks: fn(&Performance) -> bool| {
+                let mut parameters = self.parameters();
+                parameters.retain(|parameter| {
+                    let is_own =
+                        |row: &&Performance| row.estimator == *name && row.parameter == *parameter;
+                    self.performance.iter().filter(is_own).any(lacks)
+                });
+                (!parameters.is_empty()).then(|| listed(parameters))
+            };
+            let omitted = lacking(|row| !row.omitted.is_empty()).map(|names| {
+                format!("some fits of `{name}` gave no estimate of {names}; the figures describe those that did")
             });
-            if !omitted.is_empty() {
-                let message = format!(
-                    "some fits of `{name}` gave no estimate of {}; the figures describe those that did",
-                    listed(omitted)
-                );
-                warnings.push(Warning::new(WarningCode::LostReplicates, message));
-            }
+            let withheld = lacking(|row| !row.withheld.is_empty()).map(|names| {
+                format!("some fits of `{name}` gave no interval for {names}; coverage and rejection describe those that did")
+            });
+            let messages = omitted.into_iter().chain(withheld);
+            warnings.extend(messages.map(|text| Warning::new(WarningCode::LostReplicates, text)));
         }
         warnings
     }

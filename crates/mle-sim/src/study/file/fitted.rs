@@ -1,12 +1,14 @@
 //! A model that a study's file fits, and the values that it is judged against.
 
 use mle_data::{Table, VariableKind};
-use mle_infer::{Fit, Frame, Layout, Level, Model, Status, short_name};
+use mle_dist::Natural;
+use mle_infer::{Course, Fit, Frame, Layout, Level, Model, Status, short_name};
 
 use super::schema::{ModelEntry, Source};
 use super::truth::Truth;
 use super::values::{self, natural_scales};
 use crate::Error;
+use crate::study::measures::{WITHHELD, cause};
 use crate::study::{Measure, Measures, StudyError};
 
 pub(super) struct Fitted {
@@ -16,8 +18,8 @@ pub(super) struct Fitted {
     model: Model,
     /// How the rehearsal, which has every level, was coded.
     layout: Layout,
-    /// The name of each natural scale, and that of its equation.
-    scales: Vec<(&'static str, String)>,
+    /// Each natural scale, and the name of its equation.
+    scales: Vec<(Natural, String)>,
 }
 
 impl Fitted {
@@ -73,7 +75,7 @@ impl Fitted {
             targets,
             layout: frame.layout().clone(),
             scales: (scales.iter())
-                .map(|(position, scale)| (scale.name, parameters[*position].equation.clone()))
+                .map(|(position, scale)| (*scale, parameters[*position].equation.clone()))
                 .collect(),
             model,
         })
@@ -82,25 +84,19 @@ impl Fitted {
     pub(super) fn estimate(&self, data: &Table, level: Level) -> Result<Measures, Error> {
         let fit = self.model.fit(data)?;
         self.check_bases(&fit)?;
-        let (mut measures, found) = (Measures::from(fit.estimate()), fit.natural_scales(level)?);
-        for (name, equation) in &self.scales {
-            let position = fit
-                .parameters()
-                .iter()
-                .position(|own| own.equation == *equation);
-            measures = match (
-                found.iter().find(|scale| scale.name == *name),
-                position.map(|at| fit.status()[at]),
-            ) {
-                (Some(scale), _) => {
-                    let measure = Measure::new(scale.estimate).std_error(scale.std_error);
-                    measures.with(*name, measure.interval(scale.conf_low, scale.conf_high))
+        let mut measures = Measures::from(fit.estimate());
+        for (scale, equation) in &self.scales {
+            let mut parameters = fit.parameters().iter();
+            if let Some(position) = parameters.position(|own| own.equation == *equation) {
+                // A scale's logarithm is zero where the scale is 1, which is no hypothesis either.
+                if let Ok(own) = &mut measures.0[position].1 {
+                    own.is_tested = has_null(*scale);
                 }
-                (_, Some(Status::Omitted(why))) => {
-                    measures.omitted(*name, crate::study::measures::cause(why))
-                }
-                _ => measures,
-            };
+                measures = match on_scale(&fit, position, *scale, level) {
+                    Ok(measure) => measures.with(scale.name, measure),
+                    Err(cause) => measures.omitted(scale.name, cause),
+                };
+            }
         }
         Ok(measures)
     }
@@ -126,6 +122,43 @@ impl Fitted {
             return Err(StudyError::AbsentLevel("one of the outcomes".to_owned()));
         }
         Ok(())
+    }
+}
+
+/// Whether zero is inside the range, as for a correlation, and not at its end, as for a scale.
+fn has_null(scale: Natural) -> bool {
+    (scale.transform)(0.0) == 0.0
+}
+
+/// A parameter on its natural scale, or why it has no finite value there.
+fn on_scale(fit: &Fit, position: usize, scale: Natural, level: Level) -> Result<Measure, String> {
+    let (value, transform) = (fit.values()[position], scale.transform);
+    let measure = Measure::new(transform(value));
+    match fit.status()[position] {
+        Status::Fixed => Ok(measure),
+        // A dispersion of zero is an estimate like any other. Leaving it out would bias the mean.
+        Status::Omitted(why) => {
+            let end = match fit.course(position) {
+                Some(Course::Up) => transform(f64::INFINITY),
+                Some(Course::Down) => transform(f64::NEG_INFINITY),
+                _ => f64::NAN,
+            };
+            let measure = Measure::new(end).without_interval("boundary");
+            end.is_finite().then_some(measure).ok_or_else(|| cause(why))
+        }
+        Status::Estimated => {
+            let coefficient = fit.coefficient_at(position, level);
+            let Some(plain) = coefficient.and_then(|own| own.uncertainty) else {
+                return Ok(measure.without_interval(WITHHELD));
+            };
+            let measure = measure
+                .std_error(scale.slope(value) * plain.std_error)
+                .interval(transform(plain.conf_low), transform(plain.conf_high));
+            Ok(Measure {
+                is_tested: has_null(scale),
+                ..measure
+            })
+        }
     }
 }
 
