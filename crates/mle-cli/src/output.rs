@@ -27,6 +27,11 @@ impl Output {
         self.format
     }
 
+    /// Whether the result is printed in full, as JSON or CSV.
+    pub fn is_for_programs(&self) -> bool {
+        self.json || self.format == Format::Csv
+    }
+
     /// Prints a result as JSON or as a report, making only the one that is asked for.
     pub fn print<J: Serialize>(
         &self,
@@ -85,7 +90,8 @@ pub fn use_colour(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
-/// Refuses to write to a file that is one of the command's inputs, under any name.
+/// Refuses to write to a file that is one of the command's inputs, under any name. Its
+/// [kind](mle_infer::FileKind) protects it unless the command reads what it can also write.
 pub fn protect_inputs<'p>(
     target: &Path,
     inputs: impl IntoIterator<Item = &'p Path>,

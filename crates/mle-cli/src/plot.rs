@@ -1,11 +1,12 @@
 //! The `--plot` option.
 
+use std::error::Error;
 use std::path::{Path, PathBuf};
 
+use mle_infer::FileKind;
 use mle_report::{Figure, PlotFormat};
 
 use crate::Failure;
-use crate::output::protect_inputs;
 
 #[derive(clap::Args)]
 pub struct Plot {
@@ -14,24 +15,32 @@ pub struct Plot {
     plot: Option<(PathBuf, PlotFormat)>,
 }
 
-fn plot_file(text: &str) -> Result<(PathBuf, PlotFormat), mle_report::PlotError> {
-    Ok((text.into(), PlotFormat::from_path(Path::new(text))?))
+fn plot_file(text: &str) -> Result<(PathBuf, PlotFormat), Box<dyn Error + Send + Sync>> {
+    let format = PlotFormat::from_path(Path::new(text))?;
+    kind(format).check(text)?;
+    Ok((text.into(), format))
+}
+
+fn kind(format: PlotFormat) -> FileKind {
+    match format {
+        PlotFormat::Svg => FileKind::new("an SVG plot", b"<svg "),
+        PlotFormat::Png => FileKind::new("a PNG plot", b"\x89PNG"),
+    }
 }
 
 impl Plot {
-    /// Writes the figure, if one was asked for, and never over one of the command's `inputs`.
-    pub fn draw<'p>(
-        &self,
-        inputs: impl IntoIterator<Item = &'p Path>,
-        figure: impl FnOnce() -> Result<Figure, Failure>,
-    ) -> Result<(), Failure> {
+    pub fn is_wanted(&self) -> bool {
+        self.plot.is_some()
+    }
+
+    /// Writes the figure, if one was asked for.
+    pub fn draw(&self, figure: impl FnOnce() -> Result<Figure, Failure>) -> Result<(), Failure> {
         let Some((path, format)) = &self.plot else {
             return Ok(());
         };
-        protect_inputs(path, inputs)?;
         let bytes = figure()?
             .render(*format)
             .map_err(|error| Failure::bad_input("bad_plot", error))?;
-        Ok(mle_report::write_whole(path, bytes)?)
+        Ok(kind(*format).write(path, |out| out.write_all(&bytes))?)
     }
 }

@@ -104,7 +104,7 @@ pub use mle_dist::{
 pub use mle_optim::Method;
 pub use model::{Choosers, Coding, Dropped, Frame, Given, Layout, LongForm, Memory, Model, Rows};
 pub use names::{Names, short_name};
-pub use output::{WriteError, write_whole, write_whole_with};
+pub use output::{FileKind, OtherKind, WriteError, write_whole, write_whole_with};
 pub use saved::{FORMAT_VERSION, SavedError};
 pub use summary::{NaturalScale, Omitted, Summary, VcovRows};
 pub use warning::{Warning, WarningCode, listed};

@@ -1,7 +1,8 @@
-//! Output files that are written whole or not at all.
+//! Output files that are written whole or not at all, and only over files of their own kind.
 
-use std::fs::{self, OpenOptions};
-use std::io::{self, BufWriter, Write};
+use std::borrow::Cow;
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 /// Linux gives up on a chain of symbolic links at the same length.
@@ -15,6 +16,76 @@ pub struct WriteError {
     pub path: PathBuf,
     /// What the operating system, or the closure that makes the contents, reported.
     pub cause: io::Error,
+}
+
+/// A kind of output file, known by how it begins. An output replaces only a file of its own kind or
+/// an empty one, so a command can be run again, and a slip in a name destroys nothing else.
+#[derive(Clone, Debug)]
+pub struct FileKind {
+    name: &'static str,
+    beginning: Cow<'static, [u8]>,
+}
+
+/// The [cause](WriteError::cause) where a file of another kind is in the way.
+#[derive(Debug, thiserror::Error)]
+#[error("a file that is not {kind} would be overwritten; choose another name, or delete it first")]
+pub struct OtherKind {
+    /// What was to be written, such as "a saved model".
+    pub kind: &'static str,
+}
+
+impl FileKind {
+    /// The files that begin with these bytes, or with the same after indenting. Messages use `name`.
+    pub const fn new(name: &'static str, beginning: &'static [u8]) -> Self {
+        let beginning = Cow::Borrowed(beginning);
+        Self { name, beginning }
+    }
+
+    /// The files that have the same first line as `contents`.
+    pub fn headed_like(name: &'static str, contents: &str) -> Self {
+        let line = contents.split_inclusive('\n').next().unwrap_or_default();
+        let beginning = Cow::Owned(line.into());
+        Self { name, beginning }
+    }
+
+    /// Refuses a path that holds a file of another kind. Asking early saves a long computation.
+    pub fn check(&self, path: impl AsRef<Path>) -> Result<(), WriteError> {
+        let path = path.as_ref();
+        self.may_replace(path).map_err(|cause| WriteError {
+            path: path.to_owned(),
+            cause,
+        })
+    }
+
+    /// As [`write_whole_with`], unless the path holds a file of another kind.
+    pub fn write(
+        &self,
+        path: impl AsRef<Path>,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), WriteError> {
+        self.check(&path)?;
+        write_whole_with(path, fill)
+    }
+
+    fn may_replace(&self, path: &Path) -> io::Result<()> {
+        let mut old = match destination(path)? {
+            Destination::File(target) if target.exists() => BufReader::new(File::open(target)?),
+            _ => return Ok(()),
+        };
+        if old.fill_buf()?.is_empty() {
+            return Ok(());
+        }
+        let mut bytes = io::Read::bytes(old);
+        for &wanted in self.beginning.iter() {
+            let is_padding = |byte: &u8| *byte != wanted && byte.is_ascii_whitespace();
+            let found = bytes.find(|byte| !byte.as_ref().is_ok_and(is_padding));
+            if found.transpose()? != Some(wanted) {
+                let refusal = OtherKind { kind: self.name };
+                return Err(io::Error::new(io::ErrorKind::AlreadyExists, refusal));
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Writes `contents` to `path`, whole or not at all. See [`write_whole_with`].

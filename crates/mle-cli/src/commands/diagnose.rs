@@ -20,9 +20,9 @@ pub struct Arguments {
     #[arg(long, value_name = "K")]
     folds: Option<usize>,
 
-    /// The level of the prediction intervals
-    #[arg(long, default_value = "0.95")]
-    level: Level,
+    /// The level of the prediction intervals [default: 0.95]
+    #[arg(long)]
+    level: Option<Level>,
 
     /// The seed of the randomised residuals and the folds
     #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
@@ -35,18 +35,22 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, output: &Output) -> Result<(), Failure> {
         let fit = self.saved.load()?;
-        let checks = Checks::new().level(self.level).seed(self.seed);
+        let checks = Checks::new()
+            .level(self.level.unwrap_or_default())
+            .seed(self.seed);
         let found = self
             .folds
             .into_iter()
             .fold(checks, Checks::folds)
             .run(&fit)?;
+        if self.level.is_some() && found.coverage.is_none() {
+            return Err(Failure::usage(
+                "this model's response has no prediction intervals; leave out --level",
+            ));
+        }
         warn(&found.warnings);
-        let inputs = [self.saved.model.as_path()]
-            .into_iter()
-            .chain(fit.data_path());
         self.plot
-            .draw(inputs, || Ok(mle_report::diagnosis_figure(&found)))?;
+            .draw(|| Ok(mle_report::diagnosis_figure(&found)))?;
         output.print(|| Ok(&found), || Ok(mle_report::diagnosis(&found)))
     }
 }

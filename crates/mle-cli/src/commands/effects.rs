@@ -56,9 +56,8 @@ impl Arguments {
             .fold(query, EffectsQuery::quantity);
         let effects = query.run()?;
         warn(&effects.warnings);
-        self.plot.draw(self.model.inputs(&fit), || {
-            Ok(mle_report::effects_figure(&effects))
-        })?;
+        self.plot
+            .draw(|| Ok(mle_report::effects_figure(&effects)))?;
         output.print(|| Ok(&effects), || Ok(mle_report::effects(&effects)))
     }
 }

@@ -3,13 +3,13 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use mle_infer::{Given, Iteration, Method, Model, Role, Summary, Vcov, VcovRows, Weighting};
+use mle_infer::{Fit, Given, Iteration, Method, Model, Role, Summary, Vcov, VcovRows, Weighting};
 use mle_sim::table::Tabulation;
 use serde::Serialize;
 
 use crate::input::Reading;
 use crate::options::Confidence;
-use crate::output::{protect_inputs, warn};
+use crate::output::warn;
 use crate::plot::Plot;
 use crate::{Failure, Output};
 
@@ -321,7 +321,7 @@ impl Arguments {
             .estimation
             .apply(self.rows.apply(self.options.apply(model))?, &trace);
         if let Some(path) = &self.save {
-            protect_inputs(path, [self.data.as_path()])?;
+            Fit::FILE.check(path)?;
         }
 
         let began = Instant::now();
@@ -333,8 +333,7 @@ impl Arguments {
             fit.save(path)?;
         }
         warn(fit.warnings());
-        let files = [&self.data].into_iter().chain(&self.save);
-        self.plot.draw(files.map(PathBuf::as_path), || {
+        self.plot.draw(|| {
             let table = Tabulation::new()
                 .level(self.confidence.level)
                 .of([("", &fit)])?;

@@ -1,13 +1,15 @@
 use std::path::PathBuf;
 
-use mle_infer::Level;
+use mle_infer::{FileKind, Level};
+use mle_report::Format;
 use mle_sim::bayes::Sampler;
 
-use super::study::write_csv;
 use crate::input::SavedModel;
 use crate::output::{protect_inputs, warn};
 use crate::plot::Plot;
 use crate::{Failure, Output};
+
+const DRAWS: FileKind = FileKind::new("a file of draws", b".chain,.iteration,");
 
 /// Update priors by a model's likelihood, by Hamiltonian Monte Carlo
 #[derive(clap::Args)]
@@ -78,13 +80,11 @@ impl Arguments {
 
     pub fn run(self, output: &Output) -> Result<(), Failure> {
         let fit = self.saved.load()?;
-        let inputs = || {
-            fit.data_path()
-                .into_iter()
-                .chain([self.saved.model.as_path()])
-        };
         if let Some(path) = &self.write_draws {
-            protect_inputs(path, inputs())?;
+            DRAWS.check(path)?;
+            // Only reading the data tells which of their possible places is the input.
+            fit.frame()?;
+            protect_inputs(path, self.saved.inputs(&fit))?;
         }
         let parameters: Vec<_> = self.parameter.iter().map(String::as_str).collect();
         for name in &parameters {
@@ -93,11 +93,11 @@ impl Arguments {
         let posterior = self.sampler().sample(&fit)?;
         let summary = posterior.summary();
         if let Some(path) = &self.write_draws {
-            write_csv(path, &mle_report::posterior_draws(summary))?;
+            let draws = mle_report::posterior_draws(summary);
+            DRAWS.write(path, |out| draws.write(Format::Csv, out))?;
         }
         let figure = || Ok(mle_report::posterior_figure(&posterior, &parameters)?);
-        self.plot
-            .draw(inputs().chain(self.write_draws.as_deref()), figure)?;
+        self.plot.draw(figure)?;
         warn(&summary.warnings);
         output.print(|| Ok(summary), || Ok(mle_report::posterior(summary)))
     }

@@ -62,9 +62,8 @@ impl Arguments {
             }
         };
         warn(&predictions.warnings);
-        let inputs = self.model.inputs(&fit).chain(self.new.as_deref());
         self.plot
-            .draw(inputs, || Ok(mle_report::predictions_figure(&predictions)))?;
+            .draw(|| Ok(mle_report::predictions_figure(&predictions)))?;
         let most = (output.format() == Format::Text && !self.all).then_some(SCREENFUL);
         output.print(
             || Ok(&predictions),

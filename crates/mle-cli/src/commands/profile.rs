@@ -37,22 +37,19 @@ impl Arguments {
     pub fn run(self, output: &Output) -> Result<(), Failure> {
         let fit = self.saved.load()?;
         let names: Vec<_> = self.parameters.iter().map(String::as_str).collect();
-        let inputs = [self.saved.model.as_path()]
-            .into_iter()
-            .chain(fit.data_path());
         if self.surface {
             let pair = names
                 .try_into()
                 .map_err(|_| Failure::usage("--surface needs exactly two parameters"))?;
             let surface = fit.surface(pair, self.points, self.confidence.level)?;
             self.plot
-                .draw(inputs, || Ok(mle_report::surface_figure(&surface)))?;
+                .draw(|| Ok(mle_report::surface_figure(&surface)))?;
             warn(&surface.warnings);
             output.print(|| Ok(&surface), || Ok(mle_report::surface(&surface)))
         } else {
             let profile = fit.profile(&names, self.confidence.level)?;
             self.plot
-                .draw(inputs, || Ok(mle_report::profile_figure(&profile)))?;
+                .draw(|| Ok(mle_report::profile_figure(&profile)))?;
             warn(&profile.warnings);
             output.print(|| Ok(&profile), || Ok(mle_report::profile(&profile)))
         }

@@ -83,9 +83,8 @@ impl Arguments {
         }
         let simulation = query.run()?;
         warn(&simulation.warnings);
-        self.plot.draw(self.model.inputs(&fit), || {
-            Ok(mle_report::simulation_figure(&simulation))
-        })?;
+        self.plot
+            .draw(|| Ok(mle_report::simulation_figure(&simulation)))?;
         output.print(
             || Ok(&simulation),
             || Ok(mle_report::simulation(&simulation)),

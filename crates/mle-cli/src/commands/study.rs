@@ -1,13 +1,18 @@
 use std::path::{Path, PathBuf};
 
-use mle_infer::Table;
+use mle_infer::{FileKind, Table};
 use mle_report::{Cell, Format, Report};
 use mle_sim::study::{Part, Shard, Study};
 use serde_json::json;
 
-use crate::output::{protect_inputs, warn};
+use crate::output::warn;
 use crate::plot::Plot;
 use crate::{Failure, Output};
+
+const ESTIMATES: FileKind = FileKind::new(
+    "a study's estimates",
+    b"estimator,parameter,size,replicate,",
+);
 
 /// Run a Monte Carlo study: draw data from a true model, and see how estimators do
 #[derive(clap::Args)]
@@ -90,19 +95,20 @@ impl Arguments {
         let mut study = Study::load(&self.file)?;
         study = self.replicates.into_iter().fold(study, Study::replicates);
         study = self.seed.into_iter().fold(study, Study::seed);
-        let files = [&self.write_data, &self.write_estimates, &self.save];
-        for path in files.into_iter().flatten() {
-            protect_inputs(path, self.inputs())?;
+        if let Some(path) = &self.write_estimates {
+            ESTIMATES.check(path)?;
+        }
+        let prints_table = self.write_data.is_none() && self.shard.is_none();
+        if !prints_table && !matches!(output.format(), Format::Text | Format::Csv) {
+            return Err(Failure::usage(
+                "--write-data and --shard print no table; leave out --format",
+            ));
         }
         match (&self.write_data, self.shard.zip(self.save.as_ref())) {
             (Some(path), _) => self.write_data(&study, path, output),
             (_, Some((part, path))) => run_shard(&study, part, path, output),
             _ => self.report(&study, output),
         }
-    }
-
-    fn inputs(&self) -> impl Iterator<Item = &Path> {
-        self.merge.iter().chain([&self.file]).map(PathBuf::as_path)
     }
 
     fn report(&self, study: &Study<'_, Table>, output: &Output) -> Result<(), Failure> {
@@ -127,13 +133,12 @@ impl Arguments {
 
     fn write_files(&self, results: &mle_sim::study::Results) -> Result<(), Failure> {
         if let Some(path) = &self.write_estimates {
-            write_csv(path, &mle_report::study_estimates(results))?;
+            let estimates = mle_report::study_estimates(results);
+            ESTIMATES.write(path, |out| estimates.write(Format::Csv, out))?;
         }
         let parameters: Vec<_> = self.parameter.iter().map(String::as_str).collect();
-        let inputs = self.inputs().chain(self.write_estimates.as_deref());
-        self.plot.draw(inputs, || {
-            Ok(mle_report::study_figure(results, &parameters)?)
-        })
+        self.plot
+            .draw(|| Ok(mle_report::study_figure(results, &parameters)?))
     }
 
     fn write_data(
@@ -147,7 +152,9 @@ impl Arguments {
             self.replicate.unwrap_or(1),
         );
         let data = study.data(size, replicate)?;
-        write_csv(path, &mle_report::data_set(&data))?;
+        let text = mle_report::data_set(&data).render(Format::Csv);
+        FileKind::headed_like("a data set with this study's columns", &text)
+            .write(path, |out| out.write_all(text.as_bytes()))?;
         let rows = data.rows();
         let facts = json!({"file": path.display().to_string(), "size": size, "replicate": replicate, "rows": rows});
         confirm(
@@ -168,8 +175,9 @@ fn run_shard(
     path: &Path,
     output: &Output,
 ) -> Result<(), Failure> {
+    Shard::FILE.check(path)?;
     let shard = study.run_shard(part)?;
-    mle_report::write_whole(path, shard.to_text())?;
+    Shard::FILE.write(path, |out| out.write_all(shard.to_text().as_bytes()))?;
     let replicates = shard.replicates().len();
     let facts =
         json!({"file": path.display().to_string(), "shard": part, "replicates": replicates});
@@ -196,10 +204,4 @@ fn confirm(
         format_args!("{what} to {}\n", path.display()),
     );
     Ok(())
-}
-
-pub(super) fn write_csv(path: &Path, report: &Report) -> Result<(), Failure> {
-    Ok(mle_report::write_whole_with(path, |out| {
-        report.write(Format::Csv, out)
-    })?)
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use mle_infer::Fit;
+use mle_infer::{Fit, Level};
 use mle_report::{Beneath, TableStyle};
 use mle_sim::table::Tabulation;
 
@@ -70,6 +70,12 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, output: &Output) -> Result<(), Failure> {
         let names = self.headings()?;
+        let has_intervals = self.intervals || self.plot.is_wanted() || output.is_for_programs();
+        if self.confidence.level != Level::default() && !has_intervals {
+            return Err(Failure::usage(
+                "this table shows no intervals; add --intervals, or leave out --level",
+            ));
+        }
         let fits = self.models.iter().map(Fit::load);
         let fits = fits.collect::<Result<Vec<_>, _>>()?;
         let settings = Tabulation::new()
@@ -82,11 +88,8 @@ impl Arguments {
         let table = settings.of(names.into_iter().zip(&fits))?;
         warn(&table.warnings);
 
-        let files = self.models.iter().map(PathBuf::as_path);
         self.plot
-            .draw(files.chain(fits.iter().filter_map(Fit::data_path)), || {
-                Ok(mle_report::coefficient_plot(&table))
-            })?;
+            .draw(|| Ok(mle_report::coefficient_plot(&table)))?;
         let style = TableStyle {
             beneath: if self.intervals {
                 Beneath::Interval

@@ -23,7 +23,7 @@ pub struct Arguments {
     term: Vec<String>,
 
     /// Make only the Wald test, which needs no data
-    #[arg(long)]
+    #[arg(long, conflicts_with = "data")]
     wald: bool,
 }
 

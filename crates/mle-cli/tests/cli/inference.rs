@@ -103,7 +103,7 @@ fn invalid_requests_are_refused() {
             .refusal(2, "test work.json 'educ = 0' --data gone.csv")
             .contains("gone.csv")
     );
-    folder.text("test work.json 'educ = 0' --data gone.csv --wald");
+    folder.refusal(2, "test work.json 'educ = 0' --data gone.csv --wald");
     let fit = "fit probit 'inlf ~ educ' fixtures/mroz.csv";
     assert!(
         folder

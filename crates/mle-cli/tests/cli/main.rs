@@ -7,6 +7,7 @@ mod edges;
 mod families;
 mod fit;
 mod inference;
+mod later;
 mod manual;
 mod quantities;
 mod run;

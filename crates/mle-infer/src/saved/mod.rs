@@ -13,7 +13,7 @@ use mle_dist::{Family, IntoFamily};
 use serde::{Deserialize, Serialize};
 
 use crate::estimate::root::Root;
-use crate::{Dropped, Error, Estimate, Fit, Layout, Model, WriteError, write_whole};
+use crate::{Dropped, Error, Estimate, FileKind, Fit, Layout, Model, WriteError};
 pub(crate) use origin::Origin;
 
 /// The latest version of the saved-model format. A model that needs nothing of it gets an older one.
@@ -97,7 +97,10 @@ fn checksum(text: &str) -> String {
 }
 
 impl Fit {
-    /// Writes the model to a file, whole or not at all.
+    /// The kind of a saved model's file.
+    pub const FILE: FileKind = FileKind::new("a saved model", br#"{"format":"mle-model""#);
+
+    /// Writes the model to a file, whole or not at all, and never over a file of another kind.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let (path, real) = (path.as_ref(), |path: &Path| path.canonicalize().ok());
         if path.is_file() && real(path) == self.data_path().and_then(real) {
@@ -106,7 +109,9 @@ impl Fit {
             }
             .into());
         }
-        Ok(write_whole(path, self.text_for(Some(path))).map_err(SavedError::from)?)
+        let text = self.text_for(Some(path));
+        let written = Self::FILE.write(path, |out| out.write_all(text.as_bytes()));
+        Ok(written.map_err(SavedError::from)?)
     }
 
     /// The fit in the saved-model format.

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use mle_expr::InstructionSet;
-use mle_infer::{Warning, WarningCode, listed};
+use mle_infer::{FileKind, Warning, WarningCode, listed};
 use serde::{Deserialize, Serialize};
 
 use super::plan::Plan;
@@ -102,6 +102,9 @@ struct Heading {
 }
 
 impl Shard {
+    /// The kind of a shard's file.
+    pub const FILE: FileKind = FileKind::new("a shard", br#"{"format":"mle-shard""#);
+
     /// The replicates that it holds, counted from 1.
     pub fn replicates(&self) -> Range<usize> {
         self.part.share_of(self.plan.replicates)

@@ -1,0 +1,160 @@
+//! What the commands after a fit must not hide, ignore or destroy.
+
+use std::fs;
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::run::{Folder, repository};
+
+const POISSON_STUDY: &str = r#"
+sizes = [100]
+replicates = 60
+regressors.x = "normal(0, 1)"
+truth = { family = "poisson", formula = "y ~ x", values = { "(Intercept)" = 1, x = 0.3 } }
+fit = [{ family = "negbin" }]
+"#;
+
+#[test]
+fn an_output_replaces_its_own_kind_and_no_other() {
+    let folder = Folder::new();
+    folder.write("s.toml", POISSON_STUDY);
+    folder.text("fit logit 'inlf ~ educ' fixtures/mroz.csv --save m.json");
+    let commands = [
+        "fit logit 'inlf ~ age' fixtures/mroz.csv --save",
+        "table m.json --plot",
+        "posterior m.json --draws 200 --warmup 200 --write-draws",
+        "study s.toml --replicates 4 --write-estimates",
+        "study s.toml --write-data",
+        "study s.toml --replicates 4 --shard 1/2 --save",
+    ];
+    let mut kinds = vec![b"x,y,z\n1,2,3\n".to_vec()];
+    for command in commands {
+        folder.write("out.svg", "");
+        folder.text(&format!("{command} out.svg"));
+        folder.text(&format!("{command} out.svg"));
+        kinds.push(fs::read(folder.path("out.svg")).unwrap());
+    }
+    for (own, command) in (1..).zip(commands) {
+        for (_, contents) in kinds.iter().enumerate().filter(|&(kind, _)| kind != own) {
+            folder.write("out.svg", contents);
+            let refusal = folder.refusal(2, &format!("{command} out.svg"));
+            assert!(refusal.contains("would be overwritten"), "{refusal}");
+            assert_eq!(&fs::read(folder.path("out.svg")).unwrap(), contents);
+        }
+    }
+}
+
+#[test]
+fn draws_spare_the_data_of_a_copied_model() {
+    let folder = Folder::new();
+    let data = ".chain,.iteration,y\n1,1,0.5\n1,2,1.5\n1,3,4\n1,4,2\n1,5,3\n";
+    folder.write("d.csv", data);
+    folder.text("fit normal 'y ~ 1' d.csv --save m.json");
+    fs::create_dir(folder.path("copy")).unwrap();
+    fs::copy(folder.path("m.json"), folder.path("copy/m.json")).unwrap();
+    folder.write("copy/d.csv", "other\n1\n");
+    folder.refusal(2, "posterior copy/m.json --write-draws d.csv");
+    assert_eq!(fs::read_to_string(folder.path("d.csv")).unwrap(), data);
+}
+
+#[test]
+fn models_are_compared_on_data_that_can_be_read_only_once() {
+    let folder = Folder::new();
+    folder.text("fit logit 'inlf ~ educ' fixtures/mroz.csv --save a.json");
+    folder.text("fit logit 'inlf ~ educ + age' fixtures/mroz.csv --save b.json");
+    let data = fs::read(repository().join("fixtures/mroz.csv")).unwrap();
+    for stream in ["-"].into_iter().chain(cfg!(unix).then_some("/dev/stdin")) {
+        let mut child = Command::new(env!("CARGO_BIN_EXE_mle"))
+            .args(["compare", "a.json", "b.json", "--json", "--data", stream])
+            .current_dir(folder.path(""))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        std::io::Write::write_all(&mut child.stdin.take().unwrap(), &data).unwrap();
+        let piped: Value =
+            serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+        assert_eq!(piped, folder.json("compare a.json b.json"));
+    }
+}
+
+#[test]
+fn options_that_cannot_apply_are_refused() {
+    let folder = Folder::new();
+    let heckman =
+        "fit heckman 'lwage ~ educ' fixtures/mroz.csv --selection 'inlf ~ educ + kidslt6'";
+    for option in ["--optimizer bfgs", "--starts 3", "--trace", "--firth"] {
+        let refusal = folder.refusal(2, &format!("{heckman} --two-step {option}"));
+        assert!(
+            refusal.contains(option.split(' ').next().unwrap()),
+            "{refusal}"
+        );
+    }
+    folder.text("fit probit 'inlf ~ educ' fixtures/mroz.csv --save m.json");
+    for (command, reason) in [
+        ("table m.json --ratios", "ratios"),
+        ("table m.json --level 0.9", "--intervals"),
+        ("diagnose m.json --level 0.9", "--level"),
+        (
+            "test m.json 'educ = 0' --wald --data fixtures/mroz.csv",
+            "--data",
+        ),
+    ] {
+        assert!(folder.refusal(2, command).contains(reason), "{command}");
+    }
+}
+
+#[test]
+fn contrasts_with_different_bases_do_not_share_a_row() {
+    let folder = Folder::new();
+    let fit = "fit normal 'hours ~ factor(kidslt6)' fixtures/mroz.csv";
+    folder.text(&format!("{fit} --save a.json"));
+    folder.text(&format!("{fit} --where 'kidslt6 > 0' --save b.json"));
+    let table = folder.json("table a.json b.json");
+    let terms = table["blocks"][0]["terms"].as_array().unwrap().iter();
+    let rows: Vec<_> = terms
+        .filter(|term| term["term"] == "factor(kidslt6)2")
+        .map(|term| {
+            json!([
+                term["base"],
+                term["entries"][0].is_null(),
+                term["entries"][1].is_null()
+            ])
+        })
+        .collect();
+    assert_eq!(rows, [json!(["0", false, true]), json!(["1", true, false])]);
+    assert_eq!(table["warnings"][0]["code"], "different_bases");
+    assert!(
+        folder
+            .text("table a.json")
+            .contains("Base levels: kidslt6 = 0.")
+    );
+
+    let fit = "fit mlogit 'kidslt6 ~ age' fixtures/mroz.csv --where 'kidslt6 < 3'";
+    folder.text(&format!("{fit} --save a.json"));
+    folder.text(&format!("{fit} --base 1 --save b.json"));
+    for format in ["text", "csv"] {
+        let table = folder.text(&format!("table a.json b.json --format {format}"));
+        for expected in ["2 (vs 0)", "2 (vs 1)", "Base outcome"] {
+            assert!(table.contains(expected), "{table}");
+        }
+    }
+}
+
+#[test]
+fn a_study_makes_no_test_of_a_scale_and_keeps_its_estimates_of_zero() {
+    let folder = Folder::new();
+    folder.write("s.toml", POISSON_STUDY);
+    let study = folder.json("study s.toml");
+    let mut rows = study["performance"].as_array().unwrap().iter();
+    let alpha = rows.find(|row| row["parameter"] == "alpha").unwrap();
+    assert_eq!(
+        (&alpha["rejection"], &alpha["used"]),
+        (&Value::Null, &json!(60))
+    );
+    assert_eq!(study["performance"][2]["rejection"], Value::Null);
+    // A little over half of Poisson samples are less spread than their mean implies.
+    assert_eq!(alpha["withheld"][0]["cause"], "boundary");
+    assert!((25..50).contains(&alpha["withheld"][0]["count"].as_u64().unwrap()));
+}
