@@ -1,7 +1,7 @@
 //! Options that mean the same in several commands.
 
 use mle_infer::Level;
-use mle_sim::Others;
+use mle_sim::{Others, Over};
 
 #[derive(clap::Args)]
 pub struct Confidence {
@@ -22,4 +22,8 @@ pub struct Unset {
     /// The variables that are not set: `observed` in each row, or at their `mean`
     #[arg(long, default_value = "observed", value_name = "HOW")]
     pub others: Others,
+
+    /// With --trials, what counts equally in an average: `rows` or `trials`
+    #[arg(long, value_name = "UNITS")]
+    pub over: Option<Over>,
 }

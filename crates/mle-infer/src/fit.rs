@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use mle_data::Table;
-use mle_dist::{Family, Likelihood, ResponseKind, Role, Sample};
+use mle_dist::{Batches, Family, Likelihood, ResponseKind, Role, Sample};
 
 use crate::model::columns;
 use crate::names::short_name;
@@ -31,10 +31,17 @@ pub struct Fit {
 }
 
 impl Fit {
-    pub(crate) fn new(model: &Model, frame: Frame) -> Result<Self, Error> {
-        let mut estimate = model
-            .estimator
-            .maximize_clustered(&frame.likelihood, &frame.clusters)?;
+    /// `stream` has the frame's rows, if they are not in memory.
+    pub(crate) fn new(
+        model: &Model,
+        frame: Frame,
+        stream: Option<&dyn Batches>,
+    ) -> Result<Self, Error> {
+        let likelihood = &frame.likelihood;
+        let mut estimate =
+            (model.estimator).maximize_streamed(likelihood, &frame.clusters, stream)?;
+        estimate.allow_for_incidental(&frame.layout, likelihood);
+        estimate.measure_fit(likelihood);
         let notes = frame
             .table
             .notes()
@@ -90,7 +97,7 @@ impl Fit {
             .get_or_init(|| self.null_loglik(&self.frame.get()?.likelihood))
     }
 
-    /// McFadden's `1 - loglik / loglik_null`.
+    /// McFadden's `1 - loglik / loglik_null`, whether or not it [applies](Self::mcfadden_r2).
     pub fn pseudo_r2(&self) -> Option<f64> {
         Some(1.0 - self.loglik()? / self.loglik_null()?).filter(|share| share.is_finite())
     }
@@ -103,10 +110,16 @@ impl Fit {
     /// The rows that were used, and their likelihood. A loaded model reads them again, and refuses
     /// data that have changed.
     pub fn frame(&self) -> Result<&Frame, Error> {
+        self.frame_with(&[])
+    }
+
+    /// As [`frame`](Self::frame). If the rows have yet to be read, any `others` among the data's
+    /// columns are read with them, since a pipe can be read only once.
+    pub fn frame_with(&self, others: &[&str]) -> Result<&Frame, Error> {
         if let Some(frame) = self.frame.get() {
             return Ok(frame);
         }
-        let frame = self.reread()?;
+        let frame = self.reread(others)?;
         Ok(self.frame.get_or_init(|| frame))
     }
 

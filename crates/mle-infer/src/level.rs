@@ -64,7 +64,8 @@ impl fmt::Display for Level {
     }
 }
 
-/// An estimate's standard error with its z test against zero and its normal interval.
+/// An estimate's standard error with its z test against zero and its normal interval. All are NaN,
+/// and `null` in JSON, where the error is [withheld](crate::Estimate::withholds).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Uncertainty {

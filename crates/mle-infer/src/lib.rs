@@ -73,6 +73,7 @@
 mod error;
 mod estimate;
 mod fit;
+mod goodness;
 mod inference;
 mod level;
 mod matrix;
@@ -81,7 +82,9 @@ mod names;
 mod output;
 pub mod progress;
 mod saved;
+mod short_panel;
 mod summary;
+mod unconditional;
 mod vector;
 mod warning;
 
@@ -107,4 +110,5 @@ pub use names::{Names, short_name};
 pub use output::{FileKind, OtherKind, WriteError, write_whole, write_whole_with};
 pub use saved::{FORMAT_VERSION, SavedError};
 pub use summary::{NaturalScale, Omitted, Summary, VcovRows};
+pub use unconditional::{Deviations, Unconditional};
 pub use warning::{Warning, WarningCode, listed};

@@ -45,6 +45,9 @@ pub struct Summary<Matrix = Mat<f64>> {
     pub bic: Option<f64>,
     /// McFadden's pseudo R-squared.
     pub pseudo_r2: Option<f64>,
+    /// The ordinary R-squared of a linear regression.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub r_squared: Option<f64>,
     /// The level of the intervals.
     pub level: Level,
     /// How the covariance was found.
@@ -55,7 +58,7 @@ pub struct Summary<Matrix = Mat<f64>> {
     pub omitted: Vec<Omitted>,
     /// Sigma, rho and the like, where their equations are an intercept alone.
     pub natural: Vec<NaturalScale>,
-    /// The covariance of the `coefficients`.
+    /// The covariance of the `coefficients`; NaN for those whose errors are withheld.
     #[serde(serialize_with = "ByRows::by_rows")]
     pub vcov: Matrix,
     /// What a reader should know.
@@ -75,12 +78,11 @@ impl ByRows for VcovRows<'_> {
         if let Some(whole) = &self.whole {
             return whole.by_rows(serializer);
         }
-        serializer.collect_seq(self.shown.iter().map(|&position| {
+        let marks = self.fit.withheld_marks(&self.shown);
+        serializer.collect_seq(self.shown.iter().zip(&marks).map(|(&position, own)| {
             let row = self.fit.root.covariances(position);
-            self.shown
-                .iter()
-                .map(|&other| row[other])
-                .collect::<Vec<_>>()
+            let others = self.shown.iter().zip(&marks);
+            Vec::from_iter(others.map(|(&other, mark)| row[other] * own * mark))
         }))
     }
 }
@@ -149,10 +151,31 @@ impl Fit {
 
     fn vcov_of(&self, shown: &[usize]) -> Mat<f64> {
         let vcov = self.vcov();
-        if shown.len() == vcov.nrows() {
+        if shown.len() == vcov.nrows() && self.shortfall.is_none() {
             return vcov;
         }
-        Mat::from_fn(shown.len(), shown.len(), |i, j| vcov[(shown[i], shown[j])])
+        let marks = self.withheld_marks(shown);
+        Mat::from_fn(shown.len(), shown.len(), |i, j| {
+            vcov[(shown[i], shown[j])] * marks[i] * marks[j]
+        })
+    }
+
+    /// For each position, NaN if its error is withheld and otherwise 1.
+    fn withheld_marks(&self, positions: &[usize]) -> Vec<f64> {
+        let mark = |&own: &usize| {
+            if self.withholds_at(own) {
+                f64::NAN
+            } else {
+                1.0
+            }
+        };
+        positions.iter().map(mark).collect()
+    }
+
+    /// The value of the parameter at a position, as its natural scale shows it. That of a linear
+    /// regression's variance has the [variance factor](crate::Estimate::variance_factor).
+    pub fn natural_value(&self, position: usize) -> f64 {
+        self.values()[position] + self.variance_factor().ln()
     }
 
     /// `vcov` makes the covariance of the parameters at some positions.
@@ -190,6 +213,7 @@ impl Fit {
             aic: self.aic(),
             bic: self.bic(),
             pseudo_r2: self.pseudo_r2(),
+            r_squared: self.r_squared(),
             level,
             covariance: self.covariance().clone(),
             coefficients: self.coefficients(level),
@@ -208,7 +232,7 @@ impl Fit {
         let scales = equations.iter().filter_map(|equation| {
             let (position, natural) = equation.natural_parameter(self.parameters())?;
             (self.status()[position] == Status::Estimated).then(|| {
-                let (estimate, error) = (self.values()[position], self.std_error(position));
+                let (estimate, error) = (self.natural_value(position), self.std_error(position));
                 NaturalScale::new(natural, estimate, error, level)
             })
         });
@@ -227,7 +251,7 @@ impl Fit {
                     .map(|&by| value.derivative(by).at(at))
                     .collect();
                 let error = self.std_error_along(&gradient);
-                (error > 0.0 && !value.inputs().iter().any(is_omitted)).then(|| NaturalScale {
+                (error != 0.0 && !value.inputs().iter().any(is_omitted)).then(|| NaturalScale {
                     name: format!("{}({})", implied.natural.name, implied.of),
                     ..NaturalScale::new(implied.natural, value.at(at), error, level)
                 })

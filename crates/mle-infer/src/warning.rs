@@ -70,6 +70,10 @@ pub enum WarningCode {
     FewClusters,
     /// A two-way clustered covariance had to be repaired.
     IndefiniteCovariance,
+    /// An interval would not cover, and is left out with its standard error and test.
+    IntervalWithheld,
+    /// A factor has too few rows in each of its many levels, which biases the other estimates.
+    IncidentalParameters,
 }
 
 impl Warning {

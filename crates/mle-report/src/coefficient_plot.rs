@@ -25,6 +25,11 @@ pub fn coefficient_plot(table: &SideBySide) -> Figure {
     if let Some(bases) = crate::side_by_side::bases(&table.models) {
         note = format!("{note} {bases}");
     }
+    let terms = table.blocks.iter().flat_map(|block| &block.terms);
+    let mut entries = terms.flat_map(|term| term.entries.iter().flatten());
+    if entries.any(|own| matches!(own, Entry::Estimated { std_error, .. } if std_error.is_nan())) {
+        note += " A dot has no line where its interval is withheld.";
+    }
     if panels.is_empty() {
         panels.push(Panel::new("Coefficient", ""));
     }

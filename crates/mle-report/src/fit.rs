@@ -59,6 +59,12 @@ pub fn fit(fit: &Fit, level: Level) -> Result<Report, mle_infer::Error> {
         ]);
     }
     table.footnote(format!("Standard errors: {}.", fit.covariance()));
+    if fit.variance_factor() > 1.0 {
+        table.footnote(format!(
+            "The residual variance is multiplied by {:.3}, for the levels that it is estimated beside.",
+            fit.variance_factor()
+        ));
+    }
     if let Some((searched, loglik)) = fit.searched().zip(fit.loglik()) {
         table.footnote(search_note(searched, loglik));
     }
@@ -68,6 +74,7 @@ pub fn fit(fit: &Fit, level: Level) -> Result<Report, mle_infer::Error> {
 fn coefficient_cells(coefficient: &Coefficient) -> Vec<Cell> {
     let estimate = coefficient.estimate.into();
     match coefficient.uncertainty {
+        Some(u) if u.std_error.is_nan() => vec![estimate, "withheld".into()],
         Some(u) => vec![
             estimate,
             u.std_error.into(),
@@ -183,7 +190,8 @@ fn statistics(fit: &Fit) -> Vec<(&'static str, Cell)> {
             .map(|loglik| ("Log-likelihood", Cell::Fixed(loglik, 3))),
         fit.loglik_null()
             .map(|null| ("Null log-likelihood", Cell::Fixed(null, 3))),
-        fit.pseudo_r2()
+        fit.r_squared().map(|share| ("R²", Cell::Fixed(share, 3))),
+        fit.mcfadden_r2()
             .map(|share| ("McFadden's R²", Cell::Fixed(share, 3))),
         fit.aic().map(|aic| ("AIC", Cell::Fixed(aic, 2))),
         fit.bic().map(|bic| ("BIC", Cell::Fixed(bic, 2))),

@@ -103,8 +103,8 @@ pub fn comparison(comparison: &Comparison) -> Report {
             (&model.family).into(),
             model.loglik.into(),
             Cell::Count(model.df as u64),
-            model.aic.into(),
-            model.bic.into(),
+            model.aic.unwrap_or(f64::NAN).into(),
+            model.bic.unwrap_or(f64::NAN).into(),
         ]);
     }
     table.footnote("Lower AIC and BIC are better.");

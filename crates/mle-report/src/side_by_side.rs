@@ -96,6 +96,7 @@ fn cells(entry: Option<Entry>, style: TableStyle) -> (Cell, Cell) {
                 p_value: p_value.filter(|_| style.stars).unwrap_or(f64::NAN),
             },
             match style.beneath {
+                _ if std_error.is_nan() => "withheld".into(),
                 Beneath::StdError => Cell::StdError(std_error),
                 Beneath::Interval => Cell::Interval(conf_low, conf_high),
             },
@@ -121,14 +122,15 @@ fn cells(entry: Option<Entry>, style: TableStyle) -> (Cell, Cell) {
 /// Each statistic that some model has: its name for people, its name in CSV, and its cells.
 fn statistics(models: &[ModelSummary]) -> Vec<(&'static str, &'static str, Vec<Cell>)> {
     type Statistic = fn(&ModelSummary) -> Option<Cell>;
-    let statistics: [(_, _, Statistic); 6] = [
+    let statistics: [(_, _, Statistic); 7] = [
         ("Observations", "nobs", |m| Some(m.nobs.into())),
         ("Free parameters", "df", |m| Some(m.df.into())),
         ("Log-likelihood", "loglik", |m| {
             Some(Cell::Fixed(m.loglik?, 2))
         }),
+        ("R²", "r_squared", |m| Some(Cell::Fixed(m.r_squared?, 3))),
         ("McFadden's R²", "pseudo_r2", |m| {
-            Some(Cell::Fixed(m.pseudo_r2?, 3))
+            Some(Cell::Fixed(m.mcfadden_r2?, 3))
         }),
         ("AIC", "aic", |m| Some(Cell::Fixed(m.aic?, 1))),
         ("BIC", "bic", |m| Some(Cell::Fixed(m.bic?, 1))),

@@ -37,7 +37,7 @@ pub mod table;
 pub use density::{Density, Histogram, evenly};
 pub use error::Error;
 pub use quantities::{
-    DEFAULT_DRAWS, Effect, Effects, EffectsQuery, MAX_DRAWS, MAX_GRID_POINTS, Others, Prediction,
-    PredictionQuery, Predictions, QuantityError, Settings, Simulated, SimulatedKind, Simulation,
-    SimulationQuery, Value, Varied,
+    DEFAULT_DRAWS, Effect, Effects, EffectsQuery, IntervalMethod, MAX_DRAWS, MAX_GRID_POINTS,
+    Others, Over, Prediction, PredictionQuery, Predictions, QuantityError, Settings, Simulated,
+    SimulatedKind, Simulation, SimulationQuery, Value, Varied,
 };

@@ -1,5 +1,6 @@
 use crate::input::SavedModel;
 use crate::options::Confidence;
+use crate::output::warn;
 use crate::{Failure, Output};
 
 /// Estimate any function of a saved model's parameters, by the delta method
@@ -25,6 +26,7 @@ impl Arguments {
             .saved
             .load()?
             .derive(&self.expression, self.confidence.level)?;
+        warn(&derived.warnings);
         output.print(|| Ok(&derived), || Ok(mle_report::derived(&derived)))
     }
 }

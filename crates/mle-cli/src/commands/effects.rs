@@ -47,6 +47,7 @@ impl Arguments {
             .others(self.unset.others)
             .level(self.confidence.level);
         query = self.variables.iter().fold(query, EffectsQuery::variable);
+        query = self.unset.over.into_iter().fold(query, EffectsQuery::over);
         query = self.by.iter().fold(query, EffectsQuery::by);
         query = self.set.iter().fold(query, EffectsQuery::set);
         query = self

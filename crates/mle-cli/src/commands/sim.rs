@@ -18,8 +18,8 @@ pub struct Arguments {
     #[command(flatten)]
     model: SavedModel,
 
-    /// Give variables values, as in age=40,region=north; a number may also be mean, min, max or an
-    /// expression such as age+1
+    /// Give variables values, as in age=40,region=north; a number may also be mean, median, min, max
+    /// or an expression such as age+1
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
     set: Vec<String>,
 
@@ -66,6 +66,7 @@ impl Arguments {
         let fit = self.model.load()?;
         let mut query = Simulation::of(&fit)
             .others(self.unset.others)
+            .over(self.unset.over.unwrap_or_default())
             .draws(self.draws)
             .seed(self.seed)
             .level(self.confidence.level);

@@ -85,6 +85,9 @@ pub enum InferenceError {
     )]
     LowRank { text: String },
 
+    #[error("there is no test of {restrictions}: {why}")]
+    Withheld { restrictions: String, why: String },
+
     #[error("a surface needs two parameters that can vary apart from each other")]
     NotAPlane,
 
@@ -132,7 +135,9 @@ impl InferenceError {
         match self {
             Self::NoLikelihood(_) | Self::NothingToCompare { .. } => "no_likelihood",
             Self::OtherLikelihood | Self::Incomparable { .. } => "incomparable",
-            Self::TooFewClusters { .. } | Self::LowRank { .. } => "low_rank",
+            Self::TooFewClusters { .. } | Self::LowRank { .. } | Self::Withheld { .. } => {
+                "low_rank"
+            }
             Self::NotAPlane | Self::GridSize { .. } => "bad_surface",
             _ => "bad_hypothesis",
         }

@@ -15,6 +15,7 @@ use super::climb::Summit;
 use super::problem::Problem;
 use super::root::Root;
 use super::sandwich;
+use super::shortfall::Shortfall;
 use crate::{Error, Estimator, ModelError, NoEstimate, Warning, WarningCode};
 
 /// A way to estimate the covariance.
@@ -167,6 +168,11 @@ impl Clusters {
         }
     }
 
+    /// The clusters of the rows that share one both here and in `other`.
+    pub(crate) fn crossed(&self, other: &Self) -> Self {
+        Self::new("", self.codes.iter().zip(&other.codes))
+    }
+
     /// What the rows are clustered by.
     pub fn name(&self) -> &str {
         &self.name
@@ -262,7 +268,7 @@ impl Estimator {
         problem: &Problem<'_>,
         summit: &Summit,
         covariance: &mut Covariance,
-        clusters: &[Clusters],
+        (clusters, shortfall): (&[Clusters], Option<&Shortfall>),
         warnings: &mut Vec<Warning>,
     ) -> Result<Root, Error> {
         let (at, information) = (
@@ -293,7 +299,7 @@ impl Estimator {
                     problem,
                     (&at, information),
                     self.weighting,
-                    clusters,
+                    (clusters, shortfall),
                     warnings,
                 )
             }
@@ -304,7 +310,7 @@ impl Estimator {
 /// Below this many clusters the sandwich is known to understate.
 const FEW_CLUSTERS: usize = 30;
 
-pub(super) fn few_clusters(clusters: &[Clusters]) -> Option<Warning> {
+fn few_clusters(clusters: &[Clusters]) -> Option<Warning> {
     let fewest = clusters.iter().min_by_key(|clusters| clusters.count)?;
     let message = format!(
         "`{}` has only {} clusters; clustered standard errors tend to be too small with fewer than {FEW_CLUSTERS}",

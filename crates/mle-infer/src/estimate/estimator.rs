@@ -1,12 +1,13 @@
 //! The settings of an estimation, and the way from a likelihood to an estimate.
 
-use mle_dist::{Likelihood, Parameter};
+use mle_dist::{Batches, Likelihood, Parameter};
 use mle_expr::Graph;
 use mle_optim::Method;
 use serde::{Deserialize, Serialize};
 
 use super::relations::Relation;
 use super::search::{Highest, Iteration, Log, Top};
+use super::shortfall::Shortfall;
 use super::space::{Dependent, Linear, Space};
 use crate::{
     Clusters, Error, Estimate, Memory, ModelError, Names, Omission, Status, Vcov, Weighting,
@@ -135,13 +136,24 @@ impl Estimator {
         likelihood: &Likelihood<'_>,
         clusters: &[Clusters],
     ) -> Result<Estimate, Error> {
-        (likelihood.sample()).among_threads(|| self.estimate(likelihood, clusters))
+        self.maximize_streamed(likelihood, clusters, None)
+    }
+
+    /// `stream` has the likelihood's rows, if they are not in memory.
+    pub(crate) fn maximize_streamed(
+        &self,
+        likelihood: &Likelihood<'_>,
+        clusters: &[Clusters],
+        stream: Option<&dyn Batches>,
+    ) -> Result<Estimate, Error> {
+        (likelihood.sample()).among_threads(|| self.estimate(likelihood, clusters, stream))
     }
 
     fn estimate(
         &self,
         likelihood: &Likelihood<'_>,
         clusters: &[Clusters],
+        stream: Option<&dyn Batches>,
     ) -> Result<Estimate, Error> {
         if self.two_step {
             return self.in_two_steps(likelihood, clusters);
@@ -188,11 +200,12 @@ impl Estimator {
                 *status = runoff.map_or(*status, |runoff| Status::Omitted(runoff.reason));
             }
         }
+        let shortfall = Shortfall::of(&problem, &summit, &covariance, clusters, stream)?;
         let mut root = problem.root_for_user(self.covariance_root(
             &problem,
             &summit,
             &mut covariance,
-            clusters,
+            (clusters, shortfall.as_ref()),
             &mut warnings,
         )?);
         let omitted = problem
@@ -207,7 +220,7 @@ impl Estimator {
             (values[index], status[index]) = (value, why);
             root.clear_row(index);
         }
-        Ok(Estimate {
+        let mut estimate = Estimate {
             parameters: parameters.to_vec(),
             values,
             status,
@@ -215,6 +228,9 @@ impl Estimator {
             relations,
             root,
             covariance,
+            shortfall,
+            incidental: 0,
+            r_squared: None,
             loglik: Some(summit.value + likelihood.constant()),
             is_penalised: self.firth,
             df,
@@ -223,7 +239,9 @@ impl Estimator {
             nobs: self.weighting.observations(likelihood.sample()),
             iterations: summit.iterations,
             warnings,
-        })
+        };
+        estimate.warn_of_withheld();
+        Ok(estimate)
     }
 
     /// The constraints, and the parameters that they leave only one value.

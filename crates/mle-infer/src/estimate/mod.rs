@@ -2,6 +2,7 @@
 
 mod basis;
 mod bootstrap;
+mod bread;
 pub(crate) mod climb;
 pub(crate) mod compact;
 mod covariance;
@@ -19,11 +20,13 @@ mod regressions;
 mod relations;
 mod result;
 pub(crate) mod root;
-mod sandwich;
+pub(crate) mod sandwich;
 mod search;
+pub(crate) mod shortfall;
 pub(crate) mod space;
 mod start;
 mod two_step;
+mod two_way;
 mod verdict;
 
 pub use bootstrap::Bootstrap;

@@ -10,6 +10,7 @@ use super::limit::Limit;
 use super::relations::Relation;
 use super::root::Root;
 use super::search::Searched;
+use super::shortfall::Shortfall;
 use super::space::Linear;
 use crate::names::short_name;
 use crate::vector::length;
@@ -30,6 +31,14 @@ pub struct Estimate {
     #[serde(rename = "covariance_root")]
     pub(crate) root: Root,
     pub(crate) covariance: Covariance,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) shortfall: Option<Shortfall>,
+    /// The rank of the effects that the [variance factor](Self::variance_factor) allows for.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(crate) incidental: usize,
+    /// That of a linear regression whose log-likelihoods do not tell it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) r_squared: Option<f64>,
     pub(crate) loglik: Option<f64>,
     #[serde(default)]
     pub(crate) is_penalised: bool,
@@ -39,6 +48,10 @@ pub struct Estimate {
     pub(crate) warnings: Vec<Warning>,
     pub(crate) limit: Option<Limit>,
     pub(crate) searched: Option<Searched>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// What became of a parameter.
@@ -98,7 +111,8 @@ pub struct Coefficient {
     pub term: String,
     /// Its value.
     pub estimate: f64,
-    /// Its standard error, test and interval; none if it is fixed.
+    /// Its standard error, test and interval; none if it is fixed, and NaN if they are
+    /// [withheld](Estimate::withholds).
     #[serde(flatten)]
     pub uncertainty: Option<Uncertainty>,
 }
@@ -120,15 +134,17 @@ impl Estimate {
         &self.status
     }
 
-    /// The standard error of the parameter at a position; zero if it is fixed or omitted.
+    /// The standard error of the parameter at a position; zero if it is fixed or omitted, and NaN
+    /// if it is [withheld](Self::withholds).
     pub fn std_error(&self, position: usize) -> f64 {
         match self.status[position] {
+            _ if self.withholds_at(position) => f64::NAN,
             Status::Estimated => self.root.std_error(position),
             _ => 0.0,
         }
     }
 
-    /// The covariance matrix.
+    /// The covariance matrix, with the variances that are [withheld](Self::withholds) elsewhere.
     pub fn vcov(&self) -> Mat<f64> {
         self.root.squared()
     }
@@ -139,9 +155,13 @@ impl Estimate {
         self.root.whole()
     }
 
-    /// The delta-method standard error of a function of the parameters with this gradient.
+    /// The delta-method standard error of a function of the parameters with this gradient;
+    /// NaN if it is [withheld](Self::withholds).
     pub fn std_error_along(&self, gradient: &[f64]) -> f64 {
-        length(&self.root.spread_along(gradient))
+        match self.withholds(gradient) {
+            true => f64::NAN,
+            false => length(&self.root.spread_along(gradient)),
+        }
     }
 
     /// How the covariance was found.
@@ -220,14 +240,20 @@ impl Estimate {
         self.nobs
     }
 
-    /// Akaike's information criterion.
+    /// Akaike's information criterion. There is none under sampling weights, whose scale it would
+    /// depend on.
     pub fn aic(&self) -> Option<f64> {
-        Some(2.0 * (self.df as f64 - self.loglik?))
+        self.criterion(2.0)
     }
 
-    /// The Bayesian information criterion.
+    /// The Bayesian information criterion, where there is [Akaike's](Self::aic).
     pub fn bic(&self) -> Option<f64> {
-        Some(self.df as f64 * (self.nobs as f64).ln() - 2.0 * self.loglik?)
+        self.criterion((self.nobs as f64).ln())
+    }
+
+    fn criterion(&self, penalty: f64) -> Option<f64> {
+        let loglik = (self.loglik).filter(|_| self.covariance.weighting != Weighting::Sampling)?;
+        Some(self.df as f64 * penalty - 2.0 * loglik)
     }
 
     /// The steps that the search took over all the rows.
@@ -267,6 +293,9 @@ impl fmt::Display for Estimate {
         writeln!(f, "{:width$} {:>14} {:>14}", "", "estimate", "std. error")?;
         for (position, name) in names.iter().enumerate() {
             let (estimate, error) = match self.status[position] {
+                _ if self.withholds_at(position) => {
+                    (number(self.values[position]), "withheld".to_owned())
+                }
                 Status::Estimated => (
                     number(self.values[position]),
                     number(self.std_error(position)),

@@ -94,6 +94,58 @@ impl Root {
         }
     }
 
+    /// A root of this covariance plus the outer products of some more columns.
+    pub(super) fn beside(mut self, more: &Mat<f64>) -> Self {
+        let dense = match &mut self {
+            Self::Dense(dense) => dense,
+            Self::Wide(wide) => {
+                wide.whole = OnceLock::new();
+                &mut wide.dense
+            }
+        };
+        let first = dense.ncols();
+        dense.resize_with(dense.nrows(), first + more.ncols(), |i, j| {
+            more[(i, j - first)]
+        });
+        self
+    }
+
+    /// Multiplies every standard error by a factor.
+    pub(crate) fn scale(&mut self, factor: f64) {
+        match self {
+            Self::Dense(dense) => *dense *= faer::Scale(factor),
+            Self::Wide(wide) => {
+                wide.sparse.iter_mut().for_each(|entry| entry.2 *= factor);
+                wide.left *= faer::Scale(factor);
+                wide.dense *= faer::Scale(factor);
+                (wide.square, wide.whole) = Default::default();
+            }
+        }
+    }
+
+    /// The number of columns.
+    pub(crate) fn columns(&self) -> usize {
+        match self {
+            Self::Dense(dense) => dense.ncols(),
+            Self::Wide(wide) => wide.right.nrows() + wide.dense.ncols(),
+        }
+    }
+
+    /// `R vector`.
+    pub(crate) fn times(&self, vector: &[f64]) -> Vec<f64> {
+        let wide = match self {
+            Self::Dense(dense) => return mix_rows(vector, dense.transpose()),
+            Self::Wide(wide) => wide,
+        };
+        let (first, rest) = vector.split_at(wide.right.nrows());
+        let mut sum = mix_rows(&mix_rows(first, wide.right.as_ref()), wide.left.transpose());
+        add_multiple(&mut sum, 1.0, &mix_rows(rest, wide.dense.transpose()));
+        for &(row, column, value) in &wide.sparse {
+            sum[row] += value * first[column];
+        }
+        sum
+    }
+
     /// Sets a row to zero.
     pub(super) fn clear_row(&mut self, row: usize) {
         match self {

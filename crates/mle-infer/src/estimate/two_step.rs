@@ -181,7 +181,8 @@ impl Estimator {
         let mut estimate = Estimator::new()
             .weighting(self.weighting)
             .constrain(uncorrelated)
-            .maximize(likelihood)?;
+            .vcov(covariance.method)
+            .maximize_clustered(likelihood, clusters)?;
         let is_limit =
             |status: &Status| matches!(status, Status::Omitted(why) if *why != Omission::Collinear);
         if let Some(position) = estimate.status.iter().position(is_limit) {
@@ -203,9 +204,6 @@ impl Estimator {
             (Vcov::Robust, _) => cluster_filling(&problem, &at, clusters),
             _ => sum_of_pairs(&problem, &at, |moments, a, b| moments.covariance(a, b)),
         };
-        estimate
-            .warnings
-            .extend(super::covariance::few_clusters(clusters));
         let filling = problem.space.hessian(filling);
         let spread: Vec<_> = filling
             .diagonal()

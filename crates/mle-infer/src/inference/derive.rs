@@ -4,8 +4,7 @@ use mle_expr::{Expr, Graph};
 use serde::Serialize;
 
 use crate::estimate::space::{Linear, Space};
-use crate::vector::length;
-use crate::{Error, Estimate, InferenceError, Level, Names, Status, Uncertainty};
+use crate::{Error, Estimate, InferenceError, Level, Names, Status, Uncertainty, Warning, listed};
 
 /// A variance is rounding error if its root is this small beside the terms that cancel in it.
 const CANCELLED: f64 = 1e-13;
@@ -23,11 +22,14 @@ pub struct Derived {
     pub uncertainty: Uncertainty,
     /// The level of the interval.
     pub level: Level,
+    /// Why the standard error is withheld, if it is.
+    pub warnings: Vec<Warning>,
 }
 
 /// A function of the parameters, to first order around the estimates.
 pub(super) struct Expansion {
     pub(super) value: f64,
+    pub(super) gradient: Vec<f64>,
     /// Its gradient times the covariance root, whose length is its standard error.
     pub(super) spread: Vec<f64>,
     /// The length up to which a part of the spread is only rounding error.
@@ -47,7 +49,7 @@ impl Estimate {
             }
         }
         let expansion = self.expand(function, &text)?;
-        let std_error = length(&expansion.spread);
+        let std_error = self.std_error_along(&expansion.gradient);
         if std_error <= expansion.floor {
             let gradient = Linear::tangent(function, self.values());
             return Err(match self.free_space().restrict(gradient, |_| 1.0) {
@@ -56,7 +58,9 @@ impl Estimate {
             }
             .into());
         }
+        let warning = (std_error.is_nan()).then(|| self.withheld_warning(&listed([&text])));
         Ok(Derived {
+            warnings: warning.into_iter().collect(),
             expression: text,
             estimate: expansion.value,
             uncertainty: Uncertainty::new(expansion.value, std_error, level),
@@ -74,11 +78,13 @@ impl Estimate {
         let parts = function
             .inputs()
             .into_iter()
-            .map(|at| gradient[at].abs() * self.std_error(at));
+            .filter(|&at| self.status()[at] == Status::Estimated)
+            .map(|at| gradient[at].abs() * self.root.std_error(at));
         let expansion = Expansion {
             value: function.at(self.values()),
             spread: self.root.spread_along(&gradient),
             floor: CANCELLED * parts.sum::<f64>(),
+            gradient,
         };
         if expansion.value.is_finite() && expansion.floor.is_finite() {
             Ok(expansion)

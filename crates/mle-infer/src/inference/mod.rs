@@ -8,7 +8,7 @@ mod compare;
 mod derive;
 mod expected;
 mod information;
-mod orthonormal;
+pub(crate) mod orthonormal;
 mod peak;
 mod profile;
 mod slices;

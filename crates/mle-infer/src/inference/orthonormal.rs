@@ -6,14 +6,14 @@ use crate::vector::{combination, length};
 
 /// Rows `A` as a lower triangle `L` times orthonormal rows `Q`.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Orthonormal {
+pub(crate) struct Orthonormal {
     lower: Vec<Vec<f64>>,
-    pub(super) units: Vec<Vec<f64>>,
+    pub(crate) units: Vec<Vec<f64>>,
 }
 
 impl Orthonormal {
     /// The factors of these rows, if each adds more than `share` of its length to those before it.
-    pub(super) fn of(rows: impl IntoIterator<Item = Vec<f64>>, share: f64) -> Option<Self> {
+    pub(crate) fn of(rows: impl IntoIterator<Item = Vec<f64>>, share: f64) -> Option<Self> {
         let mut factors = Self::default();
         let independent = rows.into_iter().all(|row| {
             let floor = share * length(&row);
@@ -23,7 +23,7 @@ impl Orthonormal {
     }
 
     /// Adds a row, unless the earlier ones leave no more of it than the length `floor`.
-    pub(super) fn push(&mut self, mut row: Vec<f64>, floor: f64) -> bool {
+    pub(crate) fn push(&mut self, mut row: Vec<f64>, floor: f64) -> bool {
         let mut parts = vec![0.0; self.units.len()];
         // A second round removes what rounding left of the first.
         for _ in 0..2 {
@@ -44,7 +44,7 @@ impl Orthonormal {
     }
 
     /// `L^-1 values`: if `A A'` is the covariance of the values, independent standard scores.
-    pub(super) fn standardise(&self, values: &[f64]) -> Vec<f64> {
+    pub(crate) fn standardise(&self, values: &[f64]) -> Vec<f64> {
         let mut scores = Vec::with_capacity(values.len());
         for (index, (row, value)) in self.lower.iter().zip(values).enumerate() {
             scores.push((value - dot(&row[..index], &scores)) / row[index]);
@@ -53,7 +53,7 @@ impl Orthonormal {
     }
 
     /// `Q' amounts`.
-    pub(super) fn combine(&self, amounts: &[f64]) -> Vec<f64> {
+    pub(crate) fn combine(&self, amounts: &[f64]) -> Vec<f64> {
         combination(&self.units, amounts)
     }
 }

@@ -253,7 +253,21 @@ impl Model {
 
     /// Reads the columns of a file that this model uses.
     pub fn read(&self, path: impl AsRef<Path>, options: &ReadOptions) -> Result<Table, Error> {
-        Ok(options.read(path, &Parsed::of(self)?.wanted())?)
+        self.read_with(path.as_ref(), options, &[])
+    }
+
+    /// As [`read`](Self::read), with any `others` among the file's columns.
+    pub(crate) fn read_with(
+        &self,
+        path: &Path,
+        options: &ReadOptions,
+        others: &[&str],
+    ) -> Result<Table, Error> {
+        let mut wanted = Parsed::of(self)?.wanted();
+        if let mle_data::Wanted::Named(names) = &mut wanted {
+            names.extend(others.iter().map(|&name| name.to_owned()));
+        }
+        Ok(options.read(path, &wanted)?)
     }
 
     /// Fits the model to a file, which is streamed if it does not fit in memory.
@@ -263,7 +277,7 @@ impl Model {
 
     /// Fits the model to a table. If rows must be dropped, a table passed by value saves a copy.
     pub fn fit(&self, table: impl Into<Table>) -> Result<Fit, Error> {
-        Fit::new(self, self.frame(table)?)
+        Fit::new(self, self.frame(table)?, None)
     }
 
     /// The rows that a fit would use, and their likelihood.

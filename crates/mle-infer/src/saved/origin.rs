@@ -172,7 +172,7 @@ impl Fit {
     }
 
     /// The rows of a loaded model, if they are still what they were.
-    pub(crate) fn reread(&self) -> Result<Frame, Error> {
+    pub(crate) fn reread(&self, others: &[&str]) -> Result<Frame, Error> {
         let origin = self.origin.as_ref().ok_or(SavedError::NoData)?;
         // The layout of one format says nothing about that of a copy in another.
         let plain = ReadOptions {
@@ -185,7 +185,8 @@ impl Fit {
             .places
             .iter()
             .flat_map(|path| options.iter().map(move |options| (path, options)));
-        let mut attempts = ways.map(|(path, options)| self.read_again(origin, path, options));
+        let mut attempts =
+            ways.map(|(path, options)| self.read_again(origin, path, options, others));
         let first = attempts.next().ok_or(SavedError::NoData)?;
         first.or_else(|error| attempts.find_map(Result::ok).ok_or(error))
     }
@@ -195,6 +196,7 @@ impl Fit {
         then: &Origin,
         path: &Path,
         options: &ReadOptions,
+        others: &[&str],
     ) -> Result<Frame, Error> {
         if !path.exists() && path != Path::new("-") {
             return Err(SavedError::DataMissing {
@@ -206,7 +208,7 @@ impl Fit {
             path: path.to_owned(),
             what,
         };
-        let table = self.model.read(path, options)?;
+        let table = self.model.read_with(path, options, others)?;
         let frame = Frame::new(&self.model, table, Some(&self.layout))
             .map_err(|error| changed(error.to_string()))?;
         match then.change(&Origin::of(&frame)) {

@@ -146,7 +146,7 @@ pub fn effects_figure(effects: &Effects) -> Figure {
     .note(format!(
         "{} intervals. The effect of a number is per unit. {}",
         effects.level,
-        scope(&effects.at, effects.others)
+        scope(&effects.at, effects.others, effects.over)
     ))
 }
 
@@ -168,13 +168,22 @@ pub fn simulation_figure(simulation: &Simulation) -> Figure {
         _ => format!("Difference in {}", simulation.label),
     };
     let common = common_settings(simulation);
-    let intervals = format!(
-        "{} intervals from {} draws.",
-        simulation.level, simulation.draws
-    );
-    let note = comparison(simulation)
-        .into_iter()
-        .chain([scope(&common, simulation.others), intervals]);
+    let is_drawn = |own: &Simulated| own.method == Some(mle_sim::IntervalMethod::Draws);
+    let intervals = match results.iter().all(is_drawn) {
+        true => format!(
+            "{} intervals from {} draws.",
+            simulation.level, simulation.draws
+        ),
+        false => format!(
+            "{} intervals. {}",
+            simulation.level,
+            super::methods(simulation)
+        ),
+    };
+    let note = comparison(simulation).into_iter().chain([
+        scope(&common, simulation.others, simulation.over),
+        intervals,
+    ]);
     let note = note.collect::<Vec<_>>().join(" ");
     if let [first, others @ ..] = &simulation.varied[..] {
         let drawn = results.iter().filter(|result| result.quantity == main);

@@ -8,18 +8,68 @@ mod tables;
 pub use figures::{effects_figure, predictions_figure, simulation_figure};
 pub use tables::{effects, predictions, simulation};
 
-use mle_sim::{Others, Settings, Simulated};
+use mle_sim::{IntervalMethod, Others, Over, Settings, Simulated, Simulation};
 
 /// Says over which rows a result holds.
-fn scope(set: &Settings, others: Others) -> String {
-    let rest = match others {
-        Others::Observed => "Averaged over the rows of the fit",
-        Others::Mean => "Other variables are at their means, and factors at their shares",
+fn scope(set: &Settings, others: Others, over: Option<Over>) -> String {
+    let rest = match (others, over) {
+        (Others::Observed, None) => "Averaged over the rows of the fit",
+        (Others::Observed, Some(Over::Rows)) => {
+            "Averaged over the rows of the fit, whatever their trials"
+        }
+        (Others::Observed, Some(Over::Trials)) => "Averaged over the trials of the fit",
+        (Others::Mean, Some(Over::Trials)) => {
+            "Other variables are at their means over trials, and factors at their shares"
+        }
+        (Others::Mean, _) => "Other variables are at their means, and factors at their shares",
     };
     match set.is_empty() {
         true => format!("{rest}."),
         false => format!("With {set}. {rest}."),
     }
+}
+
+const UNCONDITIONAL: &str = "Where dummies absorb the clusters' scores, an error includes the variation between clusters (unconditional).";
+
+/// Says how a simulation's intervals were found.
+fn methods(simulation: &Simulation) -> String {
+    let (results, Simulation { draws, seed, .. }) = (&simulation.quantities, simulation);
+    let count = |method| {
+        results
+            .iter()
+            .filter(|own| own.method == Some(method))
+            .count()
+    };
+    let (drawn, delta) = (count(IntervalMethod::Draws), count(IntervalMethod::Delta));
+    let unconditional = count(IntervalMethod::Unconditional);
+    let others = if delta + unconditional > 0 {
+        "Other intervals"
+    } else {
+        "Intervals"
+    };
+    let some = |count| match count {
+        1 => "1 interval is".to_owned(),
+        _ => format!("{count} intervals are"),
+    };
+    let sentences = [
+        (delta > 0).then(|| {
+            format!(
+                "{} by the delta method, because the draws centre far from the estimate.",
+                some(delta)
+            )
+        }),
+        (unconditional > 0).then(|| {
+            format!(
+                "{} by the delta method. {UNCONDITIONAL}",
+                some(unconditional)
+            )
+        }),
+        (drawn > 0).then(|| {
+            format!("{others} are percentiles of {draws} draws of the parameters (seed {seed}).")
+        }),
+        (drawn + delta + unconditional == 0).then(|| "Intervals are withheld.".to_owned()),
+    ];
+    Vec::from_iter(sentences.into_iter().flatten()).join(" ")
 }
 
 /// What a comparison changes, as in `kids: 0 to 1`.

@@ -2,10 +2,11 @@
 
 use mle_infer::Level;
 use mle_sim::{
-    Effect, Effects, Predictions, Settings, Simulated, SimulatedKind, Simulation, Value,
+    Effect, Effects, IntervalMethod, Over, Predictions, Settings, Simulated, SimulatedKind,
+    Simulation, Value,
 };
 
-use super::{change, scope};
+use super::{UNCONDITIONAL, change, methods, scope};
 use crate::{Cell, Column, Report, Table};
 
 /// A number that may not exist.
@@ -75,7 +76,7 @@ pub fn predictions(predictions: &Predictions, most: Option<usize>) -> Report {
     Report::new().heading(&predictions.label).table(table)
 }
 
-/// A table of average effects, with a section for each group.
+/// A table of average effects, with a section for each group, and another for those over trials.
 pub fn effects(effects: &Effects) -> Report {
     let has_outcomes = effects
         .effects
@@ -96,17 +97,34 @@ pub fn effects(effects: &Effects) -> Report {
         Column::new("p").csv_name("p_value"),
         interval_column(effects.level),
     ];
-    let mut table = Table::new(columns().chain(tests.clone()));
-    let mut csv = Table::new(
-        effects
-            .by
-            .iter()
-            .map(|_| Column::new("group"))
-            .chain(columns())
-            .chain(tests),
-    );
+    let keys = effects.over.iter().map(|_| Column::new("over"));
+    let keys = keys.chain(effects.by.iter().map(|_| Column::new("group")));
+    let mut csv = Table::new(keys.chain(columns()).chain(tests.clone()));
+    let mut report = Report::new().heading(format!("Average effects on {}", effects.label));
+    let of_trials = Some((&effects.effects_over_trials, Some(Over::Trials)));
+    let lists = [(&effects.effects, effects.over)].into_iter();
+    for (list, over) in lists.chain(of_trials.filter(|own| !own.0.is_empty())) {
+        let mut table = Table::new(columns().chain(tests.clone()));
+        add_effects(effects, list, over, [&mut table, &mut csv]);
+        table.footnote(scope(&effects.at, effects.others, over));
+        table.footnote("dydx is the derivative. Standard errors are by the delta method.");
+        if (list.iter()).any(|own| own.method == Some(IntervalMethod::Unconditional)) {
+            table.footnote(UNCONDITIONAL);
+        }
+        report = report.table(table);
+    }
+    report.csv_table(csv)
+}
+
+fn add_effects(
+    effects: &Effects,
+    list: &[Effect],
+    over: Option<Over>,
+    [table, csv]: [&mut Table; 2],
+) {
+    let over = over.map(|over| if over == Over::Rows { "rows" } else { "trials" });
     let mut previous: Option<&Effect> = None;
-    for effect in &effects.effects {
+    for effect in list {
         if let (Some(by), Some(group)) = (&effects.by, &effect.group)
             && previous.is_none_or(|above| above.group != effect.group)
         {
@@ -136,22 +154,16 @@ pub fn effects(effects: &Effects) -> Report {
             .chain(numbers()),
         );
         let keys = [Cell::from(&effect.variable), Cell::from(&effect.contrast)];
+        let group = effect.group.iter().map(value_cell);
         csv.row(
-            effect
-                .group
-                .iter()
-                .map(value_cell)
+            over.map(Cell::from)
+                .into_iter()
+                .chain(group)
                 .chain(keys)
                 .chain(numbers()),
         );
         previous = Some(effect);
     }
-    table.footnote(scope(&effects.at, effects.others));
-    table.footnote("dydx is the derivative. Standard errors are by the delta method.");
-    Report::new()
-        .heading(format!("Average effects on {}", effects.label))
-        .table(table)
-        .csv_table(csv)
 }
 
 fn value_cell(value: &Value) -> Cell {
@@ -215,11 +227,8 @@ pub fn simulation(simulation: &Simulation) -> Report {
     if let Some(comparison) = comparison(simulation) {
         table.footnote(comparison);
     }
-    table.footnote(scope(&common, simulation.others));
-    table.footnote(format!(
-        "Intervals are percentiles of {} draws of the parameters (seed {}).",
-        simulation.draws, simulation.seed
-    ));
+    table.footnote(scope(&common, simulation.others, simulation.over));
+    table.footnote(methods(simulation));
     if blocks
         .iter()
         .any(|(_, results)| results[0].quantity == SimulatedKind::Predicted)
@@ -348,7 +357,7 @@ fn simulation_csv(simulation: &Simulation, has_outcomes: bool) -> Table {
     let mut table = Table::new(
         keys.chain(outcome_column(has_outcomes))
             .chain(estimate_columns())
-            .chain([interval_column(simulation.level)]),
+            .chain([interval_column(simulation.level), Column::new("method")]),
     );
     for result in &simulation.quantities {
         let keys = [result.quantity.name().into()]
@@ -357,7 +366,12 @@ fn simulation_csv(simulation: &Simulation, has_outcomes: bool) -> Table {
         let values = settings
             .iter()
             .map(|(_, part, name)| part(result).get(name).map(value_cell).into());
-        table.row(keys.chain(values).chain(results_cells(result)));
+        let method = result.method.map(IntervalMethod::name).into();
+        table.row(
+            keys.chain(values)
+                .chain(results_cells(result))
+                .chain([method]),
+        );
     }
     table
 }

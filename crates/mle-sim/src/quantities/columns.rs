@@ -56,9 +56,15 @@ pub(super) fn complete_rows(
     Ok(complete)
 }
 
-/// The rows of a fit, [without values that are unusable](without_unusable).
-pub(super) fn fitted_rows(fit: &Fit) -> Result<Table, Error> {
-    without_unusable(fit, fit.frame()?.table())
+/// The rows of a fit, [without values that are unusable](without_unusable), and with those of the
+/// `names` that are other columns of its data. `whole` is the table that was fitted, if it is at hand.
+pub(super) fn fitted_rows(
+    fit: &Fit,
+    names: &[&str],
+    whole: Option<&Table>,
+) -> Result<Table, Error> {
+    let rows = without_unusable(fit, fit.frame_with(names)?.table())?;
+    with_others(&rows, names, whole)
 }
 
 /// A selection model does not need the outcome's regressors in every row, so where one is unusable,
@@ -130,11 +136,7 @@ fn blanked(mut table: Table, names: &[&str], rows: impl Fn(usize) -> bool) -> Re
 
 /// The rows of a fit with those of the `names` that are columns of its data but not of the model.
 /// They come from `whole`, the table that was fitted, or else from the file.
-pub(super) fn with_others(
-    rows: &Table,
-    names: &[&str],
-    whole: Option<&Table>,
-) -> Result<Table, Error> {
+fn with_others(rows: &Table, names: &[&str], whole: Option<&Table>) -> Result<Table, Error> {
     let is_loaded = |name: &str| rows.columns().iter().any(|column| column.name() == name);
     let absent = |name: &&str| rows.header().iter().any(|known| known == name) && !is_loaded(name);
     let names: Vec<_> = names.iter().copied().filter(absent).collect();

@@ -8,9 +8,9 @@ use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
 use super::QuantityError;
+use super::average::{Average, total_weight};
 use super::law_term::{inputs, law_at};
 use super::measure::Measure;
-use super::population::total_weight;
 use crate::statistics::standard_deviation;
 
 /// The number of draws unless another is asked for.
@@ -34,8 +34,10 @@ pub(super) struct Draws {
 /// A quantity at the fitted parameters and at each draw.
 #[derive(Clone, Debug)]
 pub(super) struct Drawn {
-    pub estimate: f64,
+    pub average: Average,
     pub draws: Vec<f64>,
+    /// Whether its draws, or those that it is made of, are [off centre](Self::is_off_centre).
+    pub is_displaced: bool,
 }
 
 impl Draws {
@@ -82,11 +84,12 @@ impl Draws {
         self.vectors.len()
     }
 
-    /// The quantity's average over a sample, for each of its outcomes.
+    /// Draws of the quantity's `averages` over a sample, one for each of its outcomes.
     pub fn averages(
         &self,
         measure: &Measure<'_>,
         sample: &Sample<'static>,
+        averages: Vec<Average>,
         task: &Task,
     ) -> Vec<Drawn> {
         let sums = |sample: &Sample<'_>, vectors: &[Vec<f64>]| {
@@ -100,14 +103,12 @@ impl Draws {
             .remove(0)
         };
         let weight = total_weight(sample);
-        let start = |sum| Drawn {
-            estimate: sum / weight,
+        let start = |average| Drawn {
+            average,
             draws: Vec::with_capacity(self.vectors.len()),
+            is_displaced: false,
         };
-        let mut drawn: Vec<_> = alone(&measure.fit.values().to_vec())
-            .into_iter()
-            .map(start)
-            .collect();
+        let mut drawn: Vec<_> = averages.into_iter().map(start).collect();
         let cost = sample.rows().max(256) * if measure.is_numerical() { 32 } else { 1 };
         for batch in self.vectors.chunks(
             (BATCH_WORK / cost)
@@ -125,6 +126,9 @@ impl Draws {
                     .for_each(|(own, total)| own.draws.push(total / weight));
             }
             task.advance(batch.len());
+        }
+        for own in &mut drawn {
+            own.is_displaced = own.is_off_centre();
         }
         drawn
     }
@@ -168,17 +172,42 @@ impl Draws {
 }
 
 impl Drawn {
-    /// A function of this and another quantity, draw by draw.
-    pub fn combined(&self, other: &Self, combine: impl Fn(f64, f64) -> f64) -> Self {
-        let draws = self
-            .draws
-            .iter()
-            .zip(&other.draws)
-            .map(|(&a, &b)| combine(a, b));
+    /// This less another, draw by draw.
+    pub fn minus(&self, other: &Self) -> Self {
+        let mut difference = self.combined(other, |a, b| a - b, [1.0, -1.0]);
+        difference.is_displaced = difference.is_off_centre();
+        difference
+    }
+
+    /// This over another. A divisor near zero moves the draws' centre too, and rightly so.
+    pub fn over(&self, other: &Self) -> Self {
+        let (a, b) = (self.average.value, other.average.value);
+        let mut ratio = self.combined(other, |a, b| a / b, [1.0 / b, -a / (b * b)]);
+        ratio.is_displaced = (self.is_displaced || other.is_displaced) && ratio.is_off_centre();
+        ratio
+    }
+
+    fn combined(&self, other: &Self, combine: fn(f64, f64) -> f64, slopes: [f64; 2]) -> Self {
+        let pairs = self.draws.iter().zip(&other.draws);
+        let value = combine(self.average.value, other.average.value);
         Self {
-            estimate: combine(self.estimate, other.estimate),
-            draws: draws.collect(),
+            average: self.average.combined(&other.average, value, slopes),
+            draws: pairs.map(|(&a, &b)| combine(a, b)).collect(),
+            is_displaced: false,
         }
+    }
+
+    /// Whether the draws' median lies a quarter of their spread or more from the estimate, beyond
+    /// what chance explains. Noise in many parameters adds up so through a curved link. The estimate
+    /// has that bias once already, and percentiles would add it again.
+    fn is_off_centre(&self) -> bool {
+        const QUARTER_SPREAD: f64 = 0.1;
+        let side = |draw: &f64| {
+            f64::from(*draw > self.average.value) - f64::from(*draw < self.average.value)
+        };
+        let count = self.draws.len() as f64;
+        let excess = 0.5 * self.draws.iter().map(side).sum::<f64>() / count;
+        excess.abs() > QUARTER_SPREAD + 1.5 / count.sqrt()
     }
 
     /// The standard deviation of the draws.

@@ -5,8 +5,9 @@ use mle_infer::progress::Task;
 use mle_infer::{Fit, Level, Uncertainty, Warning, WarningCode};
 use serde::Serialize;
 
+use super::average::{Average, IntervalMethod, Withheld};
 use super::error::listed;
-use super::population::{Average, Others, Population, fixed_in};
+use super::population::{Others, Over, Population, fixed_in};
 use super::scenario::{Settings, Target, Value};
 use super::slopes::{DERIVATIVE, Plan, Work};
 use super::subject::Subject;
@@ -27,6 +28,7 @@ pub struct EffectsQuery<'f> {
     set: Vec<String>,
     by: Option<String>,
     others: Others,
+    over: Option<Over>,
     level: Level,
     whole: Option<&'f Table>,
 }
@@ -41,6 +43,9 @@ pub struct Effects {
     pub at: Settings,
     /// What happened to the other variables.
     pub others: Others,
+    /// What counts equally in `effects`, if rows differ in their trials.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub over: Option<Over>,
     /// The column that groups the rows, if one does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
@@ -48,6 +53,9 @@ pub struct Effects {
     pub level: Level,
     /// The effects, by group, variable, contrast and outcome.
     pub effects: Vec<Effect>,
+    /// The same over trials, if rows differ in those and neither average was asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub effects_over_trials: Vec<Effect>,
     /// What a reader should know.
     pub warnings: Vec<Warning>,
 }
@@ -71,7 +79,7 @@ pub struct Effect {
     pub group: Option<Value>,
     /// The effect.
     pub estimate: Option<f64>,
-    /// Its standard error, by the delta method.
+    /// Its standard error.
     pub std_error: Option<f64>,
     /// The estimate over its standard error.
     pub statistic: Option<f64>,
@@ -81,6 +89,8 @@ pub struct Effect {
     pub conf_low: Option<f64>,
     /// The upper end of the interval.
     pub conf_high: Option<f64>,
+    /// How the standard error was found, if there is one.
+    pub method: Option<IntervalMethod>,
 }
 
 impl Effect {
@@ -100,6 +110,7 @@ impl Effects {
             set: Vec::new(),
             by: None,
             others: Others::default(),
+            over: None,
             level: Level::default(),
             whole: None,
         }
@@ -140,6 +151,13 @@ impl<'f> EffectsQuery<'f> {
         Self { others, ..self }
     }
 
+    /// Chooses whether rows or their trials count equally. By default both averages are given,
+    /// where they differ.
+    pub fn over(self, over: Over) -> Self {
+        let over = Some(over);
+        Self { over, ..self }
+    }
+
     /// Sets the level of the intervals.
     pub fn level(self, level: Level) -> Self {
         Self { level, ..self }
@@ -156,13 +174,21 @@ impl<'f> EffectsQuery<'f> {
 
     /// Computes the effects.
     pub fn run(&self) -> Result<Effects, Error> {
-        let subject = Subject::new(
-            self.fit,
-            self.quantity.as_deref(),
-            self.by.as_deref(),
-            self.whole,
-        )?;
-        let (scenario, mut warnings) = (read::scenario(&subject, &self.set)?, Vec::new());
+        let (quantity, by) = (self.quantity.as_deref(), self.by.as_deref());
+        let over = self.over.unwrap_or_default();
+        let mut subject = Subject::new(self.fit, quantity, by, self.whole, over)?;
+        let mut effects = self.of(&subject)?;
+        if self.over.is_none() && subject.trials_differ() {
+            subject.over = Over::Trials;
+            let of_trials = self.of(&subject)?;
+            effects.effects_over_trials = of_trials.effects;
+            effects.warnings = super::distinct([effects.warnings, of_trials.warnings].concat());
+        }
+        Ok(effects)
+    }
+
+    fn of(&self, subject: &Subject<'_>) -> Result<Effects, Error> {
+        let (scenario, mut warnings) = (read::scenario(subject, &self.set)?, Vec::new());
         subject.vet(&scenario.0, &mut warnings)?;
         let mut targets = if self.variables.is_empty() {
             subject.targets()
@@ -170,7 +196,7 @@ impl<'f> EffectsQuery<'f> {
             Vec::new()
         };
         for name in &self.variables {
-            targets.extend(subject.each_alternative(read::target(&subject, name)?));
+            targets.extend(subject.each_alternative(read::target(subject, name)?));
         }
         if targets.is_empty() {
             return Err(QuantityError::Conflict(
@@ -180,7 +206,7 @@ impl<'f> EffectsQuery<'f> {
         }
         let plans: Vec<_> = targets
             .into_iter()
-            .map(|target| (target, Plan::of(&subject, target, &mut warnings)))
+            .map(|target| (target, Plan::of(subject, target, &mut warnings)))
             .collect();
         let fixed = fixed_in(std::slice::from_ref(&scenario));
         let rows = subject.complete(&fixed, &mut warnings)?;
@@ -190,13 +216,13 @@ impl<'f> EffectsQuery<'f> {
             groups.len() * plans.iter().map(|(_, plan)| plan.steps()).sum::<usize>(),
         );
 
-        let (mut effects, mut undefined) = (Vec::new(), Vec::new());
+        let (mut effects, mut undefined, mut withheld) = (Vec::new(), Vec::new(), Vec::new());
         for group in &groups {
             let table = group
                 .as_ref()
                 .map_or_else(|| rows.clone(), |group| self.rows_in(&rows, group));
-            let population = Population::new(&subject, table, &fixed, self.others)?;
-            let mut work = Work::new(&subject, &population, &scenario, &task)?;
+            let population = Population::new(subject, table, &fixed, self.others)?;
+            let mut work = Work::new(subject, &population, &scenario, &task)?;
             for (target, plan) in &plans {
                 for (contrast, averages) in work.contrasts(*target, plan)? {
                     for (outcome, average) in
@@ -205,11 +231,15 @@ impl<'f> EffectsQuery<'f> {
                         if !average.value.is_finite() && !matches!(plan, Plan::Unknown(_)) {
                             undefined.push(target.name());
                         }
+                        let error = population.std_error(&average)?;
+                        if let (Err(why), true) = (error, average.value.is_finite()) {
+                            withheld.push((why, target.name()));
+                        }
                         effects.push(Effect {
                             contrast: contrast.clone(),
                             outcome,
                             group: group.as_ref().map(Value::from),
-                            ..self.effect(&subject, *target, &average)
+                            ..self.effect(subject, *target, &average, error.ok())
                         });
                     }
                 }
@@ -223,19 +253,35 @@ impl<'f> EffectsQuery<'f> {
             let open = subject.measure.open_warning(&lacking);
             warnings.push(open.unwrap_or(Warning::new(WarningCode::UndefinedQuantity, message)));
         }
+        for why in Withheld::ALL {
+            let mut names =
+                Vec::from_iter(withheld.iter().filter(|own| own.0 == why).map(|own| &own.1));
+            names.sort_unstable();
+            names.dedup();
+            let what = format!("effects of {}", listed(&names));
+            warnings.extend((!names.is_empty()).then(|| why.warning(self.fit, &what)));
+        }
         Ok(Effects {
             label: subject.measure.label.clone(),
             at: scenario.shown(),
             others: self.others,
+            over: subject.trials_differ().then_some(subject.over),
             by: self.by.clone(),
             level: self.level,
             effects,
+            effects_over_trials: Vec::new(),
             warnings: super::distinct(warnings),
         })
     }
 
-    fn effect(&self, subject: &Subject<'_>, target: Target<'_>, average: &Average) -> Effect {
-        let std_error = self.fit.std_error_along(&average.gradient);
+    fn effect(
+        &self,
+        subject: &Subject<'_>,
+        target: Target<'_>,
+        average: &Average,
+        error: Option<(f64, IntervalMethod)>,
+    ) -> Effect {
+        let std_error = error.map_or(f64::NAN, |own| own.0);
         // The placeholder of an omitted term gives exactly zero, which is no estimate.
         let is_placeholder =
             average.value == 0.0 && std_error == 0.0 && target.variable.is_partly_left_out();
@@ -255,6 +301,7 @@ impl<'f> EffectsQuery<'f> {
             p_value: known(uncertainty.statistic).map(|_| uncertainty.p_value),
             conf_low: known(uncertainty.conf_low),
             conf_high: known(uncertainty.conf_high),
+            method: known(std_error).and(error).map(|own| own.1),
         }
     }
 

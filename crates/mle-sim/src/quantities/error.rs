@@ -59,6 +59,9 @@ pub enum QuantityError {
     #[error("no row has a value in all of {columns}")]
     NoRows { columns: String },
 
+    #[error("the model has no numbers of trials, so there is no average over trials")]
+    NoTrials,
+
     #[error("{0}")]
     Conflict(&'static str),
 }

@@ -5,6 +5,7 @@
 //! `population` holds the rows that are averaged. `predict`, `effects` and `simulate` are the three
 //! questions that can be put with them.
 
+mod average;
 mod columns;
 mod draws;
 mod effects;
@@ -18,16 +19,18 @@ mod read;
 mod run;
 mod scenario;
 mod scope;
+mod separated;
 mod simulate;
 mod simulated;
 mod slopes;
 mod subject;
 mod variables;
 
+pub use average::IntervalMethod;
 pub use draws::{DEFAULT_DRAWS, MAX_DRAWS};
 pub use effects::{Effect, Effects, EffectsQuery};
 pub use error::QuantityError;
-pub use population::Others;
+pub use population::{Others, Over};
 pub use predict::{Prediction, PredictionQuery, Predictions};
 pub use read::MAX_GRID_POINTS;
 pub use scenario::{Settings, Value};

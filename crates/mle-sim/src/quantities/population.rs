@@ -1,15 +1,17 @@
 //! The rows that a quantity is averaged over, and what a scenario does to them.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use mle_data::{Column, Factor, Level, Table, Values};
-use mle_dist::{Expr, Graph, Order, Row, Sample};
-use mle_infer::Choosers;
+use mle_dist::{Expr, Row, Sample};
+use mle_infer::{Choosers, Unconditional};
 use serde::Serialize;
 
 use super::QuantityError;
+use super::average::{Average, IntervalMethod, Withheld};
 use super::columns::{head, like, with_numbers};
 use super::scenario::{Scenario, Setting, Target, To};
+use super::separated::Separated;
 use super::subject::Subject;
 use super::variables::Variable;
 use crate::Error;
@@ -39,36 +41,29 @@ impl std::str::FromStr for Others {
     }
 }
 
-/// An average and its gradient by the parameters.
-#[derive(Clone, Debug)]
-pub(super) struct Average {
-    pub value: f64,
-    pub gradient: Vec<f64>,
+/// What counts equally in an average, where rows have numbers of trials.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Over {
+    /// Each row.
+    #[default]
+    Rows,
+    /// Each trial, as in the same data with a row for each.
+    Trials,
 }
 
-impl Average {
-    /// The weighted average over a sample of each of the expressions that `make` writes.
-    pub fn of(
-        sample: &Sample<'_>,
-        parameters: &[f64],
-        make: impl for<'g> FnOnce(&Row<'g>) -> Vec<Expr<'g>>,
-    ) -> Vec<Self> {
-        let (graph, weight) = (Graph::new(), total_weight(sample));
-        let average = |value| {
-            let total = sample.total(&sample.kernel(value, Order::Gradient), parameters);
-            Self {
-                value: total.value / weight,
-                gradient: total.gradient.iter().map(|x| x / weight).collect(),
-            }
-        };
-        make(&sample.row(&graph)).into_iter().map(average).collect()
+impl std::str::FromStr for Over {
+    type Err = QuantityError;
+
+    fn from_str(name: &str) -> Result<Self, QuantityError> {
+        match name {
+            "rows" => Ok(Self::Rows),
+            "trials" => Ok(Self::Trials),
+            _ => Err(QuantityError::Conflict(
+                "an average is over `rows` or over `trials`",
+            )),
+        }
     }
-}
-
-pub(super) fn total_weight(sample: &Sample<'_>) -> f64 {
-    sample
-        .weights()
-        .map_or(sample.rows() as f64, |weights| weights.iter().sum())
 }
 
 /// The rows that are averaged.
@@ -79,6 +74,9 @@ pub(super) struct Population<'s> {
     /// One for each row of a sample.
     weights: Option<Arc<Vec<f64>>>,
     others: Others,
+    unconditional: Option<Unconditional<'s>>,
+    /// Those of the rows with their own values, if all have such.
+    separated: OnceLock<Option<Separated>>,
 }
 
 impl<'s> Population<'s> {
@@ -110,35 +108,32 @@ impl<'s> Population<'s> {
                 variable,
                 alternative: None,
             }) {
-                means.push(target.at(subject.moments_in(&table, target)?.mean));
+                means.push(target.at(subject.statistic_in(&table, target, |x| x.mean())?));
             }
         }
-        if subject.long.is_none() && free().all(is_held) {
+        let is_one_row = subject.long.is_none() && free().all(is_held);
+        if is_one_row {
             table = head(&table, 1);
         }
         let choosers = subject.measure.fit.layout().choosers(&table)?;
-        let weights = subject
-            .measure
-            .fit
-            .model()
-            .weight_column()
-            .map(|name| table.column(name))
-            .transpose()?;
-        let weights = weights.and_then(|column| match (column.values(), &choosers) {
-            (Values::Text(_), _) => None,
-            (Values::Numbers(all) | Values::Logical(all), None) => Some(Arc::clone(all)),
-            (Values::Numbers(all) | Values::Logical(all), Some(choosers)) => Some(Arc::new(
-                (0..choosers.len())
-                    .map(|own| all[choosers.first_row(own)])
-                    .collect(),
-            )),
+        let firsts = (choosers.as_ref())
+            .map(|all| Vec::from_iter((0..all.len()).map(|own| all.first_row(own))));
+        let weights = subject.weights(&table)?.map(|all| match &firsts {
+            Some(firsts) => Arc::new(firsts.iter().map(|&row| all[row]).collect()),
+            None => all,
         });
+        let unconditional = match others == Others::Observed && !is_one_row {
+            true => unconditional(subject, &table, firsts)?,
+            false => None,
+        };
         let mut population = Self {
             subject,
             table,
             choosers,
             weights,
             others,
+            unconditional,
+            separated: OnceLock::new(),
         };
         population.table = population.under(&Scenario(means))?;
         Ok(population)
@@ -172,17 +167,7 @@ impl<'s> Population<'s> {
                         }),
                     )
                 }
-                To::Formula(syntax) => {
-                    match mle_data::evaluate(syntax, &self.table)?.as_numbers() {
-                        Some(numbers) => with_numbers(old, numbers.to_vec()),
-                        None => {
-                            return Err(QuantityError::Conflict(
-                                "a numeric variable cannot be set to text",
-                            )
-                            .into());
-                        }
-                    }
-                }
+                To::Formula(formula) => with_numbers(old, formula.values(&self.table)?),
             };
             let column = match (target.alternative, &self.choosers) {
                 (Some((alternative, _)), Some(choosers)) => spliced(
@@ -207,6 +192,41 @@ impl<'s> Population<'s> {
         self.summarised(self.subject.measure.fit.sample_of_slopes(table, variable)?)
     }
 
+    /// The average of each of the expressions that `make` writes, over a sample of these rows.
+    pub fn averages(
+        &self,
+        sample: &Sample<'_>,
+        make: impl for<'g> FnOnce(&Row<'g>) -> Vec<Expr<'g>>,
+    ) -> Vec<Average> {
+        let parameters = self.subject.measure.fit.values();
+        Average::of(sample, parameters, self.unconditional.as_ref(), make)
+    }
+
+    /// The standard error of an average over these rows, or why it is withheld.
+    pub fn std_error(
+        &self,
+        average: &Average,
+    ) -> Result<Result<(f64, IntervalMethod), Withheld>, Error> {
+        average.std_error(self.subject.measure.fit, self.unconditional.as_ref())
+    }
+
+    /// Whether an average over a table that [`under`](Self::under) made rests on a separated term.
+    pub fn is_separated(&self, table: &Table) -> Result<bool, Error> {
+        let measure = &self.subject.measure;
+        if !Separated::can_be(measure) {
+            return Ok(false);
+        }
+        let sample = measure.fit.sample(table)?;
+        let own = self.separated.get_or_init(|| {
+            let sample = measure.fit.sample(&self.table).ok()?;
+            Some(Separated::of(measure, &sample))
+        });
+        let separated = Separated::of(measure, &sample);
+        let counts = |&row: &usize| self.weights.as_ref().is_none_or(|all| all[row] > 0.0);
+        let mut rows = (0..sample.rows()).filter(counts);
+        Ok(separated.exceeds(own.as_ref()) || rows.all(|row| separated.has(row)))
+    }
+
     fn summarised(&self, sample: Sample<'static>) -> Result<Sample<'static>, Error> {
         let sample = sample.with_weights(self.weights.clone().map(Into::into));
         match self.others {
@@ -220,6 +240,26 @@ impl<'s> Population<'s> {
             Others::Mean => Ok(sample.averaged()),
         }
     }
+}
+
+/// What standard errors need for averages over some of a subject's rows, or their choosers.
+fn unconditional<'s>(
+    subject: &'s Subject<'s>,
+    table: &Table,
+    firsts: Option<Vec<usize>>,
+) -> Result<Option<Unconditional<'s>>, Error> {
+    let fit = subject.measure.fit;
+    let (frame, numbers) = (fit.frame()?, OnceLock::new());
+    let all = || Vec::from_iter((0..subject.table.rows()).map(|row| subject.table.row_number(row)));
+    let count = firsts.as_ref().map_or(table.rows(), Vec::len);
+    let rows = (0..count).map(|own| {
+        let number = table.row_number(firsts.as_ref().map_or(own, |firsts| firsts[own]));
+        let row = numbers
+            .get_or_init(all)
+            .partition_point(|&other| other < number);
+        frame.choosers().map_or(row, |all| all.of_row(row))
+    });
+    Ok(fit.unconditional(rows)?)
 }
 
 /// The variables to which all of the scenarios give one value for every row.

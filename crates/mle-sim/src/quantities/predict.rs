@@ -2,16 +2,18 @@
 
 use std::path::Path;
 
-use mle_data::{ReadOptions, Table, Wanted};
-use mle_dist::{Graph, Order, Sample};
+use mle_data::{Column, ReadOptions, Table, Wanted};
+use mle_dist::{Graph, Order, Role, Sample};
 use mle_infer::{Fit, Level, Warning, WarningCode};
 use serde::{Serialize, Serializer};
 
-use super::columns::{complete_rows, fitted_rows, with_others, without_unusable};
+use super::average::Withheld;
+use super::columns::{complete_rows, fitted_rows, without_unusable};
 use super::finite;
 use super::law_term::{Points, law_at};
-use super::measure::{self, Measure, Range, model_columns, placing_columns};
+use super::measure::{self, Measure, Range, given_columns, model_columns, placing_columns};
 use super::scope::Distribution;
+use super::separated::Separated;
 use crate::Error;
 
 /// Asks for predictions. [`Predictions::of`] starts one.
@@ -124,7 +126,7 @@ impl Columns {
             let std_error = estimate.and(of(&self.std_errors));
             let interval = estimate
                 .zip(std_error)
-                .map(|(x, error)| interval(self.range, x, self.z * error));
+                .map(|(x, error)| self.range.interval(x, self.z * error));
             Prediction {
                 row: entry.row,
                 outcome: outcome
@@ -145,19 +147,6 @@ impl Serialize for Columns {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(self.iter())
     }
-}
-
-/// An interval that is symmetric on the log or logit scale, and so stays in the quantity's range.
-fn interval(range: Range, estimate: f64, reach: f64) -> [f64; 2] {
-    [-reach, reach].map(|reach| match range {
-        Range::Positive if estimate > 0.0 => estimate * (reach / estimate).exp(),
-        Range::Share if estimate > 0.0 && estimate < 1.0 => {
-            let rest = 1.0 - estimate;
-            estimate / (estimate + rest * (-reach / (estimate * rest)).exp())
-        }
-        Range::Share => (estimate + reach).clamp(0.0, 1.0),
-        _ => estimate + reach,
-    })
 }
 
 impl<'f> PredictionQuery<'f> {
@@ -191,7 +180,7 @@ impl<'f> PredictionQuery<'f> {
         } else {
             Vec::new()
         };
-        self.run_on(&with_others(&fitted_rows(self.fit)?, &names, self.whole)?)
+        self.run_on(&fitted_rows(self.fit, &names, self.whole)?)
     }
 
     /// Predicts for every row of a file. Whatever `options` leave open is read as the model's own
@@ -234,9 +223,21 @@ impl<'f> PredictionQuery<'f> {
     /// Predicts for every row of a table, by the levels and transforms of the fit.
     pub fn run_on(&self, table: &Table) -> Result<Predictions, Error> {
         let (fit, long) = (self.fit, self.fit.layout().long_form());
-        let measure = Measure::new(fit, measure::parse(self.quantity.as_deref())?, table)?;
-        let table = &without_unusable(fit, table)?;
+        // The probability of one trial needs no number of them.
+        let lacks = |name: &str| !table.header().iter().any(|own| own == name);
+        let trials = given_columns(fit).find(|&(role, name)| *role == Role::Trials && lacks(name));
+        let blank = |(_, name)| Column::numbers(name, vec![f64::NAN; table.rows()]);
+        let filled = trials
+            .map(blank)
+            .into_iter()
+            .fold(table.clone(), Table::with_column);
+        let measure = Measure::new(fit, measure::parse(self.quantity.as_deref())?, &filled)?;
+        if let Some((_, name)) = trials.filter(|(_, name)| measure.needs().contains(name)) {
+            table.column(name)?;
+        }
+        let table = &without_unusable(fit, &filled)?;
         let has_bounds = measure.is_expected()
+            && trials.is_none()
             && matches!(
                 measure.distribution,
                 Distribution::Counts | Distribution::Continuous
@@ -267,6 +268,8 @@ impl<'f> PredictionQuery<'f> {
             range: measure.range,
             z: self.level.z(),
         };
+        let separated = Separated::of(&measure, &sample);
+        let withheld = withhold(fit, &sample, &values, &separated, &mut columns.std_errors);
         let rows_where = |condition: Option<_>| {
             let truths = condition.map(|own| sample.evaluate(&[own], parameters).remove(0));
             let truths = truths.into_iter().flatten().enumerate();
@@ -277,7 +280,8 @@ impl<'f> PredictionQuery<'f> {
         if has_bounds {
             let mut bounds = self.bounds(&measure, &sample, &rows, &columns)?;
             unbounded = rows_where(measure.is_law_open(&row));
-            for row in &unbounded {
+            let certain = (0..sample.rows()).filter(|&row| separated.has(row));
+            for row in unbounded.iter().copied().chain(certain) {
                 bounds[2 * row..][..2].fill(f64::NAN);
             }
             columns.bounds = Some(bounds);
@@ -293,6 +297,7 @@ impl<'f> PredictionQuery<'f> {
                 measure.open_warning(&format!("there is no prediction for {}", self::rows(count)))
             }
         });
+        warnings.extend(withheld);
         Ok(Predictions {
             label: measure.label,
             level: self.level,
@@ -337,6 +342,32 @@ impl<'f> PredictionQuery<'f> {
         }
         Ok(bounds)
     }
+}
+
+/// Takes away the standard errors that would mislead, and says why.
+fn withhold(
+    fit: &Fit,
+    sample: &Sample<'_>,
+    values: &[mle_dist::Expr<'_>],
+    separated: &Separated,
+    std_errors: &mut [Vec<f64>],
+) -> Vec<Warning> {
+    let mut reasons = vec![None; sample.rows()];
+    for (&value, errors) in values.iter().zip(std_errors) {
+        let withheld = fit.withheld_among(|root| sample.std_errors(value, fit.values(), root));
+        for (row, (error, reason)) in errors.iter_mut().zip(&mut reasons).enumerate() {
+            if separated.has(row) {
+                (*error, *reason) = (f64::NAN, Some(Withheld::Separation));
+            } else if withheld.get(row) == Some(&true) {
+                (*error, *reason) = (f64::NAN, Some(Withheld::Scores));
+            }
+        }
+    }
+    let warning = |why: Withheld| {
+        let count = reasons.iter().filter(|&&own| own == Some(why)).count();
+        (count > 0).then(|| why.warning(fit, &rows(count)))
+    };
+    Withheld::ALL.into_iter().filter_map(warning).collect()
 }
 
 /// The predictions of a `table`, of which `rows` are those that are `complete`. In long data each

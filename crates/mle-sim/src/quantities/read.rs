@@ -223,7 +223,7 @@ impl<'v, 't> Reader<'v, 't> {
                         .iter()
                         .any(|name| Variable::named(&self.subject.variables, name).is_err())
                     {
-                        return Err(self.malformed("a numeric variable takes a number, mean, min, max, or an expression in the model's variables"));
+                        return Err(self.malformed("a numeric variable takes a number, mean, median, min, max, or an expression in the model's variables"));
                     }
                     match syntax.names()[..] {
                         [] => target.at(syntax
@@ -231,7 +231,7 @@ impl<'v, 't> Reader<'v, 't> {
                             .at(&[])),
                         _ => Setting {
                             target,
-                            to: To::Formula(syntax),
+                            to: To::Formula(Box::new(self.subject.frozen(syntax)?)),
                         },
                     }
                 }

@@ -1,11 +1,13 @@
 //! Turns scenarios and draws into the results of a simulation.
 
-use mle_dist::{Graph, Role, Sample};
+use mle_dist::{Graph, Order, Role, Sample};
 use mle_infer::progress::Task;
 use mle_infer::{Level, Warning, WarningCode};
 
+use super::average::{IntervalMethod, Withheld, total_weight};
 use super::draws::{Drawn, Draws};
-use super::population::{Population, total_weight};
+use super::measure::Range;
+use super::population::Population;
 use super::scenario::{Scenario, Setting, Settings};
 use super::scope::Distribution;
 use super::subject::Subject;
@@ -21,17 +23,19 @@ pub(super) struct Run<'r> {
     task: Task,
     pub results: Vec<Simulated>,
     undefined_draws: bool,
+    /// The reason for each interval that is withheld.
+    withheld: Vec<Withheld>,
 }
 
-fn paired(from: &[Drawn], to: &[Drawn], combine: fn(f64, f64) -> f64) -> Vec<Drawn> {
+fn paired(from: &[Drawn], to: &[Drawn], combine: fn(&Drawn, &Drawn) -> Drawn) -> Vec<Drawn> {
     to.iter()
         .zip(from)
-        .map(|(to, from)| to.combined(from, combine))
+        .map(|(to, from)| combine(to, from))
         .collect()
 }
 
 fn differences(from: &[Drawn], to: &[Drawn]) -> Vec<Drawn> {
-    paired(from, to, |to, from| to - from)
+    paired(from, to, Drawn::minus)
 }
 
 impl<'r> Run<'r> {
@@ -52,25 +56,77 @@ impl<'r> Run<'r> {
             task,
             results: Vec::new(),
             undefined_draws: false,
+            withheld: Vec::new(),
         }
     }
 
-    fn sample(&self, scenario: &Scenario<'_>) -> Result<Sample<'static>, Error> {
-        self.population.sample(&self.population.under(scenario)?)
+    /// A scenario's sample, and the draws of its average for each outcome.
+    fn simulate(&self, scenario: &Scenario<'_>) -> Result<(Sample<'static>, Vec<Drawn>), Error> {
+        let (measure, table) = (&self.subject.measure, self.population.under(scenario)?);
+        let sample = self.population.sample(&table)?;
+        let expanded = measure.expanded(&sample, measure.fit.values(), Order::Gradient);
+        let mut averages = self.population.averages(&expanded, |row| {
+            // A quantity that jumps has no slope, but it is as well determined as its predictor.
+            let first = row.all_predictors()[0];
+            let slope = (first.abs().lt(f64::INFINITY)).select(first - first.frozen(), 0.0);
+            let values = measure.values(row).into_iter();
+            Vec::from_iter(values.map(|own| if measure.jumps() { own + slope } else { own }))
+        });
+        let is_separated = self.population.is_separated(&table)?;
+        (averages.iter_mut()).for_each(|own| own.is_separated = is_separated);
+        let drawn = self.draws.averages(measure, &sample, averages, &self.task);
+        Ok((sample, drawn))
     }
 
     fn averages(&self, scenario: &Scenario<'_>) -> Result<Vec<Drawn>, Error> {
-        Ok(self
-            .draws
-            .averages(&self.subject.measure, &self.sample(scenario)?, &self.task))
+        Ok(self.simulate(scenario)?.1)
+    }
+
+    /// The method, and the standard error and bounds that it gives.
+    fn interval(
+        &mut self,
+        quantity: Kind,
+        drawn: &Drawn,
+    ) -> Result<Option<(IntervalMethod, [f64; 3])>, Error> {
+        let (measure, estimate) = (&self.subject.measure, drawn.average.value);
+        let verdict = match self.population.std_error(&drawn.average)? {
+            _ if !estimate.is_finite() => Ok((f64::NAN, IntervalMethod::Delta)),
+            Ok((_, IntervalMethod::Unconditional)) if measure.jumps() => Err(Withheld::Scores),
+            verdict => verdict,
+        };
+        let (error, method) = match verdict {
+            Ok(found) => found,
+            Err(why) => {
+                self.withheld.push(why);
+                return Ok(None);
+            }
+        };
+        let is_smooth = quantity != Kind::Predicted && !measure.jumps() && error > 0.0;
+        if is_smooth && (drawn.is_displaced || method == IntervalMethod::Unconditional) {
+            let range = match quantity {
+                Kind::Expected => measure.range,
+                Kind::Ratio if measure.range != Range::Any => Range::Positive,
+                _ => Range::Any,
+            };
+            let [low, high] = range.interval(estimate, self.level.z() * error);
+            return Ok(Some((method, [error, low, high])));
+        }
+        self.undefined_draws |= !drawn.draws.iter().all(|x| x.is_finite());
+        let [low, high] = drawn.bounds(self.level);
+        Ok(Some((IntervalMethod::Draws, [drawn.spread(), low, high])))
     }
 
     /// Adds a result for each outcome, and returns them.
-    fn record(&mut self, quantity: Kind, at: &Scenario<'_>, drawn: &[Drawn]) -> &mut [Simulated] {
+    fn record(
+        &mut self,
+        quantity: Kind,
+        at: &Scenario<'_>,
+        drawn: &[Drawn],
+    ) -> Result<&mut [Simulated], Error> {
         let first = self.results.len();
         for (outcome, drawn) in self.subject.measure.outcome_names().into_iter().zip(drawn) {
-            let [conf_low, conf_high] = drawn.bounds(self.level).map(finite);
-            self.undefined_draws |= !drawn.draws.iter().all(|x| x.is_finite());
+            let (method, numbers) = self.interval(quantity, drawn)?.unzip();
+            let [std_error, conf_low, conf_high] = numbers.unwrap_or([f64::NAN; 3]).map(finite);
             self.results.push(Simulated {
                 quantity,
                 outcome,
@@ -79,20 +135,20 @@ impl<'r> Run<'r> {
                 at: at.shown(),
                 versus: Settings::default(),
                 across: Settings::default(),
-                estimate: finite(drawn.estimate),
-                std_error: finite(drawn.spread()),
+                estimate: finite(drawn.average.value),
+                std_error,
                 conf_low,
                 conf_high,
+                method,
             });
         }
-        &mut self.results[first..]
+        Ok(&mut self.results[first..])
     }
 
     /// The expected value under one scenario, and a predicted one if the quantity is the response's.
     pub fn alone(&mut self, scenario: &Scenario<'_>) -> Result<(), Error> {
-        let (measure, sample) = (&self.subject.measure, self.sample(scenario)?);
-        let mut drawn = self.draws.averages(measure, &sample, &self.task);
-        self.record(Kind::Expected, scenario, &drawn);
+        let (measure, (sample, mut drawn)) = (&self.subject.measure, self.simulate(scenario)?);
+        self.record(Kind::Expected, scenario, &drawn)?;
         // An average number of trials need not be whole, and then nothing can be drawn.
         let trials = sample.column(&Role::Trials);
         let is_drawable = measure.distribution != Distribution::Unknown
@@ -120,9 +176,9 @@ impl<'r> Run<'r> {
         let row = sample.row(&graph);
         if let Some(trials) = row.column(&Role::Trials) {
             let count = sample.sum(trials * measure.values(&row)[0], measure.fit.values());
-            drawn[0].estimate = count / total_weight(&sample);
+            drawn[0].average.value = count / total_weight(&sample);
         }
-        self.record(Kind::Predicted, scenario, &drawn);
+        self.record(Kind::Predicted, scenario, &drawn)?;
         Ok(())
     }
 
@@ -134,14 +190,11 @@ impl<'r> Run<'r> {
     ) -> Result<Vec<Drawn>, Error> {
         let other = at.with(&versus.0);
         let (from, to) = (self.averages(at)?, self.averages(&other)?);
-        self.record(Kind::Expected, at, &from);
-        self.record(Kind::Expected, &other, &to);
-        let (differences, ratios) = (
-            differences(&from, &to),
-            paired(&from, &to, |to, from| to / from),
-        );
+        self.record(Kind::Expected, at, &from)?;
+        self.record(Kind::Expected, &other, &to)?;
+        let (differences, ratios) = (differences(&from, &to), paired(&from, &to, Drawn::over));
         for (kind, drawn) in [(Kind::Difference, &differences), (Kind::Ratio, &ratios)] {
-            self.record(kind, at, drawn)
+            self.record(kind, at, drawn)?
                 .iter_mut()
                 .for_each(|result| result.versus = versus.shown());
         }
@@ -157,7 +210,7 @@ impl<'r> Run<'r> {
         let first = self.comparison(at, versus)?;
         if !across.0.is_empty() {
             let second = self.comparison(&at.with(&across.0), versus)?;
-            for result in self.record(Kind::SecondDifference, at, &differences(&first, &second)) {
+            for result in self.record(Kind::SecondDifference, at, &differences(&first, &second))? {
                 (result.versus, result.across) = (versus.shown(), across.shown());
             }
         }
@@ -174,7 +227,7 @@ impl<'r> Run<'r> {
         let (from, label) = (self.averages(&at)?, self.subject.label(target));
         for change in settings[1..].chunks(1) {
             let drawn = differences(&from, &self.averages(&set.with(change))?);
-            for result in self.record(Kind::Difference, &at, &drawn) {
+            for result in self.record(Kind::Difference, &at, &drawn)? {
                 (result.variable, result.variable_label) =
                     (Some(target.name()), Some(label.clone()));
                 result.versus = Scenario(change.to_vec()).shown();
@@ -183,7 +236,16 @@ impl<'r> Run<'r> {
         Ok(())
     }
 
-    pub fn warning(&self) -> Option<Warning> {
+    pub fn warnings(&self) -> Vec<Warning> {
+        let withheld = Withheld::ALL.into_iter().filter_map(|why| {
+            let count = self.withheld.iter().filter(|&&own| own == why).count();
+            let what = format!("{count} of the {} results", self.results.len());
+            (count > 0).then(|| why.warning(self.subject.measure.fit, &what))
+        });
+        self.undefined().into_iter().chain(withheld).collect()
+    }
+
+    fn undefined(&self) -> Option<Warning> {
         let measure = &self.subject.measure;
         let lacking = || self.results.iter().filter(|own| own.estimate.is_none());
         let open = measure.open_warning("some results have no estimate");

@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use mle_data::Level;
+use mle_data::{Formula, Intercept, Level, Recipe, Table};
 use mle_expr::syntax::{Syntax, format_number};
 use serde::{Serialize, Serializer};
 
 use super::QuantityError;
 use super::variables::Variable;
+use crate::Error;
 
 /// A variable's value in a scenario.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -130,7 +131,34 @@ pub(super) enum To {
     Number(f64),
     Level(Level),
     /// Each row's own value of an expression, such as `income * 1.1`.
-    Formula(Syntax),
+    Formula(Box<Frozen>),
+}
+
+/// An expression whose statistics, such as `sd(x)`, are those of the fitted rows wherever it is
+/// evaluated.
+#[derive(Clone, Debug)]
+pub(super) struct Frozen {
+    pub syntax: Syntax,
+    /// It has the expression as its offset, and nothing else.
+    recipe: Recipe,
+}
+
+impl Frozen {
+    pub fn new(syntax: Syntax, table: &Table, weights: Option<&[f64]>) -> Result<Self, Error> {
+        // Alone, the expression shows its faults as the user wrote it.
+        if mle_data::evaluate(&syntax, table)?.as_numbers().is_none() {
+            return Err(QuantityError::Conflict("a numeric variable cannot be set to text").into());
+        }
+        let formula = Formula::parse(&format!("~ 0 + offset({syntax})"))?;
+        let terms = formula.parts()[0].expand(table.header(), &[])?;
+        let recipe = terms.learn_weighted(table, Intercept::AsWritten, weights)?;
+        Ok(Self { syntax, recipe })
+    }
+
+    pub fn values(&self, table: &Table) -> Result<Vec<f64>, Error> {
+        let offset = self.recipe.build(table)?.offset;
+        Ok(offset.map_or_else(|| vec![0.0; table.rows()], std::sync::Arc::unwrap_or_clone))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -144,7 +172,7 @@ impl Setting<'_> {
         match &self.to {
             To::Number(number) => Value::Number(*number),
             To::Level(level) => level.into(),
-            To::Formula(syntax) => Value::Text(syntax.to_string()),
+            To::Formula(formula) => Value::Text(formula.syntax.to_string()),
         }
     }
 }

@@ -5,7 +5,7 @@ use mle_dist::DEFAULT_SEED;
 use mle_infer::{Fit, Level, Warning};
 
 use super::draws::{DEFAULT_DRAWS, Draws};
-use super::population::{Others, Population, fixed_in};
+use super::population::{Others, Over, Population, fixed_in};
 use super::read::{self, MAX_GRID_POINTS};
 use super::run::Run;
 use super::scenario::{Scenario, Setting, To};
@@ -25,6 +25,7 @@ pub struct SimulationQuery<'f> {
     vary: Vec<String>,
     each: bool,
     others: Others,
+    over: Over,
     draws: usize,
     seed: u64,
     level: Level,
@@ -43,6 +44,7 @@ impl Simulation {
             vary: Vec::new(),
             each: false,
             others: Others::default(),
+            over: Over::default(),
             draws: DEFAULT_DRAWS,
             seed: DEFAULT_SEED,
             level: Level::default(),
@@ -61,7 +63,7 @@ impl<'f> SimulationQuery<'f> {
     }
 
     /// Gives variables their values, as in `"age=40, region=north"`. A number may also be `mean`,
-    /// `min`, `max`, or an expression in each row's own values, such as `income*1.1`.
+    /// `median`, `min`, `max`, or an expression in each row's own values, such as `income*1.1`.
     pub fn set(mut self, settings: impl Into<String>) -> Self {
         self.set.push(settings.into());
         self
@@ -95,6 +97,11 @@ impl<'f> SimulationQuery<'f> {
     /// Chooses what happens to the variables that are not set.
     pub fn others(self, others: Others) -> Self {
         Self { others, ..self }
+    }
+
+    /// Chooses whether rows or their trials count equally.
+    pub fn over(self, over: Over) -> Self {
+        Self { over, ..self }
     }
 
     /// Sets the number of draws.
@@ -136,7 +143,13 @@ impl<'f> SimulationQuery<'f> {
     /// Runs the simulation.
     pub fn run(&self) -> Result<Simulation, Error> {
         self.check()?;
-        let subject = Subject::new(self.fit, self.quantity.as_deref(), None, self.whole)?;
+        let subject = Subject::new(
+            self.fit,
+            self.quantity.as_deref(),
+            None,
+            self.whole,
+            self.over,
+        )?;
         let draws = Draws::new(&subject.measure, self.draws, self.seed)?;
         let [set, versus, across] =
             [&self.set, &self.versus, &self.across].map(|lists| read::scenario(&subject, lists));
@@ -211,11 +224,12 @@ impl<'f> SimulationQuery<'f> {
                 .iter()
                 .try_for_each(|point| run.comparisons(point, &versus, &across))?;
         }
-        warnings.extend(run.warning());
+        warnings.extend(run.warnings());
         Ok(Simulation {
             label: subject.measure.label.clone(),
             set: set.shown(),
             others: self.others,
+            over: subject.trials_differ().then_some(self.over),
             varied: grids.iter().map(|grid| varied(&subject, grid)).collect(),
             draws: self.draws,
             seed: self.seed,
@@ -255,11 +269,9 @@ fn first_differences<'v>(
         all.push(match target.at_each_level() {
             Some(levels) => levels,
             None => {
-                let moments = subject.moments(target)?;
-                vec![
-                    target.at(moments.mean),
-                    target.at(moments.mean + moments.sd),
-                ]
+                let ends = |x: &mle_data::Weighted<'_>| [x.mean(), x.mean() + x.sd()];
+                let ends = subject.statistic_in(&subject.table, target, ends)?;
+                ends.map(|end| target.at(end)).into()
             }
         });
     }

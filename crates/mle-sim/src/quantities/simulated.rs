@@ -3,7 +3,7 @@
 use mle_infer::{Level, Warning};
 use serde::Serialize;
 
-use super::{Others, Settings, Value};
+use super::{IntervalMethod, Others, Over, Settings, Value};
 
 /// Quantities under scenarios, with intervals from draws of the parameters.
 #[derive(Clone, Debug, Serialize)]
@@ -15,6 +15,9 @@ pub struct Simulation {
     pub set: Settings,
     /// What happened to the other variables.
     pub others: Others,
+    /// What counts equally in an average, if rows differ in their trials.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub over: Option<Over>,
     /// The variables that were run over a grid.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub varied: Vec<Varied>,
@@ -98,10 +101,12 @@ pub struct Simulated {
     pub across: Settings,
     /// The value at the fitted parameters; for a predicted response, its expected value.
     pub estimate: Option<f64>,
-    /// The standard deviation of the draws.
+    /// The standard error: the standard deviation of the draws, if they are the method.
     pub std_error: Option<f64>,
-    /// The lower percentile of the draws.
+    /// The lower end of the interval.
     pub conf_low: Option<f64>,
-    /// The upper percentile of the draws.
+    /// The upper end of the interval.
     pub conf_high: Option<f64>,
+    /// How the interval was found, unless it is withheld.
+    pub method: Option<IntervalMethod>,
 }

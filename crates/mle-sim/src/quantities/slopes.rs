@@ -6,15 +6,20 @@ use mle_data::Table;
 use mle_dist::{Expr, Order, Regressors, Row, Sample};
 use mle_infer::progress::Task;
 use mle_infer::{Warning, WarningCode};
+use mle_optim::linalg::add_multiple;
 
-use super::columns::head;
-use super::population::{Average, Population};
+use super::average::Average;
+use super::columns::{head, with_numbers};
+use super::population::Population;
 use super::scenario::{Scenario, Setting, Target};
 use super::subject::Subject;
 use crate::Error;
 
 /// The contrast of a derivative.
 pub(super) const DERIVATIVE: &str = "dydx";
+
+/// The functions whose slope changes at a point.
+const KINKED: [&str; 5] = ["abs", "max", "min", "pmax", "pmin"];
 
 /// What an effect of one variable is.
 pub(super) enum Plan<'v> {
@@ -98,6 +103,8 @@ pub(super) struct Work<'w> {
     scenario: &'w Scenario<'w>,
     task: &'w Task,
     table: Table,
+    /// Whether averages over that table rest on a separated term.
+    is_separated: bool,
     /// The sample for derivatives, made when the first is needed.
     sample: Option<Sample<'static>>,
     /// For a predictor, the average derivative by it of each outcome's quantity.
@@ -122,6 +129,7 @@ impl<'w> Work<'w> {
             population,
             scenario,
             task,
+            is_separated: population.is_separated(&table)?,
             table,
             sample: None,
             by_predictor: HashMap::new(),
@@ -141,15 +149,18 @@ impl<'w> Work<'w> {
                     .iter()
                     .map(|own| (own.clone(), self.filled(f64::NAN)))
                     .collect(),
-                _ => vec![(DERIVATIVE.to_owned(), self.derivatives(target)?)],
+                _ => {
+                    let mut slopes = self.derivatives(target)?;
+                    (slopes.iter_mut()).for_each(|own| own.is_separated = self.is_separated);
+                    vec![(DERIVATIVE.to_owned(), slopes)]
+                }
             });
         };
         let base = self.average_at(&settings[0])?;
         let against_base = |other| {
             let mut averages = self.average_at(other)?;
             for (average, base) in averages.iter_mut().zip(&base) {
-                average.value -= base.value;
-                add(&mut average.gradient, -1.0, &base.gradient);
+                average.add(-1.0, base);
             }
             Ok((contrast(&settings[0], other), averages))
         };
@@ -157,8 +168,8 @@ impl<'w> Work<'w> {
     }
 
     fn filled(&self, value: f64) -> Vec<Average> {
-        let (measure, gradient) = (&self.subject.measure, vec![0.0; self.parameters().len()]);
-        vec![Average { value, gradient }; measure.outcome_names().len()]
+        let outcomes = self.subject.measure.outcome_names().len();
+        vec![Average::constant(value, self.parameters().len()); outcomes]
     }
 
     fn parameters(&self) -> &'w [f64] {
@@ -176,7 +187,10 @@ impl<'w> Work<'w> {
             Order::Gradient,
         );
         self.task.advance(1);
-        Ok(Average::of(&sample, parameters, |row| measure.values(row)))
+        let mut averages = self.population.averages(&sample, |row| measure.values(row));
+        let is_separated = self.population.is_separated(&table)?;
+        (averages.iter_mut()).for_each(|own| own.is_separated = is_separated);
+        Ok(averages)
     }
 
     fn derivatives(&mut self, target: Target<'_>) -> Result<Vec<Average>, Error> {
@@ -197,6 +211,58 @@ impl<'w> Work<'w> {
         if !target.variable.usage.curved && self.subject.long.is_none() {
             return self.constant_slopes(&sample, name);
         }
+        if !self.has_kinks(target) {
+            return self.varying_slopes(&sample, &self.table, target);
+        }
+        // A row at a kink has a slope on either side, and gets their mean.
+        let mut effects = self.filled(0.0);
+        for side in [-1.0, 1.0] {
+            let slopes = self.varying_slopes(&sample, &self.nudged(target, side)?, target)?;
+            (effects.iter_mut().zip(&slopes)).for_each(|(sum, slope)| sum.add(0.5, slope));
+        }
+        Ok(effects)
+    }
+
+    /// Whether a variable is inside a function such as `pmax`, whose slope changes at a point.
+    fn has_kinks(&self, target: Target<'_>) -> bool {
+        let (name, usage) = (target.variable.name(), target.variable.usage);
+        let recipes = self.subject.measure.recipes();
+        let mut labels = recipes.flat_map(|recipe| recipe.terms().map(|(label, _)| label));
+        let is_kinked = |label: String| {
+            mle_expr::Syntax::parse(&label).is_ok_and(|term| {
+                let mut nodes = term.root().descendants();
+                nodes.any(|node| {
+                    KINKED
+                        .iter()
+                        .any(|function| node.as_call(function).is_some())
+                        && node.descendants().any(|own| own.as_name() == Some(name))
+                })
+            })
+        };
+        usage.curved && !usage.stepped && labels.any(is_kinked)
+    }
+
+    /// The table with a variable moved a hair's breadth to one side, but not out of its range.
+    fn nudged(&self, target: Target<'_>, side: f64) -> Result<Table, Error> {
+        let column = self.table.column(target.variable.name())?;
+        let (low, high) = target.variable.range();
+        let nudge = |&x: &f64| {
+            let step = 1e-12 * x.abs().max(high - low);
+            (x + side * step).max(low.min(x)).min(high.max(x))
+        };
+        let numbers = column.as_numbers().unwrap_or_default().iter().map(nudge);
+        let column = with_numbers(column, numbers.collect());
+        Ok(self.table.clone().with_column(column))
+    }
+
+    /// The average derivatives over a sample, with the predictors' slopes taken in `table`.
+    fn varying_slopes(
+        &self,
+        sample: &Sample<'static>,
+        table: &Table,
+        target: Target<'_>,
+    ) -> Result<Vec<Average>, Error> {
+        let (measure, name) = (&self.subject.measure, target.variable.name());
         let count = sample.predictors();
         let is_moved = |&predictor: &usize| {
             let is_attribute = measure.equations[sample.equation_of(predictor)].regressors
@@ -205,10 +271,8 @@ impl<'w> Work<'w> {
                 .alternative
                 .is_none_or(|(own, _)| is_attribute && predictor == own)
         };
-        let both = sample
-            .clone()
-            .beside(&self.population.slopes(&self.table, name)?);
-        Ok(Average::of(&both, parameters, |row: &Row<'_>| {
+        let both = sample.clone().beside(&self.population.slopes(table, name)?);
+        Ok(self.population.averages(&both, |row: &Row<'_>| {
             let (predictors, slopes) = row.all_predictors().split_at(count);
             let columns: Vec<_> = measure
                 .roles_of(name)
@@ -246,7 +310,9 @@ impl<'w> Work<'w> {
         let slopes = measure
             .fit
             .sample_of_slopes(&head(&self.table, 1), variable)?;
-        let slopes = Average::of(&slopes, parameters, |row| row.all_predictors().to_vec());
+        let slopes = Average::of(&slopes, parameters, None, |row| {
+            row.all_predictors().to_vec()
+        });
         let mut effects = self.filled(0.0);
         for (predictor, slope) in slopes.iter().enumerate() {
             if !measure.uses_equation[sample.equation_of(predictor)]
@@ -255,7 +321,7 @@ impl<'w> Work<'w> {
                 continue;
             }
             let averages = self.by_predictor.entry(predictor).or_insert_with(|| {
-                Average::of(sample, parameters, |row| {
+                self.population.averages(sample, |row| {
                     let by = row.all_predictors()[predictor];
                     measure
                         .values(row)
@@ -265,17 +331,10 @@ impl<'w> Work<'w> {
                 })
             });
             for (effect, average) in effects.iter_mut().zip(averages) {
-                effect.value += average.value * slope.value;
-                add(&mut effect.gradient, slope.value, &average.gradient);
-                add(&mut effect.gradient, average.value, &slope.gradient);
+                effect.add(slope.value, average);
+                add_multiple(&mut effect.gradient, average.value, &slope.gradient);
             }
         }
         Ok(effects)
     }
-}
-
-fn add(sums: &mut [f64], multiple: f64, terms: &[f64]) {
-    sums.iter_mut()
-        .zip(terms)
-        .for_each(|(sum, term)| *sum += multiple * term);
 }

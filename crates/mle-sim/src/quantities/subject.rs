@@ -1,15 +1,19 @@
 //! A quantity joined to the rows of its fit, and what those rows say about a scenario.
 
-use mle_data::Table;
-use mle_dist::Regressors;
-use mle_infer::{Fit, LongForm, Warning, WarningCode};
+use std::sync::Arc;
+
+use mle_data::{Table, Values, Weighted, Weights};
+use mle_dist::{Regressors, Role};
+use mle_expr::Syntax;
+use mle_infer::{Fit, LongForm, Warning, WarningCode, Weighting};
 
 use super::QuantityError;
-use super::columns::{complete_rows, fitted_rows, label_of, with_others};
+use super::columns::{complete_rows, fitted_rows, label_of};
 use super::error::listed;
 use super::measure::{self, Measure};
-use super::scenario::{Setting, Target, To, Value};
-use super::variables::{Moments, Variable};
+use super::population::Over;
+use super::scenario::{Frozen, Setting, Target, To, Value};
+use super::variables::Variable;
 use crate::Error;
 
 /// A quantity joined to the rows of its fit.
@@ -18,6 +22,7 @@ pub(super) struct Subject<'f> {
     pub variables: Vec<Variable>,
     pub table: Table,
     pub long: Option<&'f LongForm>,
+    pub over: Over,
 }
 
 impl<'f> Subject<'f> {
@@ -27,6 +32,7 @@ impl<'f> Subject<'f> {
         quantity: Option<&str>,
         extra: Option<&str>,
         whole: Option<&Table>,
+        over: Over,
     ) -> Result<Self, Error> {
         let written = measure::parse(quantity)?;
         let names: Vec<_> = written
@@ -35,14 +41,69 @@ impl<'f> Subject<'f> {
             .filter(|_| quantity.is_some())
             .chain(extra)
             .collect();
-        let table = with_others(&fitted_rows(fit)?, &names, whole)?;
+        let has_trials = fit.model().given().iter().any(|own| own.0 == Role::Trials);
+        if over == Over::Trials && !has_trials {
+            return Err(QuantityError::NoTrials.into());
+        }
+        let table = fitted_rows(fit, &names, whole)?;
         let measure = Measure::new(fit, written, &table)?;
         Ok(Self {
             variables: Variable::all(&measure, &table)?,
             long: fit.layout().long_form(),
             measure,
             table,
+            over,
         })
+    }
+
+    /// The column of trials, if the model has one.
+    fn trials(&self) -> Option<&'f str> {
+        let mut given = measure::given_columns(self.measure.fit);
+        given.find_map(|(role, name)| (*role == Role::Trials).then_some(name))
+    }
+
+    /// Whether an average over trials is not that over rows.
+    pub fn trials_differ(&self) -> bool {
+        let variable = (self.variables.iter()).find(|own| Some(own.name()) == self.trials());
+        variable
+            .map(Variable::range)
+            .is_some_and(|(low, high)| low < high)
+    }
+
+    /// What each of some of the fit's rows counts for in an average, unless all are equal.
+    pub fn weights(&self, table: &Table) -> Result<Option<Arc<Vec<f64>>>, Error> {
+        let trials = self.trials().filter(|_| self.over == Over::Trials);
+        let mut product: Option<Arc<Vec<f64>>> = None;
+        for name in self
+            .measure
+            .fit
+            .model()
+            .weight_column()
+            .into_iter()
+            .chain(trials)
+        {
+            if let Values::Numbers(own) | Values::Logical(own) = table.column(name)?.values() {
+                product = Some(match product {
+                    Some(other) => Arc::new(own.iter().zip(&*other).map(|(a, b)| a * b).collect()),
+                    None => Arc::clone(own),
+                });
+            }
+        }
+        Ok(product)
+    }
+
+    fn meaning<'w>(&self, weights: Option<&'w [f64]>) -> Weights<'w> {
+        match (weights, self.measure.fit.covariance().weighting) {
+            (None, _) => Weights::Equal,
+            (Some(weights), Weighting::Frequency) => Weights::Frequency(weights),
+            (Some(weights), Weighting::Sampling) => Weights::Sampling(weights),
+        }
+    }
+
+    /// An expression with the weighted statistics of the fit's rows.
+    pub fn frozen(&self, syntax: Syntax) -> Result<Frozen, Error> {
+        let weights = self.weights(&self.table)?;
+        Frozen::new(syntax, &self.table, weights.as_deref().map(Vec::as_slice))
     }
 
     /// The alternatives that each have their own value of a variable; none for most variables.
@@ -108,16 +169,13 @@ impl<'f> Subject<'f> {
         }
     }
 
-    /// The weighted mean and standard deviation of a numeric target in some of the fit's rows.
-    pub fn moments_in(&self, table: &Table, target: Target<'_>) -> Result<Moments, Error> {
-        let numbers = |name| Ok::<_, Error>(table.column(name)?.as_numbers().unwrap_or_default());
-        let weights = self
-            .measure
-            .fit
-            .model()
-            .weight_column()
-            .map(numbers)
-            .transpose()?;
+    /// A weighted statistic of a numeric target in some of the fit's rows.
+    pub fn statistic_in<T>(
+        &self,
+        table: &Table,
+        target: Target<'_>,
+        statistic: impl FnOnce(&Weighted<'_>) -> T,
+    ) -> Result<T, Error> {
         let choosers = self.measure.fit.layout().choosers(table)?;
         let counts = |row| match (&choosers, target.alternative) {
             (None, _) => true,
@@ -128,15 +186,20 @@ impl<'f> Subject<'f> {
         };
         let is_attribute =
             target.alternative.is_none() && !self.alternatives_of(target.variable).is_empty();
-        Ok(Moments::of(
-            numbers(target.variable.name())?,
-            weights,
-            |row| is_attribute || counts(row),
-        ))
-    }
-
-    pub fn moments(&self, target: Target<'_>) -> Result<Moments, Error> {
-        self.moments_in(&self.table, target)
+        let column = table.column(target.variable.name())?;
+        let values = column.as_numbers().unwrap_or_default().iter().enumerate();
+        let values: Vec<_> = values
+            .map(|(row, &x)| {
+                if is_attribute || counts(row) {
+                    x
+                } else {
+                    f64::NAN
+                }
+            })
+            .collect();
+        let weights = self.weights(table)?.filter(|_| !values.is_empty());
+        let weights = self.meaning(weights.as_deref().map(Vec::as_slice));
+        Ok(statistic(&Weighted::new(&values, weights)))
     }
 
     /// The data's description of a target, or else its name.
@@ -147,10 +210,13 @@ impl<'f> Subject<'f> {
             .map_or_else(|| label.clone(), |(_, own)| format!("{label}[{own}]"))
     }
 
-    /// A finite number, written out or as `mean`, `min` or `max`.
+    /// A finite number, written out or as `mean`, `median`, `min` or `max`.
     pub fn number(&self, target: Target<'_>, text: &str) -> Option<f64> {
         super::finite(match text {
-            "mean" => self.moments(target).ok()?.mean,
+            "mean" => self.statistic_in(&self.table, target, |x| x.mean()).ok()?,
+            "median" => self
+                .statistic_in(&self.table, target, |x| x.median())
+                .ok()?,
             "min" => target.variable.range().0,
             "max" => target.variable.range().1,
             _ => text.parse().ok()?,
@@ -164,9 +230,15 @@ impl<'f> Subject<'f> {
         warnings: &mut Vec<Warning>,
     ) -> Result<(), Error> {
         let mut outside: Vec<(&Variable, (f64, f64), Vec<String>)> = Vec::new();
-        for setting in settings {
+        let settings = Vec::from_iter(settings);
+        for setting in &settings {
             let variable = setting.target.variable;
-            if variable.is_left_out() {
+            // Others may keep the dependence that explains it, as a full set of dummies does.
+            let is_partner = |other: &&Setting<'_>| {
+                let other = other.target.variable;
+                other.is_confounded && other.name() != variable.name()
+            };
+            if variable.is_left_out() && !settings.iter().any(is_partner) {
                 return Err(QuantityError::NotEstimated {
                     variable: variable.name().to_owned(),
                 }
@@ -185,14 +257,10 @@ impl<'f> Subject<'f> {
             let strays = match &setting.to {
                 To::Number(number) => is_outside(number),
                 To::Level(_) => false,
-                To::Formula(syntax) => mle_data::evaluate(syntax, &self.table)?
-                    .as_numbers()
-                    .unwrap_or_default()
-                    .iter()
-                    .any(is_outside),
+                To::Formula(formula) => formula.values(&self.table)?.iter().any(is_outside),
             };
             values.extend(strays.then(|| match &setting.to {
-                To::Formula(syntax) => format!("{syntax} in some rows"),
+                To::Formula(formula) => format!("{} in some rows", formula.syntax),
                 _ => setting.value().to_string(),
             }));
         }

@@ -28,12 +28,6 @@ pub(super) struct Variable {
     acts_directly: bool,
 }
 
-/// The weighted moments of a numeric variable.
-pub(super) struct Moments {
-    pub mean: f64,
-    pub sd: f64,
-}
-
 impl Variable {
     /// Every variable, in order of appearance.
     pub fn all(measure: &Measure<'_>, table: &Table) -> Result<Vec<Self>, Error> {
@@ -159,35 +153,6 @@ impl Variable {
 }
 
 const COLLINEAR: Status = Status::Omitted(Omission::Collinear);
-
-impl Moments {
-    /// Those of the values that are present, over rows with these weights.
-    pub fn of(values: &[f64], weights: Option<&[f64]>, rows: impl Fn(usize) -> bool) -> Self {
-        let weighted = || {
-            let present = values
-                .iter()
-                .enumerate()
-                .filter(|&(row, x)| !x.is_nan() && rows(row));
-            present.map(|(row, &x)| (x, weights.map_or(1.0, |weights| weights[row])))
-        };
-        let (count, weight, sum) = weighted()
-            .fold((0.0, 0.0, 0.0), |(count, weight, sum), (x, w)| {
-                (count + 1.0, weight + w, sum + w * x)
-            });
-        let mean = sum / weight;
-        let squares: f64 = weighted().map(|(x, w)| w * (x - mean).powi(2)).sum();
-        // Whole weights count rows. Others have no scale, so the rows count themselves.
-        let size = if weighted().all(|(_, w)| w.fract() == 0.0) {
-            weight
-        } else {
-            count
-        };
-        Self {
-            mean,
-            sd: (squares / weight * size / (size - 1.0)).sqrt(),
-        }
-    }
-}
 
 /// The values that occur in a column, in order.
 pub(super) fn levels_in(column: &Column) -> Vec<Level> {

@@ -103,6 +103,7 @@ fn coefficients(fit: &Fit, equation: &Equation, level: Level, ratios: bool) -> V
             .map(|name| format!("[{}]{name}", equation.name));
         names.extend(qualified.collect::<Vec<_>>());
         names.push(equation.name.clone());
+        let own = (position, fit.values()[position]);
         let is_tested = kind == BlockKind::Coefficients;
         Line {
             position,
@@ -115,8 +116,8 @@ fn coefficients(fit: &Fit, equation: &Equation, level: Level, ratios: bool) -> V
             base_outcome: None,
             base_levels: None,
             entry: match ratio {
-                Some(_) => entry(fit, position, level, is_tested, f64::exp, f64::exp),
-                None => entry(fit, position, level, is_tested, |x| x, |_| 1.0),
+                Some(_) => entry(fit, own, level, is_tested, f64::exp, f64::exp),
+                None => entry(fit, own, level, is_tested, |x| x, |_| 1.0),
             },
         }
     };
@@ -140,22 +141,26 @@ fn on_natural_scale(fit: &Fit, equation: &Equation, level: Level) -> Option<Line
         ratio: None,
         base_outcome: None,
         base_levels: None,
-        entry: entry(fit, position, level, is_tested, transform, |x| {
-            natural.slope(x)
-        }),
+        entry: entry(
+            fit,
+            (position, fit.natural_value(position)),
+            level,
+            is_tested,
+            transform,
+            |x| natural.slope(x),
+        ),
     })
 }
 
-/// A parameter under an increasing transform with this slope.
+/// A parameter's position and value, under an increasing transform with this slope.
 fn entry(
     fit: &Fit,
-    position: usize,
+    (position, value): (usize, f64),
     level: Level,
     is_tested: bool,
     transform: fn(f64) -> f64,
     slope: impl Fn(f64) -> f64,
 ) -> Entry {
-    let value = fit.values()[position];
     match fit.status()[position] {
         Status::Omitted(reason) => {
             let course = fit.course(position);

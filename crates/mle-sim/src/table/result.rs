@@ -44,6 +44,12 @@ pub struct ModelSummary {
     pub loglik: Option<f64>,
     /// McFadden's pseudo R-squared.
     pub pseudo_r2: Option<f64>,
+    /// That where it [applies](Fit::mcfadden_r2), which is what tables show.
+    #[serde(skip)]
+    pub mcfadden_r2: Option<f64>,
+    /// The ordinary R-squared of a linear regression.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub r_squared: Option<f64>,
     /// Akaike's information criterion.
     pub aic: Option<f64>,
     /// The Bayesian information criterion.
@@ -82,6 +88,8 @@ impl ModelSummary {
             df: fit.df(),
             loglik: fit.loglik(),
             pseudo_r2: fit.pseudo_r2(),
+            mcfadden_r2: fit.mcfadden_r2(),
+            r_squared: fit.r_squared(),
             aic: fit.aic(),
             bic: fit.bic(),
             hidden,

@@ -54,9 +54,7 @@ impl<'m> Candidate<'m> {
 
     fn criteria(&self) -> Result<Criteria, InferenceError> {
         let estimate = self.estimate;
-        let (Some(loglik), Some(aic), Some(bic)) =
-            (estimate.loglik(), estimate.aic(), estimate.bic())
-        else {
+        let Some(loglik) = estimate.loglik() else {
             return Err(InferenceError::NothingToCompare {
                 model: listed([&self.name]),
             });
@@ -67,8 +65,8 @@ impl<'m> Candidate<'m> {
             nobs: estimate.nobs(),
             loglik,
             df: estimate.df(),
-            aic,
-            bic,
+            aic: estimate.aic(),
+            bic: estimate.bic(),
         })
     }
 }
@@ -100,9 +98,9 @@ pub struct Criteria {
     /// The number of free parameters.
     pub df: usize,
     /// Akaike's information criterion.
-    pub aic: f64,
+    pub aic: Option<f64>,
     /// The Bayesian information criterion.
-    pub bic: f64,
+    pub bic: Option<f64>,
 }
 
 /// A test between two models.

@@ -87,6 +87,18 @@ impl Tests {
         });
     }
 
+    /// Divides the statistics that rest on the likelihood by a [variance factor](Estimate::variance_factor).
+    fn deflate(&mut self, factor: f64) {
+        for test in self
+            .tests
+            .iter_mut()
+            .filter(|own| own.test != TestKind::Wald)
+        {
+            test.statistic /= factor;
+            test.p_value = upper_tail(test.statistic, test.df);
+        }
+    }
+
     fn withhold(&mut self, tests: &str, why: impl std::fmt::Display) {
         let message = format!("{tests} withheld: {why}");
         self.warnings
@@ -129,19 +141,30 @@ impl Estimate {
             loglik_restricted: None,
             warnings,
         };
-        let infinite = restrictions.iter().find_map(|each| each.infinite.clone());
-        match &infinite {
+        let refusal = match restrictions.iter().find_map(|each| each.infinite.clone()) {
             Some(term) => {
-                tests.withhold("Wald's test is", format!("`{term}` has no finite estimate"))
+                tests.withhold("Wald's test is", format!("`{term}` has no finite estimate"));
+                Some(InferenceError::Infinite { term })
             }
-            None => tests.add(TestKind::Wald, self.wald_statistic(&restrictions)?, None),
-        }
-        match (likelihood()?, self.likelihood_caveat(), infinite) {
+            None => match self.wald_statistic(&restrictions) {
+                Ok(statistic) => {
+                    tests.add(TestKind::Wald, statistic, None);
+                    None
+                }
+                Err(error @ InferenceError::Withheld { .. }) => {
+                    tests.withhold("Wald's test is", self.why_withheld());
+                    Some(error)
+                }
+                Err(error) => return Err(error.into()),
+            },
+        };
+        match (likelihood()?, self.likelihood_caveat(), refusal) {
             (Some(likelihood), None, _) => {
                 let (peak, refitter) = (self.peak(&likelihood)?, self.refitter(&likelihood));
                 refit(&peak, &refitter, &restrictions, &mut tests)?;
+                tests.deflate(self.variance_factor());
             }
-            (.., Some(term)) => return Err(InferenceError::Infinite { term }.into()),
+            (.., Some(refusal)) => return Err(refusal.into()),
             (None, ..) => {}
             (Some(_), Some(caveat), _) => tests.withhold(
                 BOTH,
@@ -162,12 +185,18 @@ impl Estimate {
         if let Some(clusters) = fewest.filter(|&clusters| clusters <= count) {
             return Err(InferenceError::TooFewClusters { count, clusters });
         }
+        let expand = |own: &Restriction<'_>| self.expand(own.difference, &own.text);
+        let expansions: Vec<_> = restrictions.iter().map(expand).collect::<Result<_, _>>()?;
+        if self.withholds_jointly(&Vec::from_iter(
+            expansions.iter().map(|own| &own.gradient[..]),
+        )) {
+            return Err(InferenceError::Withheld {
+                restrictions: listed(restrictions.iter().map(|own| &own.text)),
+                why: self.why_withheld(),
+            });
+        }
         let (mut factors, mut values) = (Orthonormal::default(), Vec::new());
-        for Restriction {
-            text, difference, ..
-        } in restrictions
-        {
-            let expansion = self.expand(*difference, text)?;
+        for (Restriction { text, .. }, expansion) in restrictions.iter().zip(expansions) {
             if !factors.push(expansion.spread, expansion.floor) {
                 return Err(InferenceError::LowRank { text: text.clone() });
             }

@@ -101,7 +101,7 @@ impl Model {
         frame.dropped = survey.dropped;
 
         // The null model needs the rows too, so it is fitted while they can be replayed.
-        let fit = Fit::new(self, frame).inspect(|fit| _ = fit.loglik_null());
+        let fit = Fit::new(self, frame, Some(&*replay)).inspect(|fit| _ = fit.loglik_null());
         let mut fit = replay.failure().map_or(fit, Err)?;
         let notes = survey
             .notes

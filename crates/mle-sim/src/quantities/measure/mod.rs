@@ -1,14 +1,13 @@
 //! What is asked of each row: the expected value, or any other quantity.
 
+mod range;
 mod wording;
 
 use std::sync::Arc;
 
 use mle_data::{Recipe, Table, Values, VariableKind};
 use mle_dist::law::Law;
-use mle_dist::{
-    Data, Equation, Expr, Family, Graph, Order, Quantity, ResponseKind, Role, Row, Sample,
-};
+use mle_dist::{Equation, Expr, Family, Graph, Order, Role, Row, Sample};
 use mle_expr::syntax::Syntax;
 use mle_infer::{Fit, Given, Warning};
 
@@ -19,13 +18,7 @@ use super::open::{self, OpenTerms};
 use super::scope::{Distribution, EXPECTED, FUNCTIONS, Names, predictor_names};
 use crate::Error;
 
-/// The values that a quantity can take.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Range {
-    Any,
-    Positive,
-    Share,
-}
+pub(super) use range::Range;
 
 /// A quantity, as an expression in a model's row.
 pub(super) struct Measure<'f> {
@@ -179,36 +172,6 @@ impl<'f> Measure<'f> {
         }
     }
 
-    fn find_range(
-        &self,
-        sample: &Sample<'_>,
-        offered: &[Quantity<'_>],
-        typical: Option<&dyn Law>,
-    ) -> Range {
-        let limit = |role| match sample.column(&role) {
-            Some(Data::Scalar(limit)) => Some(*limit),
-            _ => None,
-        };
-        let named = offered
-            .iter()
-            .find(|own| Some(own.name) == self.written.as_name());
-        let is_probability = self.called().is_some_and(|name| name != "quantile");
-        match typical.filter(|law| law.below(0.0) == 0.0) {
-            _ if is_probability => Range::Share,
-            _ if named.is_some_and(|own| own.meaning.starts_with("probability")) => Range::Share,
-            _ if named.is_some_and(|own| own.name == "variance") => Range::Positive,
-            _ if !self.is_expected() => Range::Any,
-            _ if (limit(Role::Left), limit(Role::Right)) == (Some(0.0), Some(1.0)) => Range::Share,
-            _ if limit(Role::Left) >= Some(0.0) => Range::Positive,
-            _ if self.family.response() == ResponseKind::Binary || self.outcome_is_category() => {
-                Range::Share
-            }
-            Some(law) if law.cdf(1.0) == 1.0 => Range::Share,
-            Some(_) => Range::Positive,
-            None => Range::Any,
-        }
-    }
-
     /// The function of the response's distribution that is the whole quantity, if one is.
     fn called(&self) -> Option<&'static str> {
         FUNCTIONS
@@ -282,6 +245,14 @@ impl<'f> Measure<'f> {
             .fit
             .sample(table)?
             .with_column(Role::Response, f64::NAN);
+        // A linear regression's variance is taken with the correction that its errors have.
+        let shift = self.fit.variance_factor().ln();
+        if shift > 0.0 {
+            let own = sample.offset_of(1);
+            let offset = (0..table.rows()).map(|row| shift + own.map_or(0.0, |own| own[row]));
+            let offset = Vec::from_iter(offset);
+            sample = sample.with_offset(1, Some(offset.into()));
+        }
         let mut columns = mle_data::hoist_text_in_new_data(&self.written, table)?.1;
         for name in self
             .numeric

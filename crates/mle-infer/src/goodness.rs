@@ -1,0 +1,89 @@
+//! The measures of fit that suit a model.
+
+use mle_dist::families::Tobit;
+use mle_dist::{Family, Graph, Likelihood, Regressors, ResponseKind, Role};
+
+use crate::short_panel::is_linear;
+use crate::{Estimate, Fit, Weighting};
+
+impl Fit {
+    /// The ordinary R² of a linear regression: the share of the response's variance, less any
+    /// offset, that the mean explains.
+    pub fn r_squared(&self) -> Option<f64> {
+        let family = self.family().ok().filter(|own| is_linear(&**own))?;
+        let of_logliks = || {
+            let equations = family.equations(&self.layout.shape());
+            let is_plain = !self
+                .layout
+                .recipe_of(&equations[1])
+                .is_some_and(|own| own.has_offset());
+            let gain = self.loglik()? - self.loglik_null()?;
+            (is_plain && self.has_one_variance())
+                .then(|| -(-2.0 * gain / self.nobs as f64).exp_m1())
+        };
+        (self.estimate.r_squared.or_else(of_logliks)).filter(|share| share.is_finite())
+    }
+
+    /// [McFadden's R²](Self::pseudo_r2) where people expect it: where the likelihood is a
+    /// probability, and for a censored regression. That of a density depends on the response's units.
+    pub fn mcfadden_r2(&self) -> Option<f64> {
+        self.pseudo_r2().filter(|_| self.has_probabilities())
+    }
+
+    fn has_probabilities(&self) -> bool {
+        let Ok(family) = self.family() else {
+            return false;
+        };
+        let shape = self.layout.shape();
+        let predictors = family
+            .equations(&shape)
+            .into_iter()
+            .map(|own| match own.regressors {
+                Regressors::Scalars(names) | Regressors::CutPoints(names) => names.len(),
+                _ => 1,
+            });
+        let at = mle_dist::Point {
+            shape: &shape,
+            all_predictors: &vec![0.0; predictors.sum()],
+            columns: &[],
+        };
+        match family.response() {
+            ResponseKind::Absent => false,
+            ResponseKind::Numeric if family.name() == Tobit.name() => true,
+            ResponseKind::Numeric if family.roles().contains(&Role::Selected) => false,
+            ResponseKind::Numeric => family.law(&at).is_some_and(|law| {
+                let median = law.quantile(0.5);
+                law.below(median) < law.cdf(median) && law.cdf(median) == law.cdf(median + 0.25)
+            }),
+            _ => true,
+        }
+    }
+}
+
+impl Estimate {
+    /// Whether a linear regression's log-likelihood is that of `nobs` rows at their residual variance.
+    fn has_one_variance(&self) -> bool {
+        let variance = &self.parameters[self.parameters.len() - 1];
+        let mut own = (self.parameters.iter()).filter(|own| own.equation == variance.equation);
+        own.nth(1).is_none()
+            && variance.term == mle_dist::INTERCEPT
+            && self.covariance.weighting == Weighting::Frequency
+            && (self.constraints.iter()).all(|own| own.multiples.last() == Some(&0.0))
+    }
+
+    /// Finds the R² of a linear regression, unless its log-likelihoods tell it without a pass.
+    pub(crate) fn measure_fit(&mut self, likelihood: &Likelihood<'_>) {
+        let (sample, graph) = (likelihood.sample(), Graph::new());
+        if !is_linear(&**likelihood.family())
+            || (self.has_one_variance() && sample.offset_of(1).is_none())
+        {
+            return;
+        }
+        let (row, zeros) = (sample.row(&graph), vec![0.0; self.values.len()]);
+        let residual = row.response() - row.all_predictors()[0];
+        let [sum, weight] = sample.sum_each([residual, graph.constant(1.0)], &zeros);
+        let total = sample.sum((residual - sum / weight).square(), &zeros);
+        let share = 1.0 - sample.sum(residual.square(), &self.values) / total;
+        self.r_squared = share.is_finite().then_some(share);
+    }
+}

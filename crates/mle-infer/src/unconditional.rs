@@ -1,0 +1,186 @@
+//! Standard errors of averages over rows, where dummies are nested in the clusters.
+//!
+//! Such a dummy absorbs its cluster's noise, which the scores then lack. The noise is in the fitted
+//! values instead, so their variation between clusters puts it back. This is Stata's
+//! `vce(unconditional)`.
+
+use mle_dist::{DEFAULT_SEED, Expr, Graph, Sample, stream};
+use mle_optim::linalg::{add_multiple, dot};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use crate::estimate::sandwich::{small_sample_factor, weighted_scores};
+use crate::estimate::shortfall::{LEAST_SHARE, Shortfall};
+use crate::vector::length;
+use crate::{Clusters, Error, Fit};
+
+/// An average whose variance the scores recover this well needs nothing put back.
+const WHOLE_SHARE: f64 = 0.9;
+/// The clusters times the draws from which the noise that is put back is estimated, to about 7%.
+const DRAWN_CLUSTERS: usize = 400;
+
+/// Gives standard errors to averages over some of a fit's rows.
+#[derive(Debug)]
+pub struct Unconditional<'f> {
+    fit: &'f Fit,
+    shortfall: &'f Shortfall,
+    clusterings: &'f [Clusters],
+    /// The fit's rows that share a cluster in every way.
+    cells: Clusters,
+    /// The cell of each row that is averaged.
+    averaged: Vec<u32>,
+    /// Draws of the parameters' error, if the model is right.
+    errors: Vec<Vec<f64>>,
+}
+
+/// What each cluster adds to an average beyond its share. It is linear in the quantity.
+#[derive(Clone, Debug, Default)]
+pub struct Deviations(
+    /// For each cell the deviation, and then for each cell its change under each drawn error.
+    Vec<f64>,
+);
+
+impl Deviations {
+    /// Adds a multiple of those of another average over the same rows.
+    pub fn add(&mut self, multiple: f64, other: &Self) {
+        self.0.resize(self.0.len().max(other.0.len()), 0.0);
+        add_multiple(&mut self.0, multiple, &other.0);
+    }
+}
+
+impl Fit {
+    /// Prepares standard errors of averages over these rows of the likelihood. There is no need,
+    /// and so none, unless the fit is clustered and [withholds](crate::Estimate::withholds_at) some.
+    pub fn unconditional(
+        &self,
+        rows: impl Iterator<Item = usize>,
+    ) -> Result<Option<Unconditional<'_>>, Error> {
+        let is_needed = !self.covariance.clusters.is_empty()
+            && !self.covariance.two_step
+            && (0..self.parameters.len()).any(|own| self.withholds_at(own));
+        let Some(shortfall) = self.estimate.shortfall.as_ref().filter(|_| is_needed) else {
+            return Ok(None);
+        };
+        let clusterings = self.frame()?.clusters();
+        let cells = match clusterings {
+            [first, second] => first.crossed(second),
+            _ => clusterings[0].clone(),
+        };
+        let rows: Vec<_> = rows.collect();
+        let present =
+            |all: &Clusters| Clusters::new("", rows.iter().map(|&own| all.codes[own])).count;
+        let fewest = clusterings.iter().map(present).min().unwrap_or(0);
+        if fewest < 2 {
+            return Ok(None);
+        }
+        let error = |draw: usize| {
+            let mut random = stream(DEFAULT_SEED, draw as u64);
+            let normals = (0..shortfall.model.columns()).map(|_| random.sample(StandardNormal));
+            shortfall.model.times(&Vec::from_iter(normals))
+        };
+        Ok(Some(Unconditional {
+            fit: self,
+            shortfall,
+            clusterings,
+            averaged: rows.iter().map(|&own| cells.codes[own]).collect(),
+            cells,
+            errors: (0..DRAWN_CLUSTERS.div_ceil(fewest)).map(error).collect(),
+        }))
+    }
+}
+
+impl Unconditional<'_> {
+    /// Those of the weighted average of `value` over a sample of the rows that are averaged.
+    pub fn deviations(&self, sample: &Sample<'_>, value: Expr<'_>) -> Deviations {
+        let inputs = (0..sample.predictors()).map(|own| value.graph().input(own));
+        let outputs = inputs.map(|own| value.derivative(own)).chain([value]);
+        let mut slopes = sample.evaluate(&Vec::from_iter(outputs), self.fit.values());
+        let values = slopes.pop().expect("the value came last");
+        let changes = self.errors.iter().map(|own| along(sample, &slopes, own));
+        let each = [values].into_iter().chain(changes);
+        Deviations(each.flat_map(|own| self.centred(sample, &own)).collect())
+    }
+
+    /// Each cell's part of the average of some values less that average.
+    fn centred(&self, sample: &Sample<'_>, values: &[f64]) -> Vec<f64> {
+        let mut sums = vec![[0.0; 2]; self.cells.count];
+        for (row, (&cell, value)) in self.averaged.iter().zip(values).enumerate() {
+            let weight = sample.weights().map_or(1.0, |weights| weights[row]);
+            if weight > 0.0 {
+                sums[cell as usize][0] += weight * value;
+                sums[cell as usize][1] += weight;
+            }
+        }
+        let [total, weight] = [0, 1].map(|part| sums.iter().map(|own| own[part]).sum::<f64>());
+        let part = |[sum, own]: [f64; 2]| (sum - own * total / weight) / weight;
+        sums.into_iter().map(part).collect()
+    }
+
+    /// The sum of squares of the clusters' totals, given those of the cells.
+    fn squares(&self, clusters: &Clusters, of_cells: &[f64]) -> f64 {
+        let (mut totals, mut next) = (vec![0.0; clusters.count], 0);
+        for (&cell, &cluster) in self.cells.codes.iter().zip(&clusters.codes) {
+            // Cells are numbered in order of appearance.
+            if cell as usize == next {
+                totals[cluster as usize] += of_cells[next];
+                next += 1;
+            }
+        }
+        dot(&totals, &totals)
+    }
+
+    /// The standard error of an average, if the scores lose some of its variance and its variation
+    /// between clusters makes that good. It does not for the effect of one cluster's dummy.
+    pub fn std_error(
+        &self,
+        gradient: &[f64],
+        deviations: &Deviations,
+    ) -> Result<Option<f64>, Error> {
+        let Some((deviations, changes)) = deviations.0.split_at_checked(self.cells.count) else {
+            return Ok(None);
+        };
+        let spread = self.shortfall.model.spread_along(gradient);
+        let (error, mut is_needed) = (length(&spread), false);
+        for way in &self.shortfall.ways {
+            let clusters = &self.clusterings[way.clustering.unwrap_or(0)];
+            let draws = changes.chunks(self.cells.count);
+            let noise: f64 = draws.map(|own| self.squares(clusters, own)).sum();
+            let share = way.share_along(gradient, error);
+            if share + way.factor * noise / self.errors.len() as f64 / error.powi(2) < LEAST_SHARE {
+                return Ok(None);
+            }
+            is_needed |= share < WHOLE_SHARE;
+        }
+        if !is_needed {
+            return Ok(None);
+        }
+        let (likelihood, mut influences) = (self.fit.likelihood()?, deviations.to_vec());
+        let scores = weighted_scores(&likelihood, self.fit.values());
+        let direction = self.shortfall.model.times(&spread);
+        let of_rows = along(likelihood.sample(), &scores, &direction);
+        for (&cell, influence) in self.cells.codes.iter().zip(of_rows) {
+            influences[cell as usize] += influence;
+        }
+        let variance =
+            |own: &Clusters| small_sample_factor(own.count as f64) * self.squares(own, &influences);
+        let variance = match self.clusterings {
+            [first, second] => variance(first) + variance(second) - variance(&self.cells),
+            _ => variance(&self.cells),
+        };
+        Ok((variance > 0.0).then(|| variance.sqrt()))
+    }
+}
+
+/// Each row's change along a direction in the parameters, given its slopes by the predictors.
+fn along(sample: &Sample<'_>, slopes: &[Vec<f64>], direction: &[f64]) -> Vec<f64> {
+    let (bare, graph) = (sample.without_offsets(), Graph::new());
+    let changes = bare.evaluate(bare.row(&graph).all_predictors(), direction);
+    let mut totals = vec![0.0; sample.rows()];
+    for (slopes, changes) in slopes.iter().zip(changes) {
+        for (total, (slope, change)) in totals.iter_mut().zip(slopes.iter().zip(changes)) {
+            // A predictor without parameters may have any slope.
+            *total += if change == 0.0 { 0.0 } else { slope * change };
+        }
+    }
+    totals
+}
