@@ -42,7 +42,10 @@ pub use builder::Builder;
 pub use design::{Data, Design, Values};
 pub use distribution::Distribution;
 pub use edge::{Boundary, Margin};
-pub use engine::{Assemble, Batches, Combination, GroupSums, Kernel, Order, Sample, Totals};
+pub use engine::{
+    Assemble, Batches, Combination, GroupSums, Kernel, Order, PassError, Rows, Sample, Subsample,
+    Totals,
+};
 pub use equation::{Equation, INTERCEPT, Natural, Parameter, Ratio, Regressors};
 pub use error::Error;
 pub use family::{Family, Implied, IntoFamily, Manual, Quantity, Requirement, ResponseKind, Start};

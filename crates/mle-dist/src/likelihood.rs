@@ -8,7 +8,7 @@ use mle_expr::{Expr, Graph};
 use crate::engine::Signature;
 use crate::{
     Builder, Combination, Equation, Error, Family, INTERCEPT, IntoFamily, Kernel, Order, Parameter,
-    Regressors, ResponseKind, Row, Sample, Start, Totals,
+    PassError, Regressors, ResponseKind, Row, Rows, Sample, Start, Totals,
 };
 
 /// A family joined to data. It clones cheaply, sharing its columns and compiled code.
@@ -145,6 +145,11 @@ impl<'a> Likelihood<'a> {
     /// or to the offset alone where the family allows it no intercept. The covariance of a choice
     /// model stays at its start, since constants alone cannot identify it.
     pub fn null_model(&self) -> Self {
+        self.null_model_over(&self.sample.clone().into()).0
+    }
+
+    /// The [null model](Self::null_model) of some rows of this model, and those rows under it.
+    pub fn null_model_over(&self, rows: &Rows<'a>) -> (Self, Rows<'a>) {
         let equations = self.equations();
         let (mut kept, mut parameters, mut held) = (Vec::new(), Vec::new(), Vec::new());
         for predictor in 0..self.sample.predictors() {
@@ -167,46 +172,32 @@ impl<'a> Likelihood<'a> {
                 term: term.to_owned(),
             });
         }
-        let sample = self.held_at_start(self.sample.without_slopes(&kept), &held);
-        // On few rows, compiling for predictors that are now scalars would cost more than it saves.
-        let shares_code = sample.rows() <= 5000 && sample.runs_kernels_of(&self.sample);
-        Self {
+        let graph = Graph::new();
+        let rules = self.family.start(&self.sample.row(&graph));
+        let held: Vec<_> = (held.into_iter())
+            .filter_map(|predictor| match rules.get(predictor) {
+                Some(&Start::At(level)) => Some((predictor, level)),
+                _ => None,
+            })
+            .collect();
+        let rows = rows.map(move |sample| {
+            (held.iter()).fold(
+                sample.without_slopes(&kept),
+                |sample, &(predictor, level)| {
+                    let offset = vec![level; sample.rows()];
+                    sample.with_offset(predictor, Some(offset.into()))
+                },
+            )
+        });
+        let sample = rows.pattern().clone();
+        let null = Self {
             family: Arc::clone(&self.family),
+            kernels: Kernels::of(&self.family, &sample),
             sample,
             parameters: parameters.into(),
-            kernels: if shares_code {
-                Arc::clone(&self.kernels)
-            } else {
-                Arc::default()
-            },
-            constant: Arc::clone(&self.constant),
-        }
-    }
-
-    /// The same likelihood over one weighted row for each value of the response, if that is a small
-    /// whole number in which alone its many rows differ, as in the null model of a count.
-    pub fn tallied(&self) -> Option<Self> {
-        Some(self.over(self.sample.tallied()?))
-    }
-
-    /// Nearly the same likelihood over a histogram of the response, if its many rows differ in
-    /// nothing else but selection. A search for maxima there costs next to nothing.
-    pub fn binned(&self) -> Option<Self> {
-        Some(self.over(self.sample.histogram()?))
-    }
-
-    /// `sample` with the starting values of some predictors as their offsets.
-    fn held_at_start(&self, mut sample: Sample<'a>, predictors: &[usize]) -> Sample<'a> {
-        for &predictor in predictors {
-            let graph = Graph::new();
-            if let Some(&Start::At(level)) =
-                self.family.start(&self.sample.row(&graph)).get(predictor)
-            {
-                let offset = vec![level; sample.rows()];
-                sample = sample.with_offset(predictor, Some(offset.into()));
-            }
-        }
-        sample
+            constant: Arc::default(),
+        };
+        (null, rows)
     }
 
     /// The same model with some parameters' columns [replaced](Sample::rebased).
@@ -238,15 +229,22 @@ impl<'a> Likelihood<'a> {
     /// The sum of the terms that no parameter enters, such as `-lgamma(y + 1)`. It is computed once.
     pub fn constant(&self) -> f64 {
         *self.constant.get_or_init(|| {
-            let kernel = self.kernels.constant.get_or_init(|| {
-                self.compile(|_, _, fixed| self.sample.kernel(fixed, Order::Value))
-            });
-            let plain = || self.sample.without_slopes(&[]).without_offsets();
-            match (!kernel.is_constant()).then(|| plain().tallied()).flatten() {
-                Some(tallied) => self.compile(|_, _, fixed| tallied.sum(fixed, &[])),
-                None => self.sample.total(kernel, &[]).value,
-            }
+            let constant = self.constant_over(&self.sample.clone().into());
+            constant.expect("a pass in memory cannot fail")
         })
+    }
+
+    /// The [`constant`](Self::constant) of any rows that run this likelihood's kernels.
+    pub fn constant_over(&self, rows: &Rows<'_>) -> Result<f64, PassError> {
+        let kernel = (self.kernels.constant)
+            .get_or_init(|| self.compile(|_, _, fixed| self.sample.kernel(fixed, Order::Value)));
+        let plain = || rows.map(|sample| sample.without_slopes(&[]).without_offsets());
+        if !kernel.is_constant()
+            && let Some(tallied) = plain().tallied()?
+        {
+            return Ok(self.compile(|_, _, fixed| tallied.sum(fixed, &[])));
+        }
+        Ok(rows.total::<faer::Mat<f64>>(kernel, &[])?.value)
     }
 
     /// The value without its constant and the gradient, with the weighted sum of the rows' outer

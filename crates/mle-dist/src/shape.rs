@@ -27,6 +27,8 @@ pub enum Role {
     Available(usize),
     /// Any other column, by name.
     Named(String),
+    /// A column that a computation adds for itself.
+    Scratch(usize),
 }
 
 impl fmt::Display for Role {
@@ -42,6 +44,7 @@ impl fmt::Display for Role {
             Self::Selected => "--selection",
             Self::Available(_) => "--alt",
             Self::Named(name) => name,
+            Self::Scratch(_) => "a working column",
         })
     }
 }

@@ -5,14 +5,15 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use mle_data::Table;
-use mle_dist::{Batches, Family, Likelihood, ResponseKind, Role, Sample};
+use mle_dist::{Family, Likelihood, ResponseKind, Role, Rows, Sample};
 
 use crate::model::columns;
 use crate::names::short_name;
+use crate::row_sum::RowSum;
 use crate::saved::Origin;
 use crate::warning::listed;
 use crate::{
-    Dropped, Error, Estimate, Frame, Layout, Model, Omission, Status, Warning, WarningCode,
+    Dropped, Error, Estimate, Frame, Layout, Model, Omission, Shared, Status, Warning, WarningCode,
 };
 
 /// A fitted model. It dereferences to its [`Estimate`].
@@ -31,17 +32,13 @@ pub struct Fit {
 }
 
 impl Fit {
-    /// `stream` has the frame's rows, if they are not in memory.
-    pub(crate) fn new(
-        model: &Model,
-        frame: Frame,
-        stream: Option<&dyn Batches>,
-    ) -> Result<Self, Error> {
-        let likelihood = &frame.likelihood;
-        let mut estimate =
-            (model.estimator).maximize_streamed(likelihood, &frame.clusters, stream)?;
-        estimate.allow_for_incidental(&frame.layout, likelihood);
-        estimate.measure_fit(likelihood);
+    /// Fits a frame's model to its `rows`. If those are streamed, the frame holds only the first few.
+    pub(crate) fn new(model: &Model, frame: Frame, rows: &Rows<'static>) -> Result<Self, Error> {
+        let (likelihood, estimator) = (&frame.likelihood, &model.estimator);
+        let sum = RowSum::new(likelihood, rows.clone(), estimator.weighting)?;
+        let mut estimate = estimator.maximize_clustered(&Shared::new(sum), &frame.clusters)?;
+        estimate.allow_for_incidental(&frame.layout, likelihood, rows)?;
+        estimate.measure_fit(likelihood, rows)?;
         let notes = frame
             .table
             .notes()

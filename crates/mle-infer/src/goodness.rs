@@ -72,18 +72,23 @@ impl Estimate {
     }
 
     /// Finds the R² of a linear regression, unless its log-likelihoods tell it without a pass.
-    pub(crate) fn measure_fit(&mut self, likelihood: &Likelihood<'_>) {
+    pub(crate) fn measure_fit(
+        &mut self,
+        likelihood: &Likelihood<'_>,
+        rows: &mle_dist::Rows<'_>,
+    ) -> Result<(), crate::Error> {
         let (sample, graph) = (likelihood.sample(), Graph::new());
         if !is_linear(&**likelihood.family())
             || (self.has_one_variance() && sample.offset_of(1).is_none())
         {
-            return;
+            return Ok(());
         }
         let (row, zeros) = (sample.row(&graph), vec![0.0; self.values.len()]);
         let residual = row.response() - row.all_predictors()[0];
-        let [sum, weight] = sample.sum_each([residual, graph.constant(1.0)], &zeros);
-        let total = sample.sum((residual - sum / weight).square(), &zeros);
-        let share = 1.0 - sample.sum(residual.square(), &self.values) / total;
+        let [sum, weight] = rows.sum_each([residual, graph.constant(1.0)], &zeros)?;
+        let total = rows.sum((residual - sum / weight).square(), &zeros)?;
+        let share = 1.0 - rows.sum(residual.square(), &self.values)? / total;
         self.r_squared = share.is_finite().then_some(share);
+        Ok(())
     }
 }

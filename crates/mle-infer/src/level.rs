@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use mle_dist::law::{pnorm, qnorm};
+use mle_dist::law::{Law, Student, pnorm, qnorm};
 use serde::{Deserialize, Serialize};
 
 use crate::ModelError;
@@ -82,6 +82,23 @@ pub struct Uncertainty {
 }
 
 impl Uncertainty {
+    /// As [`new`](Self::new), by Student's t if there are degrees of freedom.
+    pub(crate) fn with_df(estimate: f64, std_error: f64, level: Level, df: Option<f64>) -> Self {
+        let normal = Self::new(estimate, std_error, level);
+        let Some(df) = df.filter(|_| normal.statistic.is_finite()) else {
+            return normal;
+        };
+        let (centre, sigma) = (0.0, 1.0);
+        let law = Student { centre, sigma, df };
+        let reach = -law.quantile(level.tail()) * std_error;
+        Self {
+            p_value: 2.0 * law.cdf(-normal.statistic.abs()),
+            conf_low: estimate - reach,
+            conf_high: estimate + reach,
+            ..normal
+        }
+    }
+
     /// The test and the interval for an estimate with this standard error.
     pub fn new(estimate: f64, std_error: f64, level: Level) -> Self {
         let (statistic, reach) = (estimate / std_error, level.z() * std_error);

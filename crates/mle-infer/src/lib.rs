@@ -76,22 +76,25 @@ mod fit;
 mod goodness;
 mod inference;
 mod level;
+mod likelihood;
 mod matrix;
 mod model;
 mod names;
 mod output;
 pub mod progress;
+mod row_sum;
 mod saved;
 mod short_panel;
 mod summary;
 mod unconditional;
+mod variance;
 mod vector;
 mod warning;
 
 pub use error::{ChoiceError, Difference, Error, InferenceError, ModelError, NoEstimate};
 pub use estimate::{
-    Bootstrap, Caveat, Clusters, Coefficient, Course, Covariance, Estimate, Estimator, FAR,
-    FoldFailure, FreeLikelihood, Iteration, Omission, Searched, Status, Vcov, Weighting,
+    Caveat, Coefficient, Course, Estimate, Estimator, FreeLikelihood, Iteration, Omission,
+    OtherMaximum, Searched, Status,
 };
 pub use fit::Fit;
 pub use inference::{
@@ -99,16 +102,22 @@ pub use inference::{
     ProfilePoint, Reference, Region, Scores, Surface, SurfaceAxis, Test, TestKind, Tests,
 };
 pub use level::{Level, Uncertainty};
+pub use likelihood::{
+    Estimable, Function, Incumbent, LogLikelihood, Modality, Shared, Start, Traits,
+};
 pub use mle_data::{Column, ReadOptions, Table};
 pub use mle_dist::{
-    Boundary, Design, Equation, Expr, Family, INTERCEPT, Likelihood, Margin, Parameter, Ratio,
-    Role, Row, Shape, SpecialCase, families,
+    Boundary, Design, Equation, Expr, Family, INTERCEPT, Likelihood, Margin, Order, Parameter,
+    Ratio, Role, Row, Shape, SpecialCase, Totals, families,
 };
 pub use mle_optim::Method;
+pub use mle_optim::linalg::Symmetric;
 pub use model::{Choosers, Coding, Dropped, Frame, Given, Layout, LongForm, Memory, Model, Rows};
 pub use names::{Names, short_name};
 pub use output::{FileKind, OtherKind, WriteError, write_whole, write_whole_with};
+pub use row_sum::{FAR, FoldFailure};
 pub use saved::{FORMAT_VERSION, SavedError};
 pub use summary::{NaturalScale, Omitted, Summary, VcovRows};
 pub use unconditional::{Deviations, Unconditional};
+pub use variance::{AtMaximum, Bootstrap, Clusters, Covariance, Spread, Variance, Vcov, Weighting};
 pub use warning::{Warning, WarningCode, listed};

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use mle_data::{Recipe, VariableKind};
 use mle_dist::families::{Normal, Poisson};
-use mle_dist::{Family, Graph, Likelihood, Role};
+use mle_dist::{Family, Graph, Likelihood, Role, Rows};
 
 use crate::estimate::space::{Linear, Space};
-use crate::{Estimate, Layout, Status, Vcov, Warning, WarningCode};
+use crate::{Error, Estimate, Layout, Status, Vcov, Warning, WarningCode};
 
 const MANY_LEVELS: usize = 30;
 const FEW_ROWS: f64 = 20.0;
@@ -70,15 +70,20 @@ impl Estimate {
     }
 
     /// Corrects a linear regression for its incidental parameters, and warns where they bias.
-    pub(crate) fn allow_for_incidental(&mut self, layout: &Layout, likelihood: &Likelihood<'_>) {
+    pub(crate) fn allow_for_incidental(
+        &mut self,
+        layout: &Layout,
+        likelihood: &Likelihood<'_>,
+        rows: &Rows<'_>,
+    ) -> Result<(), Error> {
         let mut effects = Effects::all(layout, likelihood);
         if effects.is_empty() {
-            return;
+            return Ok(());
         }
         let (sample, graph, family) = (likelihood.sample(), Graph::new(), likelihood.family());
         let rows = match sample.row(&graph).column(&Role::Trials) {
             Some(trials) => {
-                let [trials, weight] = sample.sum_each([trials, graph.constant(1.0)], &[]);
+                let [trials, weight] = rows.sum_each([trials, graph.constant(1.0)], &[])?;
                 self.nobs as f64 * trials / weight
             }
             None => self.nobs as f64,
@@ -101,6 +106,7 @@ impl Estimate {
             );
             (self.warnings).push(Warning::new(WarningCode::IncidentalParameters, message));
         }
+        Ok(())
     }
 
     /// The rank of the effects' columns with the intercept, wherever they stand in the formula.

@@ -4,8 +4,8 @@ use faer::Mat;
 use mle_dist::{Graph, Natural};
 use serde::{Serialize, Serializer};
 
-use crate::estimate::root::Root;
 use crate::matrix::ByRows;
+use crate::variance::root::Root;
 use crate::{
     Coefficient, Course, Covariance, Dropped, Error, Fit, Level, Omission, Searched, Status,
     Warning,
@@ -31,6 +31,9 @@ pub struct Summary<Matrix = Mat<f64>> {
     /// How far the chosen method got by itself, unless it was Newton's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub optimizer: Option<Searched>,
+    /// The lower maxima that the search also found.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_maxima: Vec<crate::OtherMaximum>,
     /// The log-likelihood at the maximum; none for a two-step estimate.
     pub loglik: Option<f64>,
     /// Whether the estimates maximise Firth's penalised likelihood. `loglik` has no penalty.
@@ -206,6 +209,7 @@ impl Fit {
             converged: true,
             iterations: self.iterations(),
             optimizer: self.searched().cloned(),
+            other_maxima: self.other_maxima.clone(),
             loglik: self.loglik(),
             penalised: self.is_penalised(),
             loglik_null: self.loglik_null(),

@@ -9,8 +9,9 @@ use mle_optim::linalg::{add_multiple, dot};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use crate::estimate::sandwich::{small_sample_factor, weighted_scores};
-use crate::estimate::shortfall::{LEAST_SHARE, Shortfall};
+use crate::row_sum::scores::weighted_scores;
+use crate::variance::sandwich::small_sample_factor;
+use crate::variance::shortfall::{LEAST_SHARE, Shortfall};
 use crate::vector::length;
 use crate::{Clusters, Error, Fit};
 

@@ -2,6 +2,7 @@
 
 use faer::{ColRef, MatRef};
 use mle_optim::linalg::add_multiple;
+use rand::RngExt;
 
 /// The length of a vector, even one whose squares would overflow.
 pub(crate) fn length(vector: &[f64]) -> f64 {
@@ -37,4 +38,18 @@ pub(crate) fn mix_rows(multiples: &[f64], matrix: MatRef<'_, f64>) -> Vec<f64> {
         }
     }
     sum
+}
+
+/// Multiples of either sign and of a size near 1, with no pattern that data could share.
+pub(crate) fn scatter(count: usize, salt: u64) -> Vec<f64> {
+    scatter_from(mle_dist::DEFAULT_SEED, count, salt)
+}
+
+/// As [`scatter`], from another seed.
+pub(crate) fn scatter_from(seed: u64, count: usize, salt: u64) -> Vec<f64> {
+    let mut random = mle_dist::stream(seed, salt);
+    let draws = (0..count).map(|_| random.random_range(-1.0..1.0));
+    draws
+        .map(|draw: f64| draw + 0.5_f64.copysign(draw))
+        .collect()
 }

@@ -37,6 +37,7 @@ pub fn tests(tests: &Tests) -> Report {
             Some(Information::OuterProduct) => table.footnote(
                 "The Lagrange multiplier uses the outer product of scores, because the model defines no expected information. It tends to reject too often in small samples.",
             ),
+            Some(Information::Observed) => table.footnote("The Lagrange multiplier uses the observed information."),
             None => &mut table,
         };
     }

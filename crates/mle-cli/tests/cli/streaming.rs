@@ -65,5 +65,4 @@ fn streaming_changes_no_digit_and_refuses_what_it_cannot_do() {
         let message = folder.refusal(2, &format!("fit {model} --memory 1M"));
         assert!(message.contains(cause), "{message}");
     }
-    folder.refusal(3, "fit logit 'y ~ x + I(count > 2)' d.csv --memory 1M");
 }

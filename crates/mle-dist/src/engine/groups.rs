@@ -24,6 +24,33 @@ pub struct GroupSums {
     pub apart: Vec<(usize, usize, f64)>,
 }
 
+impl Default for GroupSums {
+    /// The sums of no rows.
+    fn default() -> Self {
+        Self {
+            others: Mat::new(),
+            apart: Vec::new(),
+        }
+    }
+}
+
+impl GroupSums {
+    /// Adds the sums of some more rows.
+    pub fn add(&mut self, more: Self) {
+        if self.others.ncols() == 0 {
+            return *self = more;
+        }
+        self.others += more.others;
+        self.apart.extend(more.apart);
+        self.apart.sort_by_key(|&(group, level, _)| (group, level));
+        self.apart.dedup_by(|later, earlier| {
+            let is_same = (later.0, later.1) == (earlier.0, earlier.1);
+            earlier.2 += if is_same { later.2 } else { 0.0 };
+            is_same
+        });
+    }
+}
+
 impl Sample<'_> {
     /// For each group in `wanted`, as a column of the result, the sum over its rows of each
     /// predictor's columns times that predictor's `multipliers`. With a likelihood's [predictor
@@ -78,7 +105,7 @@ impl Sample<'_> {
                     }
                 }
             };
-            if self.is_worth_sharing() {
+            if self.is_worth_sharing(self.rows()) {
                 predictor.dense.par_chunks(GROUP).for_each(add_columns);
             } else {
                 predictor.dense.chunks(GROUP).for_each(add_columns);

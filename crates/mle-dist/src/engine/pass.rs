@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::stage::Stage;
 use super::sums::{Layout, SCRATCH_BLOCKS};
+use super::tasks::{sum_in_fixed_order, task_blocks};
 use super::{Assemble, Kernel, Order, Sample, Totals};
 
 impl Sample<'_> {
@@ -30,22 +31,34 @@ impl Sample<'_> {
     }
 
     fn sums(&self, kernel: &Kernel, parameters: &[f64], layout: &Layout<'_, '_>) -> Vec<f64> {
-        if let Some(value) = kernel.constant {
-            let mut sums = vec![0.0; layout.cells];
-            sums[0] = value * self.rows() as f64;
-            return sums;
+        match kernel.constant {
+            Some(value) => layout.of_constant(value, self.rows()),
+            None => self.sums_among(self.rows(), kernel, parameters, layout),
         }
+    }
+
+    /// The sums over these rows, shared among threads as a part of a pass over `all` rows.
+    pub(super) fn sums_among(
+        &self,
+        all: usize,
+        kernel: &Kernel,
+        parameters: &[f64],
+        layout: &Layout<'_, '_>,
+    ) -> Vec<f64> {
         let instructions = InstructionSet::current();
         let row_work = self.row_work(&kernel.program) + layout.row_work();
-        let task = |sample: &Sample<'_>, blocks| {
+        let task = |blocks| {
             instructions.dispatch(Sum {
-                stage: Stage::new(sample, &kernel.program, parameters),
-                layout: layout.over(sample),
+                stage: Stage::new(self, &kernel.program, parameters),
+                layout: layout.over(self),
                 blocks,
             })
         };
-        self.sum_of_tasks(self.task_blocks(row_work, layout.cells), &task)
-            .unwrap_or_else(|| vec![f64::NAN; layout.cells])
+        sum_in_fixed_order(
+            0..self.blocks(),
+            task_blocks(all, row_work, layout.cells),
+            &task,
+        )
     }
 
     /// The weighted sum of one expression in this sample's [`row`](Self::row).

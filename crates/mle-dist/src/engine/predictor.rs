@@ -1,5 +1,6 @@
 //! A linear predictor: columns, each tied to the parameter that multiplies it.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::design::{Coded, Term};
@@ -41,6 +42,19 @@ pub struct Combination {
 }
 
 impl Dense<'_> {
+    /// Its values, if it is a regressor as the user gave it.
+    pub(super) fn values(&self) -> Option<Cow<'_, [f64]>> {
+        match self {
+            Self::Numeric(values) => Some(Cow::Borrowed(values)),
+            Self::Indicator(Coded { codes, values, .. }, level) => {
+                let slope = |row: usize| values.as_ref().map_or(1.0, |values| values[row]);
+                let value = |(row, code)| if code == level { slope(row) } else { 0.0 };
+                Some(codes.iter().enumerate().map(value).collect())
+            }
+            Self::Ones | Self::Combined(..) => None,
+        }
+    }
+
     fn same_as(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Ones, Self::Ones) => true,

@@ -1,11 +1,11 @@
 //! The rows of a model, ready for passes.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use mle_expr::{BLOCK_ROWS, Graph};
+use mle_expr::{BLOCK_ROWS, Expr, Graph};
 
-use super::stream::{Change, Stream};
 use super::{Combination, Predictor};
 use crate::{Data, Role, Row, Shape, Values};
 
@@ -15,17 +15,15 @@ use crate::{Data, Role, Row, Shape, Values};
 /// also serves least squares, average predictions and their gradients.
 #[derive(Clone, Debug)]
 pub struct Sample<'a> {
-    shape: Arc<Shape>,
+    pub(super) shape: Arc<Shape>,
     pub(super) rows: usize,
-    parameters: usize,
+    pub(super) parameters: usize,
     pub(super) predictors: Vec<Predictor<'a>>,
     /// One for each of the shape's roles.
     pub(super) columns: Vec<Data<'a>>,
     pub(super) weights: Option<Data<'a>>,
     /// Only every `stride`th block takes part.
     pub(super) stride: usize,
-    /// Where the rows are, if they are not in memory.
-    pub(super) stream: Option<Stream>,
 }
 
 /// All that a kernel's code depends on in a sample.
@@ -59,7 +57,6 @@ impl<'a> Sample<'a> {
             columns,
             weights: None,
             stride: 1,
-            stream: None,
         }
     }
 
@@ -121,6 +118,13 @@ impl<'a> Sample<'a> {
         self.predictors[predictor].intercept()
     }
 
+    /// The parameter and the values of each of a predictor's regressors, but for its intercept and
+    /// the levels of [coded factors](Self::coded_factors).
+    pub fn regressors_of(&self, predictor: usize) -> impl Iterator<Item = (usize, Cow<'_, [f64]>)> {
+        let columns = self.predictors[predictor].dense.iter();
+        columns.filter_map(|(parameter, column)| Some((*parameter, column.values()?)))
+    }
+
     /// A predictor's offset, if it has one.
     pub fn offset_of(&self, predictor: usize) -> Option<&Values<'a>> {
         self.predictors[predictor].offset.as_ref()
@@ -179,6 +183,14 @@ impl<'a> Sample<'a> {
         self
     }
 
+    /// Adds a column that only a computation needs, and returns its symbol.
+    pub fn add_scratch<'g>(&mut self, graph: &'g Graph, data: impl Into<Data<'a>>) -> Expr<'g> {
+        let position = self.columns.len();
+        (Arc::make_mut(&mut self.shape).roles).push(Role::Scratch(position));
+        self.columns.push(data.into());
+        graph.input(self.predictors.len() + position)
+    }
+
     /// These rows with a column of ones for one more parameter, the last, in a predictor.
     #[must_use]
     pub fn with_intercept(mut self, predictor: usize) -> Self {
@@ -186,7 +198,7 @@ impl<'a> Sample<'a> {
             .dense
             .push((self.parameters, super::predictor::Dense::Ones));
         self.parameters += 1;
-        self.noting(|| Change::WithIntercept(predictor))
+        self
     }
 
     /// These rows with `other`'s predictors after their own, sharing the parameters. One
@@ -215,7 +227,6 @@ impl<'a> Sample<'a> {
             parameters: kept.len(),
             ..self.clone()
         }
-        .noting(|| Change::WithoutSlopes(kept.to_vec()))
     }
 
     /// These rows with some parameters' columns replaced by combinations of the present ones.
@@ -231,16 +242,11 @@ impl<'a> Sample<'a> {
             predictors,
             ..self.clone()
         }
-        .noting(|| Change::Rebased(changes.to_vec()))
     }
 
     /// One in every `stride` blocks of these rows.
     #[must_use]
     pub fn thinned(&self, stride: usize) -> Self {
-        if let Some(stream) = self.stream.as_ref().filter(|_| stride > 1) {
-            // If the rows cannot be read, this sample's own sums will be NaN too.
-            return stream.thinned(stride).unwrap_or_else(|| self.clone());
-        }
         Self {
             stride: self.stride * stride.max(1),
             ..self.clone()
@@ -255,32 +261,22 @@ impl<'a> Sample<'a> {
             .predictors
             .iter_mut()
             .for_each(|predictor| predictor.offset = None);
-        sample.noting(|| Change::WithoutOffsets)
+        sample
+    }
+
+    /// These rows with a function of each weight in its place.
+    #[must_use]
+    pub fn map_weights(self, change: impl Fn(f64) -> f64) -> Self {
+        let changed =
+            |weights: &Values<'_>| weights.iter().copied().map(change).collect::<Vec<_>>();
+        let weights = self.weights().map(changed);
+        self.with_weights(weights.map(Into::into))
     }
 
     /// These rows with each weight squared, as a sandwich needs them.
     #[must_use]
     pub fn with_squared_weights(self) -> Self {
-        let squares = self.weights().map(|weights| {
-            weights
-                .iter()
-                .map(|weight| weight * weight)
-                .collect::<Vec<_>>()
-        });
-        self.with_weights(squares.map(Into::into))
-            .noting(|| Change::SquaredWeights)
-    }
-
-    /// Whether the rows are [read again](Sample::streamed) for each pass.
-    pub fn is_streamed(&self) -> bool {
-        self.stream.is_some()
-    }
-
-    fn noting(mut self, change: impl FnOnce() -> Change) -> Self {
-        if let Some(stream) = &mut self.stream {
-            stream.changes.push(change());
-        }
-        self
+        self.map_weights(|weight| weight * weight)
     }
 
     pub(super) fn blocks(&self) -> usize {

@@ -87,6 +87,13 @@ impl<'s, 'a> Layout<'s, 'a> {
         }
     }
 
+    /// The sums of a value that is the same in each of so many rows.
+    pub(super) fn of_constant(&self, value: f64, rows: usize) -> Vec<f64> {
+        let mut sums = vec![0.0; self.cells];
+        sums[0] = value * rows as f64;
+        sums
+    }
+
     /// About the work of adding a row's second derivatives.
     pub(super) fn row_work(&self) -> usize {
         let work = |product: &Product| match (product.left, product.right?) {

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::Sample;
 use super::stream::RUN_BLOCKS;
+use super::tasks::sum_in_fixed_order;
+use super::{PassError, Rows, Sample};
 use crate::Data;
 
 /// The whole numbers that are tallied are those below this.
@@ -13,42 +14,35 @@ const FEWEST_ROWS: usize = 4096;
 /// Neighbouring rows go to different copies of a bin, so that one need not wait for the other.
 const COPIES: usize = 4;
 
-impl Sample<'_> {
+impl Rows<'_> {
     /// One weighted row for each value, if the rows are many, have no regressors or offsets, and
     /// differ only in one column of small whole numbers. Every sum is then the same over both.
-    pub(crate) fn tallied(&self) -> Option<Self> {
-        let [column] = self.varying_columns()?[..] else {
-            return None;
+    pub fn tallied(&self) -> Result<Option<Sample<'static>>, PassError> {
+        let pattern = self.pattern();
+        let varies = |&column: &usize| matches!(pattern.columns[column], Data::Column(_));
+        let varying: Vec<_> = (0..pattern.columns.len()).filter(varies).collect();
+        let is_plain = pattern.predictors.iter().all(|own| own.is_scalar());
+        let (&[column], true) = (&varying[..], is_plain && self.count() >= FEWEST_ROWS) else {
+            return Ok(None);
         };
-        if self.rows() < FEWEST_ROWS || bin(self.columns[column].at(0)) == BINS {
-            return None;
+        if bin(pattern.columns[column].at(0)) == BINS {
+            return Ok(None);
         }
-        let bins = self.sum_of_tasks(RUN_BLOCKS, &|rows, blocks| rows.tally(column, blocks))?;
-        if bins[BINS] != 0.0 {
-            return None;
-        }
+        let bins = self.add_up(|run| {
+            sum_in_fixed_order(0..run.blocks(), RUN_BLOCKS, &|blocks| {
+                run.tally(column, blocks)
+            })
+        })?;
         let filled = (0..BINS).filter(|&value| bins[value] != 0.0);
         let (values, weights): (Vec<_>, Vec<_>) =
             filled.map(|value| (value as f64, bins[value])).unzip();
-        let mut tallied = self.with_rows(weights);
+        let mut tallied = pattern.select(&vec![0; values.len()]);
         tallied.columns[column] = values.into();
-        Some(tallied)
+        Ok((bins[BINS] == 0.0).then(|| tallied.with_weights(Some(weights.into()))))
     }
+}
 
-    /// The positions of the columns that differ between rows, unless some predictor does.
-    pub(super) fn varying_columns(&self) -> Option<Vec<usize>> {
-        let varies = |&column: &usize| matches!(self.columns[column], Data::Column(_));
-        let is_plain = self.predictors.iter().all(|own| own.is_scalar());
-        is_plain.then(|| (0..self.columns.len()).filter(varies).collect())
-    }
-
-    /// The same model over new rows with these weights. The caller replaces the varying columns.
-    pub(super) fn with_rows(&self, weights: Vec<f64>) -> Self {
-        let mut few = self.clone();
-        (few.rows, few.stride, few.stream) = (weights.len(), 1, None);
-        few.with_weights(Some(weights.into()))
-    }
-
+impl Sample<'_> {
     /// The weight of each value in some blocks, followed by that of the values that have no bin.
     fn tally(&self, column: usize, blocks: Range<usize>) -> Vec<f64> {
         let Data::Column(values) = &self.columns[column] else {

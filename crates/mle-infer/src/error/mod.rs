@@ -9,6 +9,7 @@ use mle_expr::syntax::did_you_mean;
 use std::ops::Range;
 
 use mle_data::{ColumnError, FormulaError, ReadError};
+use mle_dist::PassError;
 use mle_expr::syntax::{Syntax, SyntaxError, SyntaxErrorKind};
 
 use crate::SavedError;
@@ -52,13 +53,22 @@ pub enum Error {
     /// The input is sound, but the data give no estimate.
     #[error(transparent)]
     NoEstimate(#[from] NoEstimate),
+    /// A source of rows or a likelihood of the caller's own has failed.
+    #[error(transparent)]
+    Pass(PassError),
+}
+
+impl From<PassError> for Error {
+    fn from(PassError(error): PassError) -> Self {
+        (error.downcast()).map_or_else(|other| Self::Pass(PassError(other)), |own| *own)
+    }
 }
 
 impl Error {
     /// A short name for the kind of error, for programs.
     pub fn code(&self) -> &'static str {
         match self {
-            Self::Read(_) => "unreadable_file",
+            Self::Read(_) | Self::Pass(_) => "unreadable_file",
             Self::Column(_) => "bad_column",
             Self::Formula(_) => "bad_formula",
             Self::Syntax(_) | Self::Family(mle_dist::Error::Syntax(_)) => "bad_expression",

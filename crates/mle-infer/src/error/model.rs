@@ -97,6 +97,12 @@ pub enum ModelError {
     #[error("{0}")]
     Conflict(&'static str),
 
+    #[error("this likelihood gives no scores of its units, which this covariance needs")]
+    NoScores,
+
+    #[error("this likelihood cannot be reweighted, which the bootstrap needs")]
+    NoResamples,
+
     #[error("`{column}` has only one cluster in the rows used; clustered errors need many")]
     OneCluster { column: String },
 

@@ -5,13 +5,12 @@ use mle_dist::INTERCEPT;
 use mle_optim::linalg::{Symmetric, add_multiple, dot, symmetric_eigen};
 use mle_optim::{Objective, Step, Stop};
 
-use super::climb::Summit;
-use super::compact::Outcome;
-use super::limit::unseen_steps;
-use super::limit::{Course, courses};
+use super::limit::{Course, courses, null_space};
+use super::newton::{Maximum, Outcome};
 use super::problem::Problem;
-use super::scatter;
+use crate::likelihood::Modality;
 use crate::names::short_name;
+use crate::vector::scatter;
 use crate::warning::listed;
 use crate::{NoEstimate, Warning, WarningCode};
 
@@ -38,7 +37,7 @@ impl Problem<'_> {
             running.first()?;
             let (courses, edge) = (courses(&running), self.natural_edge(&running));
             // A built-in likelihood is bounded unless a scale vanishes; other leaps are rounding error.
-            Some(match soars && (self.lacks_start() || !edge.is_empty()) {
+            Some(match soars && (self.is_unknown() || !edge.is_empty()) {
                 true => NoEstimate::Soaring { courses, edge },
                 false => NoEstimate::Runaway { courses, edge },
             })
@@ -58,7 +57,7 @@ impl Problem<'_> {
             .or_else(|| is_at_rest.then(not_identified)?)
             .or_else(|| runs_off(self.running(second_half)))
             .unwrap_or_else(|| match outcome.stop {
-                Stop::Unbounded if self.lacks_start() => NoEstimate::Unbounded,
+                Stop::Unbounded if self.is_unknown() => NoEstimate::Unbounded,
                 Stop::Unbounded => self.exact_fit(),
                 Stop::Stalled => NoEstimate::Kink,
                 _ => NoEstimate::NotConverged {
@@ -67,9 +66,13 @@ impl Problem<'_> {
             })
     }
 
+    fn is_unknown(&self) -> bool {
+        self.traits.modality == Modality::Unknown
+    }
+
     /// A custom likelihood's equations are all of a rank, so there each name says which it is in.
     fn name(&self, position: usize) -> String {
-        match self.lacks_start() {
+        match self.is_unknown() && !self.working.equations().is_empty() {
             true => self.working.parameters()[position].to_string(),
             false => short_name(self.working.parameters(), position),
         }
@@ -78,19 +81,18 @@ impl Problem<'_> {
     /// Whether a slope that matters is lost within a step far too short for smooth curvature to
     /// have taken it away. The built-in families are smooth.
     fn is_at_kink(&self, outcome: &Outcome) -> bool {
-        let scores = self
-            .lacks_start()
-            .then(|| self.score_products(&outcome.point));
-        let Some((at, scores)) = outcome.curvature.as_ref().zip(scores) else {
+        let Some(at) = outcome.curvature.as_ref().filter(|_| self.is_unknown()) else {
             return false;
         };
+        let products = self.score_products(&outcome.point);
+        let scores = |i: usize| products.as_ref().map_or(0.0, |products| products[(i, i)]);
         // Rows that pull on a parameter without any curvature are made of straight pieces.
-        let is_straight = |i: usize| at.hessian[(i, i)] == 0.0 && scores.hessian[(i, i)] > 1e-20;
+        let is_straight = |i: usize| at.hessian[(i, i)] == 0.0 && scores(i) > 1e-20;
         if outcome.stop != Stop::Unbounded && (0..at.gradient.len()).any(is_straight) {
             return true;
         }
         let part = |(i, slope): (usize, &f64)| {
-            slope / (at.hessian[(i, i)].abs() + scores.hessian[(i, i)].abs() + f64::MIN_POSITIVE)
+            slope / (at.hessian[(i, i)].abs() + scores(i).abs() + f64::MIN_POSITIVE)
         };
         let step: Vec<_> = at.gradient.iter().enumerate().map(part).collect();
         let mut point = outcome.point.clone();
@@ -129,8 +131,8 @@ impl Problem<'_> {
     }
 
     /// A warning for a maximum so near the end of a range that a few rows must have made it.
-    pub(super) fn near_wall(&self, summit: &Summit) -> Option<Warning> {
-        let terms = self.at_walls(&summit.coordinates);
+    pub(super) fn near_wall(&self, maximum: &Maximum) -> Option<Warning> {
+        let terms = self.at_walls(&maximum.coordinates);
         let message = format!(
             "`{}` is all but at the end of its range{}. A maximum so near it rests on a few rows, \
              so do not trust the standard errors; check the model, or fix the parameter with --constrain",
@@ -195,7 +197,7 @@ impl Problem<'_> {
         };
         if count > MOST_DECOMPOSED {
             let sizes: Vec<_> = (0..count).map(|i| unit(i).recip()).collect();
-            let unseen = unseen_steps(&hessian.clone().scaled(-1.0), &sizes).into_iter();
+            let unseen = null_space(&hessian.clone().scaled(-1.0), &sizes).into_iter();
             return unseen
                 .map(|(own, _)| self.name(self.space.free()[own]))
                 .collect();
@@ -223,7 +225,7 @@ impl Problem<'_> {
     fn lost_curvatures(&self, outcome: &Outcome, hessian: &Symmetric) -> Vec<bool> {
         let own = |i: usize| hessian[(i, i)].abs();
         let count = outcome.point.len();
-        let next = Summit::reached_by(outcome, f64::INFINITY).map(|summit| summit.coordinates);
+        let next = Maximum::reached_by(outcome, f64::INFINITY).map(|maximum| maximum.coordinates);
         let multiples = scatter(count, 4);
         let touched = |which: &dyn Fn(usize) -> bool| {
             let entry = |i: usize| match which(i) && own(i) > 0.0 {

@@ -1,16 +1,18 @@
 //! The settings of an estimation, and the way from a likelihood to an estimate.
 
-use mle_dist::{Batches, Likelihood, Parameter};
+use mle_dist::Parameter;
 use mle_expr::Graph;
 use mle_optim::Method;
 use serde::{Deserialize, Serialize};
 
-use super::relations::Relation;
-use super::search::{Highest, Iteration, Log, Top};
-use super::shortfall::Shortfall;
+use super::search::{Found, Iteration, Log, Solution};
 use super::space::{Dependent, Linear, Space};
+use crate::likelihood::{Estimable, Shared};
+use crate::row_sum::relations::Relation;
+use crate::variance::{AtMaximum, Variance};
 use crate::{
-    Clusters, Error, Estimate, Memory, ModelError, Names, Omission, Status, Vcov, Weighting,
+    Clusters, Covariance, Error, Estimate, Memory, ModelError, Names, Omission, Status, Vcov,
+    Weighting,
 };
 
 /// The most parameters in a model. Its covariance matrix then takes 800 MB.
@@ -20,7 +22,7 @@ pub const MAX_PARAMETERS: usize = 10_000;
 const MATRICES: usize = 6;
 
 /// Refuses a model whose matrices would not fit in memory, with this many of their rows `apart`.
-pub(super) fn require_matrices(parameters: usize, apart: usize) -> Result<(), ModelError> {
+pub(crate) fn require_matrices(parameters: usize, apart: usize) -> Result<(), ModelError> {
     Memory::of_numbers(MATRICES * parameters * (parameters - apart))
         .require(|| format!("a model with {parameters} parameters"))
 }
@@ -44,6 +46,8 @@ pub struct Estimator {
     pub(crate) starts: Option<usize>,
     #[serde(skip)]
     pub(crate) log: Log,
+    #[serde(skip)]
+    pub(crate) no_pilot: bool,
 }
 
 impl Estimator {
@@ -125,98 +129,128 @@ impl Estimator {
         }
     }
 
+    /// Searches on all the rows from the first step. A pilot only saves time, so this serves to check that.
+    pub fn without_pilot(self) -> Self {
+        Self {
+            no_pilot: true,
+            ..self
+        }
+    }
+
     /// Finds the maximum, or says why there is none.
-    pub fn maximize(&self, likelihood: &Likelihood<'_>) -> Result<Estimate, Error> {
+    pub fn maximize<'a>(&self, likelihood: impl Estimable<'a>) -> Result<Estimate, Error> {
         self.maximize_clustered(likelihood, &[])
     }
 
     /// As [`maximize`](Self::maximize), with standard errors clustered in one or two ways.
-    pub fn maximize_clustered(
+    pub fn maximize_clustered<'a>(
         &self,
-        likelihood: &Likelihood<'_>,
+        likelihood: impl Estimable<'a>,
         clusters: &[Clusters],
     ) -> Result<Estimate, Error> {
-        self.maximize_streamed(likelihood, clusters, None)
+        let likelihood = likelihood.log_likelihood(self.weighting)?;
+        if self.two_step {
+            return self.in_two_steps(&likelihood, clusters);
+        }
+        let covariance = self.choose_covariance(likelihood.traits().units, clusters)?;
+        self.estimate(&likelihood, &*covariance.variance(clusters), covariance)
     }
 
-    /// `stream` has the likelihood's rows, if they are not in memory.
-    pub(crate) fn maximize_streamed(
+    /// As [`maximize`](Self::maximize), with a covariance of the caller's own.
+    pub fn maximize_with<'a>(
         &self,
-        likelihood: &Likelihood<'_>,
-        clusters: &[Clusters],
-        stream: Option<&dyn Batches>,
+        likelihood: impl Estimable<'a>,
+        variance: &dyn Variance,
     ) -> Result<Estimate, Error> {
-        (likelihood.sample()).among_threads(|| self.estimate(likelihood, clusters, stream))
+        if self.two_step || self.vcov.is_some() || self.replicates.is_some() {
+            return Err(ModelError::Conflict("a covariance of your own goes with no other").into());
+        }
+        let covariance = Covariance::named(variance.name(), self.weighting);
+        self.estimate(
+            &likelihood.log_likelihood(self.weighting)?,
+            variance,
+            covariance,
+        )
     }
 
     fn estimate(
         &self,
-        likelihood: &Likelihood<'_>,
-        clusters: &[Clusters],
-        stream: Option<&dyn Batches>,
+        likelihood: &Shared<'_>,
+        variance: &dyn Variance,
+        covariance: Covariance,
     ) -> Result<Estimate, Error> {
-        if self.two_step {
-            return self.in_two_steps(likelihood, clusters);
-        }
-        let parameters = likelihood.parameters();
-        if parameters.len() > MAX_PARAMETERS {
-            return Err(ModelError::TooManyParameters {
-                count: parameters.len(),
-                limit: MAX_PARAMETERS,
-            }
-            .into());
-        }
-        let is_compact = self.optimizer == Method::Newton
-            && self.starts.is_none()
-            && !self.firth
-            && self.vcov != Some(Vcov::Bootstrap)
-            && clusters.len() < 2;
-        let apart = is_compact.then(|| likelihood.sample().levels_apart().len());
-        require_matrices(parameters.len(), apart.unwrap_or(0))?;
-        let mut covariance = self.choose_covariance(likelihood.sample(), clusters)?;
-        let (constraints, fixed) = self.linear_constraints(parameters)?;
-        let (problem, highest) = self.search(likelihood, &constraints)?;
-        let relations = Relation::all(&problem, &constraints);
-        let df = problem.space.free().len();
-        let Highest {
-            top:
-                Top {
-                    problem,
-                    summit,
-                    limit,
-                },
-            searched,
-            mut warnings,
-        } = highest;
-
-        let (mut values, mut status) = (
-            problem.parameters(&summit.coordinates),
-            vec![Status::Estimated; parameters.len()],
+        let (count, rows) = (
+            likelihood.parameters().len(),
+            likelihood.row_sum().map(|own| &own.rows),
         );
+        if count > MAX_PARAMETERS {
+            let limit = MAX_PARAMETERS;
+            return Err(ModelError::TooManyParameters { count, limit }.into());
+        }
+        let is_compact =
+            self.optimizer == Method::Newton && !self.firth && covariance.bootstrap.is_none();
+        let levels = rows
+            .filter(|_| is_compact)
+            .map(|rows| rows.pattern().levels_apart().len());
+        require_matrices(count, levels.unwrap_or(0))?;
+        let work = || self.solve(likelihood, variance, covariance);
+        match rows {
+            Some(rows) => rows.among_threads(work),
+            None => work(),
+        }
+    }
+
+    fn solve(
+        &self,
+        likelihood: &Shared<'_>,
+        variance: &dyn Variance,
+        covariance: Covariance,
+    ) -> Result<Estimate, Error> {
+        let parameters = likelihood.parameters();
+        let (constraints, fixed) = self.linear_constraints(parameters)?;
+        let Found {
+            problem: posed,
+            solution,
+            searched,
+            other_maxima,
+            mut warnings,
+        } = match self.firth {
+            true => self.penalised(likelihood, &constraints)?,
+            false => self.search(likelihood, &constraints)?,
+        };
+        if let Some(why) = posed.leaves_nothing(solution.limit.as_ref()) {
+            return Err(why.into());
+        }
+        let spread = variance.spread(&AtMaximum {
+            posed: &posed,
+            solution: &solution,
+            weighting: self.weighting,
+        });
+        posed.check()?;
+        let (
+            spread,
+            Solution {
+                problem,
+                maximum,
+                limit,
+            },
+        ) = (spread?, solution);
+
+        let mut values = problem.parameters(&maximum.coordinates);
+        let mut status = vec![Status::Estimated; parameters.len()];
         if let Some(limit) = &limit {
-            warnings.splice(..0, limit.warnings(likelihood));
+            warnings.splice(..0, limit.warnings(&**likelihood));
             // Their values and covariances stay, for their finite combinations are estimated.
             for (status, runoff) in status.iter_mut().zip(&limit.runoffs) {
                 *status = runoff.map_or(*status, |runoff| Status::Omitted(runoff.reason));
             }
         }
-        let shortfall = Shortfall::of(&problem, &summit, &covariance, clusters, stream)?;
-        let mut root = problem.root_for_user(self.covariance_root(
-            &problem,
-            &summit,
-            &mut covariance,
-            (clusters, shortfall.as_ref()),
-            &mut warnings,
-        )?);
-        let omitted = problem
-            .collinear
-            .iter()
-            .map(|&index| (index, 0.0, Status::Omitted(Omission::Collinear)));
-        for (index, value, why) in omitted.chain(
-            fixed
-                .into_iter()
-                .map(|(index, value)| (index, value, Status::Fixed)),
-        ) {
+        warnings.extend(spread.warnings);
+        let mut root = problem.root_for_user(spread.root);
+        let omitted =
+            (problem.collinear.iter()).map(|&own| (own, 0.0, Status::Omitted(Omission::Collinear)));
+        let fixed = (fixed.into_iter()).map(|(own, value)| (own, value, Status::Fixed));
+        for (index, value, why) in omitted.chain(fixed) {
             (values[index], status[index]) = (value, why);
             root.clear_row(index);
         }
@@ -224,20 +258,25 @@ impl Estimator {
             parameters: parameters.to_vec(),
             values,
             status,
+            relations: Relation::all(&posed, &constraints),
             constraints,
-            relations,
             root,
-            covariance,
-            shortfall,
+            covariance: Covariance {
+                bootstrap: spread.bootstrap,
+                df: spread.df,
+                ..covariance
+            },
+            shortfall: spread.shortfall,
             incidental: 0,
             r_squared: None,
-            loglik: Some(summit.value + likelihood.constant()),
+            loglik: Some(posed.working.loglik(maximum.value)?),
             is_penalised: self.firth,
-            df,
+            df: posed.space.free().len(),
             limit,
             searched,
-            nobs: self.weighting.observations(likelihood.sample()),
-            iterations: summit.iterations,
+            other_maxima,
+            nobs: likelihood.observations()?.round() as u64,
+            iterations: maximum.iterations,
             warnings,
         };
         estimate.warn_of_withheld();

@@ -1,12 +1,12 @@
 //! A likelihood as a function of its free parameters, for samplers and searches outside this crate.
 
 use faer::Mat;
-use mle_dist::{Likelihood, Parameter};
+use mle_dist::Parameter;
 use mle_optim::linalg::Symmetric;
 use mle_optim::{Curvature, Objective, Slope};
 
 use super::problem::Problem;
-use crate::{Error, Estimator, Fit, Names, Omission, Status};
+use crate::{Error, Estimable, Estimator, Fit, Omission, Status};
 
 /// A log-likelihood, without its constant, as an [`Objective`] in free and well-conditioned
 /// coordinates. The parameters are a linear function of them that meets every constraint.
@@ -21,11 +21,12 @@ impl Estimator {
     /// A likelihood under these settings' constraints and starting values.
     pub fn free_likelihood<'a>(
         &self,
-        likelihood: &Likelihood<'a>,
+        likelihood: impl Estimable<'a>,
     ) -> Result<FreeLikelihood<'a>, Error> {
+        let likelihood = likelihood.log_likelihood(crate::Weighting::Frequency)?;
         let parameters = likelihood.parameters();
         let (constraints, fixed) = self.linear_constraints(parameters)?;
-        let problem = Problem::new(likelihood, &constraints)?;
+        let problem = Problem::new(&likelihood, &constraints)?;
         let mut status = vec![Status::Estimated; parameters.len()];
         for &position in &problem.collinear {
             status[position] = Status::Omitted(Omission::Collinear);
@@ -33,12 +34,7 @@ impl Estimator {
         for (position, _) in fixed {
             status[position] = Status::Fixed;
         }
-        let mut start = problem.parameters(&problem.start());
-        if let Some(text) = &self.start {
-            for (position, value) in Names::of(parameters).assignments(text)? {
-                start[position] = value;
-            }
-        }
+        let start = problem.parameters(&self.first_start(&problem)?);
         Ok(FreeLikelihood {
             problem,
             status,

@@ -1,20 +1,17 @@
 //! A likelihood as an optimizer sees it: a function of free, well-conditioned coordinates.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use faer::Mat;
-use mle_dist::{Likelihood, Order, Sample, Totals};
-use mle_expr::Graph;
+use mle_dist::{Likelihood, Order, Totals};
 use mle_optim::linalg::Symmetric;
 use mle_optim::{Curvature, Objective, Slope};
 
 use super::basis::Basis;
-use super::compact;
-use super::plan::Plan;
-use super::root::Root;
 use super::space::{Dependent, Linear, Space};
-use crate::vector::unit;
-use crate::{Error, Estimate};
+use crate::likelihood::{Estimable, LogLikelihood, Shared, Traits};
+use crate::variance::root::Root;
+use crate::{Error, Estimate, Weighting};
 
 /// A likelihood as a function of free, well-conditioned coordinates, without its constant.
 ///
@@ -24,112 +21,114 @@ use crate::{Error, Estimate};
 #[derive(Clone, Debug)]
 pub(crate) struct Problem<'a> {
     /// The likelihood in the working parameters.
-    pub(crate) working: Likelihood<'a>,
+    pub(crate) working: Shared<'a>,
+    pub(crate) traits: Traits,
     pub(crate) basis: Arc<Basis>,
     pub(crate) space: Space,
     /// The parameters that are held at zero because earlier columns explain theirs.
     pub(crate) collinear: Vec<usize>,
-    /// One in this many blocks of rows gave the basis its cross products.
-    pub(crate) pilot_stride: usize,
+    /// Why an evaluation failed, here or in a problem made from this. An optimizer knows only bad
+    /// points, so it is shown those until it stops, and [`check`](Self::check) gives the reason.
+    failure: Arc<Mutex<Option<Error>>>,
 }
 
 impl<'a> Problem<'a> {
     /// The problem of maximising a likelihood under `constraints` on the user's parameters.
-    pub(crate) fn new(likelihood: &Likelihood<'a>, constraints: &[Linear]) -> Result<Self, Error> {
-        let sample = likelihood.sample();
-        // Full rank in some rows proves it in all, so most large data never pay for a whole pass.
-        let of_pilot = |stride| {
-            Basis::of(&likelihood.over(sample.thinned(stride))).map(|basis| (basis, stride))
-        };
-        let pilot = Plan::of(sample).first_stride().map(of_pilot).transpose()?;
-        match pilot.filter(|(basis, _)| basis.holds_in(sample)) {
-            Some((basis, stride)) => Ok(Self::in_basis(likelihood, constraints, basis, stride)),
-            None => Self::without_pilot(likelihood, constraints),
-        }
-    }
-
-    /// As [`new`](Self::new), with the basis and the starting values from all the rows.
-    pub(crate) fn without_pilot(
-        likelihood: &Likelihood<'a>,
+    pub(crate) fn new(
+        likelihood: impl Estimable<'a>,
         constraints: &[Linear],
     ) -> Result<Self, Error> {
-        Ok(Self::in_basis(
-            likelihood,
-            constraints,
-            Basis::of(likelihood)?,
-            1,
-        ))
+        let likelihood = likelihood.log_likelihood(Weighting::Frequency)?;
+        let problem = Self::in_basis_of(None, &likelihood, constraints)?;
+        Ok(problem.expect("a likelihood's own basis holds for it"))
     }
 
-    fn in_basis(
-        likelihood: &Likelihood<'a>,
+    /// The same with the basis of a `pilot`, if that holds for the whole likelihood.
+    pub(super) fn in_basis_of(
+        pilot: Option<&dyn LogLikelihood>,
+        likelihood: &Shared<'a>,
         constraints: &[Linear],
-        basis: Basis,
-        pilot_stride: usize,
-    ) -> Self {
+    ) -> Result<Option<Self>, Error> {
+        let Some(basis) = likelihood.basis(pilot)?.map(Arc::new) else {
+            return Ok(None);
+        };
         let count = likelihood.parameters().len();
-        let working = basis.rebase(likelihood);
+        let working = likelihood
+            .rebased(&basis)
+            .unwrap_or_else(|| likelihood.clone());
         let mut problem = Self {
+            traits: working.traits(),
             working,
-            basis: Arc::new(basis),
+            basis,
             space: Space::whole(count),
             collinear: Vec::new(),
-            pilot_stride,
+            failure: Arc::default(),
         };
         // A constraint can identify a collinear term, so constraints go first. They were checked
         // against each other in the user's parameters, where they are exact.
         for constraint in constraints {
             let _ = problem.restrict(constraint);
         }
-        problem.collinear = problem
-            .space
-            .free()
-            .iter()
-            .copied()
+        let free = problem.space.free().iter().copied();
+        problem.collinear = free
             .filter(|&index| problem.basis.collinear[index])
             .collect();
         for &index in &problem.collinear {
-            let _ = problem
-                .space
-                .restrict(Linear::fixing(index, 0.0, count), |_| 1.0);
+            let _ = (problem.space).restrict(Linear::fixing(index, 0.0, count), |_| 1.0);
         }
-        problem
+        Ok(Some(problem))
     }
 
     /// Adds a restriction on the user's parameters, which takes away one coordinate.
     pub(crate) fn restrict(&mut self, linear: &Linear) -> Result<(), Dependent> {
         let (basis, mut linear) = (&self.basis, linear.clone());
         basis.function_to_working(&mut linear.multiples);
-        self.space.restrict(linear, |index| {
-            if basis.collinear[index] {
-                0.0
-            } else {
-                basis.gram[(index, index)].sqrt()
-            }
-        })
+        self.space
+            .restrict(linear, |index| match basis.collinear[index] {
+                true => 0.0,
+                false => basis.size(index),
+            })
     }
 
-    /// The same problem over a changed copy of the working likelihood's sample.
-    pub(crate) fn over(&self, sample: Sample<'a>) -> Self {
-        Self {
-            working: self.working.over(sample),
-            ..self.clone()
+    /// The same problem for another likelihood in the same working parameters.
+    pub(crate) fn over<'b>(&self, working: Shared<'b>) -> Problem<'b> {
+        Problem {
+            traits: working.traits(),
+            working,
+            basis: Arc::clone(&self.basis),
+            space: self.space.clone(),
+            collinear: self.collinear.clone(),
+            failure: Arc::clone(&self.failure),
         }
     }
 
-    /// The working parameters of a predictor, but for its intercept.
-    pub(super) fn slopes_of(&self, predictor: usize) -> Vec<usize> {
-        let sample = self.working.sample();
-        let mut slopes = sample.parameters_of(predictor);
-        slopes.retain(|&own| sample.intercept_of(predictor) != Some(own));
-        slopes
+    /// The working likelihood, if it is a sum over rows in memory.
+    pub(crate) fn resident(&self) -> Option<&Likelihood<'_>> {
+        self.working.row_sum()?.resident()
     }
 
-    /// The column that a working parameter multiplies in a predictor.
-    pub(super) fn column_of(&self, predictor: usize, parameter: usize) -> Vec<f64> {
-        let (sample, graph) = (self.working.sample().without_offsets(), Graph::new());
-        let value = sample.row(&graph).all_predictors()[predictor];
-        (sample.evaluate(&[value], &unit(parameter, sample.parameters()))).remove(0)
+    /// What `work` on the likelihood gives, unless it or any earlier work has failed.
+    pub(crate) fn attempt<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Option<T> {
+        let failure = || self.failure.lock().expect("nothing panics under the lock");
+        let has_failed = failure().is_some();
+        let result = (!has_failed).then(work)?;
+        result.map_err(|error| *failure() = Some(error)).ok()
+    }
+
+    /// The first failure of any [attempt](Self::attempt). Whatever was found since then is void.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let failure = self
+            .failure
+            .lock()
+            .expect("nothing panics under the lock")
+            .take();
+        failure.map_or(Ok(()), Err)
+    }
+
+    /// The log-likelihood, with every constant, for a value of this objective.
+    pub(crate) fn loglik(&self, value: f64) -> f64 {
+        self.attempt(|| self.working.loglik(value))
+            .unwrap_or(f64::NAN)
     }
 
     /// The user's parameters at a point.
@@ -152,15 +151,13 @@ impl<'a> Problem<'a> {
         for column in 0..steps.ncols() {
             let mut direction = self.space.direction(steps.col_as_slice(column));
             self.basis.to_user(&mut direction);
-            directions
-                .col_as_slice_mut(column)
-                .copy_from_slice(&direction);
+            (directions.col_as_slice_mut(column)).copy_from_slice(&direction);
         }
         directions
     }
 
     /// A root of the coordinates' covariance as one of the user's parameters'.
-    pub(super) fn root_for_user(&self, root: Root) -> Root {
+    pub(crate) fn root_for_user(&self, root: Root) -> Root {
         let leading = self.space.leading();
         let moved = |coordinate: usize| {
             Some(self.space.free()[coordinate])
@@ -169,18 +166,20 @@ impl<'a> Problem<'a> {
         root.mapped(|steps| self.directions(steps), moved)
     }
 
-    /// The value and gradient, with the sum of the outer products of the rows' scores.
-    pub(super) fn score_products(&self, coordinates: &[f64]) -> Curvature<Symmetric> {
-        let (kernel, at) = (
-            self.working.outer_product_kernel(),
-            self.space.point(coordinates),
-        );
-        self.reduce(compact::total(self.working.sample(), kernel, &at))
+    /// The sum of the outer products of the units' scores, if the likelihood has them.
+    pub(crate) fn score_products(&self, coordinates: &[f64]) -> Option<Symmetric> {
+        let products = || self.working.score_products(&self.space.point(coordinates));
+        Some(self.space.hessian(self.attempt(products)??))
     }
 
-    fn totals(&self, coordinates: &[f64], order: Order) -> Totals {
-        self.working
-            .evaluate_without_constant(&self.space.point(coordinates), order)
+    fn totals(&self, coordinates: &[f64], order: Order) -> Totals<Symmetric> {
+        let at = self.space.point(coordinates);
+        self.attempt(|| self.working.evaluate(&at, order))
+            .unwrap_or_else(|| Totals {
+                value: f64::NAN,
+                gradient: vec![f64::NAN; at.len()],
+                hessian: Symmetric::zeros(at.len(), &(0..at.len()).collect::<Vec<_>>()),
+            })
     }
 
     /// Totals by the working parameters as derivatives by the coordinates.
@@ -214,21 +213,21 @@ impl Objective for Problem<'_> {
     }
 
     fn curvature(&self, coordinates: &[f64]) -> Curvature {
-        self.reduce(self.totals(coordinates, Order::Hessian))
+        self.compact_curvature(coordinates).convert()
     }
 
     fn compact_curvature(&self, coordinates: &[f64]) -> Curvature<Symmetric> {
-        let (kernel, at) = (
-            self.working.kernel(Order::Hessian),
-            self.space.point(coordinates),
-        );
-        self.reduce(compact::total(self.working.sample(), kernel, &at))
+        self.reduce(self.totals(coordinates, Order::Hessian))
     }
 
     fn outer_product(&self, coordinates: &[f64]) -> Option<Curvature> {
-        let mut curvature = self.score_products(coordinates).convert::<Mat<f64>>();
-        curvature.hessian *= faer::Scale(-1.0);
-        Some(curvature)
+        let hessian = self.score_products(coordinates)?.scaled(-1.0).into();
+        let Slope { value, gradient } = self.slope(coordinates);
+        Some(Curvature {
+            value,
+            gradient,
+            hessian,
+        })
     }
 }
 
@@ -236,12 +235,14 @@ impl Estimate {
     /// The problem that this estimate solves, for refits near it. Its coordinates at the estimate
     /// are `problem.coordinates(self.values())`. It is the limiting problem if the estimate is a
     /// limit, whether or not the likelihood is the [limiting](Self::limiting) one already.
-    pub(crate) fn problem<'a>(&self, likelihood: &Likelihood<'a>) -> Result<Problem<'a>, Error> {
-        // Refits start close to their goal, so a pilot would only lead them away.
-        let problem = Problem::without_pilot(&self.limiting(likelihood), &self.constraints)?;
-        Ok(match self.limit_for(likelihood.sample()) {
-            Some(limit) => limit.pinned(problem),
-            None => problem,
-        })
+    pub(crate) fn problem<'a>(&self, likelihood: &Shared<'a>) -> Result<Problem<'a>, Error> {
+        let limiting = self
+            .limit
+            .as_ref()
+            .and_then(|limit| Some((limit, likelihood.limiting(limit)?)));
+        match limiting {
+            Some((limit, model)) => Ok(limit.pinned(Problem::new(&model, &self.constraints)?)),
+            None => Problem::new(likelihood, &self.constraints),
+        }
     }
 }

@@ -7,12 +7,12 @@ use mle_dist::Parameter;
 use serde::{Deserialize, Serialize};
 
 use super::limit::Limit;
-use super::relations::Relation;
-use super::root::Root;
-use super::search::Searched;
-use super::shortfall::Shortfall;
+use super::search::{OtherMaximum, Searched};
 use super::space::Linear;
 use crate::names::short_name;
+use crate::row_sum::relations::Relation;
+use crate::variance::root::Root;
+use crate::variance::shortfall::Shortfall;
 use crate::vector::length;
 use crate::{Covariance, Error, Level, Names, Uncertainty, Vcov, Warning, Weighting};
 
@@ -48,6 +48,8 @@ pub struct Estimate {
     pub(crate) warnings: Vec<Warning>,
     pub(crate) limit: Option<Limit>,
     pub(crate) searched: Option<Searched>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) other_maxima: Vec<OtherMaximum>,
 }
 
 fn is_zero(count: &usize) -> bool {
@@ -184,7 +186,7 @@ impl Estimate {
     pub fn coefficient_at(&self, position: usize, level: Level) -> Option<Coefficient> {
         let estimate = self.values[position];
         let uncertainty = match self.status[position] {
-            Status::Estimated => Some(Uncertainty::new(estimate, self.std_error(position), level)),
+            Status::Estimated => Some(self.uncertainty(estimate, self.std_error(position), level)),
             Status::Fixed => None,
             Status::Omitted(_) => return None,
         };
@@ -195,6 +197,12 @@ impl Estimate {
             estimate,
             uncertainty,
         })
+    }
+
+    /// The test and the interval for a function of the parameters with this standard error, on
+    /// the covariance's degrees of freedom.
+    pub fn uncertainty(&self, estimate: f64, std_error: f64, level: Level) -> Uncertainty {
+        Uncertainty::with_df(estimate, std_error, level, self.covariance.df)
     }
 
     /// Every coefficient that is not omitted.
@@ -223,7 +231,7 @@ impl Estimate {
             _ if self.loglik.is_none() => Some(Caveat::TwoStep),
             _ if covariance.weighting == Weighting::Sampling => Some(Caveat::SamplingWeights),
             _ if !covariance.clusters.is_empty() => Some(Caveat::Clusters),
-            Vcov::Robust => Some(Caveat::Robust),
+            Vcov::Robust | Vcov::Other => Some(Caveat::Robust),
             // Last, because a posterior can do without the penalty but not without the rest.
             _ if self.is_penalised => Some(Caveat::Firth),
             _ => None,
@@ -264,6 +272,11 @@ impl Estimate {
     /// How far the chosen method got by itself, unless it was Newton's.
     pub fn searched(&self) -> Option<&Searched> {
         self.searched.as_ref()
+    }
+
+    /// The lower maxima that the search also found, the highest first.
+    pub fn other_maxima(&self) -> &[OtherMaximum] {
+        &self.other_maxima
     }
 
     /// What a reader of the results should know.

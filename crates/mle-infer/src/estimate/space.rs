@@ -85,7 +85,7 @@ pub(crate) enum Dependent {
 
 /// The parameter vectors that meet some linear restrictions. Its coordinates are the free parameters.
 #[derive(Clone, Debug)]
-pub(crate) struct Space {
+pub struct Space {
     count: usize,
     free: Vec<usize>,
     tied: Vec<Tie>,
@@ -163,6 +163,11 @@ impl Space {
         tie.find_leaders();
         self.tied.push(tie);
         Ok(())
+    }
+
+    /// The number of parameters.
+    pub(crate) fn parameters(&self) -> usize {
+        self.count
     }
 
     /// The parameter behind each coordinate.

@@ -1,11 +1,17 @@
 //! The upper tail of the chi-squared distribution.
 
-use statrs::distribution::{ChiSquared, ContinuousCDF};
+use statrs::distribution::{ChiSquared, ContinuousCDF, FisherSnedecor};
 
 /// `P(X >= statistic)`, computed directly so that small values keep their digits. With no degrees
 /// of freedom `X` is zero.
 pub(super) fn upper_tail(statistic: f64, df: usize) -> f64 {
     ChiSquared::new(df as f64).map_or(f64::from(statistic <= 0.0), |law| law.sf(statistic))
+}
+
+/// The same for a Wald statistic whose covariance has `denominator` degrees of freedom: the tail of F.
+pub(super) fn upper_tail_of_f(statistic: f64, df: usize, denominator: f64) -> f64 {
+    FisherSnedecor::new(df as f64, denominator)
+        .map_or(f64::NAN, |law| law.sf(statistic / df as f64))
 }
 
 #[cfg(test)]

@@ -63,7 +63,7 @@ impl Estimate {
             warnings: warning.into_iter().collect(),
             expression: text,
             estimate: expansion.value,
-            uncertainty: Uncertainty::new(expansion.value, std_error, level),
+            uncertainty: self.uncertainty(expansion.value, std_error, level),
             level,
         })
     }

@@ -10,8 +10,8 @@ use mle_expr::{BLOCK_ROWS, Graph, Machine, Program};
 use mle_optim::linalg::Symmetric;
 use rayon::prelude::*;
 
-use crate::estimate::compact;
 use crate::progress::Task;
+use crate::row_sum::compact;
 
 const TASK_ROWS: usize = 1024;
 

@@ -6,7 +6,7 @@ use mle_optim::linalg::Symmetric;
 use serde::Serialize;
 
 use super::expected::expected_information;
-use crate::estimate::compact;
+use crate::likelihood::LogLikelihood;
 use crate::{Error, ModelError};
 
 /// An estimate of the variance of the score.
@@ -17,6 +17,8 @@ pub enum Information {
     Expected,
     /// The sum of the outer products of the rows' scores, where the model defines no expectation.
     OuterProduct,
+    /// Minus the Hessian, where the likelihood has no scores of its units either.
+    Observed,
 }
 
 /// A likelihood's scores and information at one value of its parameters.
@@ -75,17 +77,20 @@ impl<'l, 'a> Scores<'l, 'a> {
 
 /// The score, with the best estimate of its variance in place of the Hessian.
 pub(super) fn score_variance(
-    likelihood: &Likelihood<'_>,
+    likelihood: &dyn LogLikelihood,
     values: &[f64],
-) -> (Totals<Symmetric>, Information) {
-    let mut totals = compact::total(
-        likelihood.sample(),
-        likelihood.outer_product_kernel(),
-        values,
-    );
-    let Some(information) = expected_information(likelihood, values) else {
-        return (totals, Information::OuterProduct);
+) -> Result<(Totals<Symmetric>, Information), Error> {
+    let rows = likelihood.row_sum().and_then(|rows| rows.resident());
+    let (hessian, information) = match rows.and_then(|rows| expected_information(rows, values)) {
+        Some(expected) => (expected, Information::Expected),
+        None => match likelihood.score_products(values)? {
+            Some(products) => (products, Information::OuterProduct),
+            None => {
+                let hessian = likelihood.evaluate(values, Order::Hessian)?.hessian;
+                (hessian.scaled(-1.0), Information::Observed)
+            }
+        },
     };
-    totals.hessian = information;
-    (totals, Information::Expected)
+    let score = likelihood.evaluate(values, Order::Gradient)?;
+    Ok((Totals { hessian, ..score }, information))
 }

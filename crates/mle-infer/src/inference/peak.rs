@@ -1,10 +1,10 @@
 //! A maximum from which refits set out.
 
-use mle_dist::Likelihood;
 use mle_optim::linalg::add_multiple;
 
-use crate::estimate::climb::Summit;
+use crate::estimate::newton::Maximum;
 use crate::estimate::problem::Problem;
+use crate::likelihood::Shared;
 use crate::names::short_name;
 use crate::vector::unit;
 use crate::{Error, Estimate, InferenceError, ModelError, Status};
@@ -13,34 +13,34 @@ use crate::{Error, Estimate, InferenceError, ModelError, Status};
 #[derive(Clone, Debug)]
 pub(super) struct Peak<'a> {
     pub(super) problem: Problem<'a>,
-    pub(super) summit: Summit,
+    pub(super) maximum: Maximum,
 }
 
 impl<'a> Peak<'a> {
-    pub(super) fn new(problem: Problem<'a>, summit: Summit) -> Self {
-        Self { problem, summit }
+    pub(super) fn new(problem: Problem<'a>, maximum: Maximum) -> Self {
+        Self { problem, maximum }
     }
 
     /// The change in a function with this gradient by the coordinates along each column of a root
     /// of the inverse information. Each column is a step of one standard error.
     pub(super) fn spread_along(&self, gradient: &[f64]) -> Vec<f64> {
-        self.summit.information.spread_along(gradient)
+        self.maximum.information.spread_along(gradient)
     }
 
     /// The user's parameters at the maximum.
     pub(super) fn values(&self) -> Vec<f64> {
-        self.problem.parameters(&self.summit.coordinates)
+        self.problem.parameters(&self.maximum.coordinates)
     }
 
     /// The log-likelihood at the maximum, with its constant.
     pub(super) fn loglik(&self) -> f64 {
-        self.summit.value + self.problem.working.constant()
+        self.problem.loglik(self.maximum.value)
     }
 
     /// The point that lies this many standard errors along each column of the root.
     pub(super) fn away(&self, scores: &[f64]) -> Vec<f64> {
-        let mut point = self.summit.information.unwhiten(scores);
-        add_multiple(&mut point, 1.0, &self.summit.coordinates);
+        let mut point = self.maximum.information.unwhiten(scores);
+        add_multiple(&mut point, 1.0, &self.maximum.coordinates);
         point
     }
 
@@ -58,30 +58,37 @@ impl<'a> Peak<'a> {
 
     /// The least difference between two values of the log-likelihood that is not rounding.
     pub(super) fn noise(&self) -> f64 {
-        1e-6 + 1e-12 * self.summit.value.abs()
+        1e-6 + 1e-12 * self.maximum.value.abs()
     }
 }
 
 impl Estimate {
     /// This estimate as the maximum of its likelihood, if that is a basis for inference.
-    pub(super) fn peak<'a>(&self, likelihood: &Likelihood<'a>) -> Result<Peak<'a>, Error> {
+    pub(super) fn peak<'a>(&self, likelihood: &Shared<'a>) -> Result<Peak<'a>, Error> {
         if let Some(caveat) = self.likelihood_caveat() {
             return Err(InferenceError::NoLikelihood(caveat).into());
         }
         self.check_is_of(likelihood)?;
         let problem = self.problem(likelihood)?;
-        let summit = problem.summit(problem.coordinates(self.values()))?;
-        Ok(Peak::new(problem, summit))
+        let maximum = problem.local_maximum(problem.coordinates(self.values()))?;
+        Ok(Peak::new(problem, maximum))
     }
 
     /// Refuses a likelihood that does not have this estimate's value at this estimate.
-    pub(super) fn check_is_of(&self, likelihood: &Likelihood<'_>) -> Result<(), InferenceError> {
+    pub(super) fn check_is_of(&self, likelihood: &Shared<'_>) -> Result<(), InferenceError> {
         let agrees = |loglik: f64| {
-            let at = self
-                .limiting(likelihood)
-                .evaluate(self.values(), mle_dist::Order::Value);
-            let size = loglik.abs() + likelihood.constant().abs();
-            (at.value - loglik).abs() < 0.02 + 1e-7 * size
+            let limiting = self
+                .limit
+                .as_ref()
+                .and_then(|limit| likelihood.limiting(limit));
+            let model = limiting.as_ref().unwrap_or(likelihood);
+            let at = model.evaluate(self.values(), mle_dist::Order::Value);
+            at.is_ok_and(|at| {
+                let size = loglik.abs() + at.value.abs();
+                model
+                    .loglik(at.value)
+                    .is_ok_and(|own| (own - loglik).abs() < 0.02 + 1e-7 * size)
+            })
         };
         let is_own =
             likelihood.parameters() == self.parameters() && self.loglik().is_some_and(agrees);

@@ -7,9 +7,9 @@ use mle_optim::{Curvature, Newton, Objective, Search};
 
 use super::orthonormal::Orthonormal;
 use super::peak::Peak;
-use crate::estimate::climb::Summit;
-use crate::estimate::root::Root;
+use crate::estimate::newton::Maximum;
 use crate::estimate::space::{Linear, Space};
+use crate::variance::root::Root;
 use crate::vector::{length, unit};
 
 /// The last Newton step is added to every result, which leaves an error far below this decrement.
@@ -51,7 +51,7 @@ pub(super) struct Station {
 impl<'p, 'a> Slices<'p, 'a> {
     /// The slices of the functions with these gradients by the coordinates, if they are independent.
     pub(super) fn new(peak: &'p Peak<'a>, gradients: &[Vec<f64>]) -> Option<Self> {
-        let (information, count) = (&peak.summit.information, peak.summit.coordinates.len());
+        let (information, count) = (&peak.maximum.information, peak.maximum.coordinates.len());
         let standard: Vec<_> = gradients.iter().map(|row| peak.spread_along(row)).collect();
         let errors = standard.iter().map(|row| length(row)).collect();
         let factors = Orthonormal::of(standard, 1e-13)?;
@@ -102,7 +102,7 @@ impl<'p, 'a> Slices<'p, 'a> {
         for (across, &shift) in self.across.iter().zip(shifts) {
             add_multiple(&mut point, shift, across);
         }
-        add_multiple(&mut point, 1.0, &self.peak.summit.coordinates);
+        add_multiple(&mut point, 1.0, &self.peak.maximum.coordinates);
         point
     }
 
@@ -172,7 +172,7 @@ impl<'p, 'a> Slices<'p, 'a> {
         };
         let mut station = Station {
             shifts: shifts.to_vec(),
-            drop: self.peak.summit.value - outcome.value,
+            drop: self.peak.maximum.value - outcome.value,
             slopes: self
                 .across
                 .iter()
@@ -182,16 +182,16 @@ impl<'p, 'a> Slices<'p, 'a> {
             drifts: Vec::new(),
             is_settled: false,
         };
-        if let Some(summit) = Summit::reached_by(&outcome, TOLERANCE) {
-            let mut last_step = summit.coordinates.clone();
+        if let Some(maximum) = Maximum::reached_by(&outcome, TOLERANCE) {
+            let mut last_step = maximum.coordinates.clone();
             add_multiple(&mut last_step, -1.0, &outcome.point);
             for (across, slope) in self.across.iter().zip(&mut station.slopes) {
                 let mixed = self.within.gradient(&whole.hessian.times(across));
                 *slope -= dot(&mixed, &last_step);
-                station.drifts.push(summit.information.solve(&mixed));
+                station.drifts.push(maximum.information.solve(&mixed));
             }
-            station.drop = self.peak.summit.value - summit.value;
-            station.place = summit.coordinates;
+            station.drop = self.peak.maximum.value - maximum.value;
+            station.place = maximum.coordinates;
             station.is_settled = outcome.iterations <= FEW_ITERATIONS;
         }
         Some(station)

@@ -277,7 +277,9 @@ impl Model {
 
     /// Fits the model to a table. If rows must be dropped, a table passed by value saves a copy.
     pub fn fit(&self, table: impl Into<Table>) -> Result<Fit, Error> {
-        Fit::new(self, self.frame(table)?, None)
+        let frame = self.frame(table)?;
+        let rows = frame.likelihood.sample().clone().into();
+        Fit::new(self, frame, &rows)
     }
 
     /// The rows that a fit would use, and their likelihood.

@@ -12,7 +12,7 @@ use mle_dist::families;
 use mle_dist::{Family, IntoFamily};
 use serde::{Deserialize, Serialize};
 
-use crate::estimate::root::Root;
+use crate::variance::root::Root;
 use crate::{Dropped, Error, Estimate, FileKind, Fit, Layout, Model, WriteError};
 pub(crate) use origin::Origin;
 

@@ -114,11 +114,8 @@ fn the_lower_of_two_maxima_is_listed_with_a_start_that_reaches_it() {
     let model = named("heckman", "y ~ x").selection("s ~ x");
     let fit = model.fit(&data).unwrap();
     assert_close(fit.loglik().unwrap(), -386.819_473_986_1, 1e-11);
-    let mut warnings = fit.warnings().iter();
-    let listed = warnings
-        .find(|warning| warning.code == WarningCode::SeveralMaxima)
-        .unwrap();
-    let start = listed.message.split('"').nth(1).unwrap();
+    assert!(has_warning(&fit, WarningCode::SeveralMaxima));
+    let start = &fit.other_maxima()[0].start;
     let lower = model.estimated(|how| how.start(start)).fit(&data).unwrap();
     assert_close(lower.loglik().unwrap(), -388.99, 2e-5);
     assert!(!has_warning(&lower, WarningCode::SeveralMaxima));

@@ -18,13 +18,13 @@ const PRUNING_WORK: usize = 1 << 28;
 
 /// The vectors whose product with each wall is zero or more. Walls have unit length.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Cone {
-    pub(super) walls: Vec<Vec<f64>>,
+pub(crate) struct Cone {
+    pub(crate) walls: Vec<Vec<f64>>,
 }
 
 impl Cone {
     /// A vector of the cone that is clear of as many walls as any is, and which walls those are.
-    pub(super) fn interior(&self, dimension: usize) -> (Vec<f64>, Vec<bool>) {
+    pub(crate) fn interior(&self, dimension: usize) -> (Vec<f64>, Vec<bool>) {
         let (mut total, mut clear) = (vec![0.0; dimension], vec![false; self.walls.len()]);
         loop {
             let mut pull = vec![0.0; dimension];
@@ -46,12 +46,12 @@ impl Cone {
     }
 
     /// Whether no vector of the cone makes a linear function negative.
-    pub(super) fn never_lowers(&self, function: &[f64]) -> bool {
+    pub(crate) fn never_lowers(&self, function: &[f64]) -> bool {
         length(&self.project(&scaled(function, -1.0 / length(function))).0) < IMPLIED
     }
 
     /// The sign that a linear function other than zero has all over the inside of the cone, if any.
-    pub(super) fn sign_of(&self, function: &[f64]) -> Option<f64> {
+    pub(crate) fn sign_of(&self, function: &[f64]) -> Option<f64> {
         [1.0, -1.0]
             .into_iter()
             .find(|&sign| self.never_lowers(&scaled(function, sign)))
@@ -59,7 +59,7 @@ impl Cone {
 
     /// The same cone without most walls that others imply. If there are too many to check, those
     /// furthest from `inside` are left out, which can only make signs look less certain.
-    pub(super) fn pruned(mut self, inside: &[f64]) -> Self {
+    pub(crate) fn pruned(mut self, inside: &[f64]) -> Self {
         self.walls
             .sort_by(|a, b| dot(a, inside).total_cmp(&dot(b, inside)));
         let (mut kept, mut work) = (Self::default(), 0);

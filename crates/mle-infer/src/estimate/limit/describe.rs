@@ -1,8 +1,9 @@
 //! What a limit means, in the user's words.
 
-use mle_dist::{Likelihood, Parameter, ResponseKind};
+use mle_dist::Parameter;
 
 use super::{Course, Limit};
+use crate::likelihood::LogLikelihood;
 use crate::names::short_name;
 use crate::warning::listed;
 use crate::{Estimate, NoEstimate, Omission, Warning, WarningCode};
@@ -23,7 +24,7 @@ impl Limit {
     }
 
     /// A warning for separation, and one for each equation that has reached its boundary.
-    pub(in crate::estimate) fn warnings(&self, likelihood: &Likelihood<'_>) -> Vec<Warning> {
+    pub(in crate::estimate) fn warnings(&self, likelihood: &dyn LogLikelihood) -> Vec<Warning> {
         let (parameters, mut warnings) = (likelihood.parameters(), Vec::new());
         let separated = self.terms(parameters, |reason, _| reason == Omission::Separation);
         if !separated.is_empty() {
@@ -69,7 +70,7 @@ impl Limit {
     }
 
     /// The error for a limit that leaves no term with an estimate.
-    pub(in crate::estimate) fn leaves_nothing(&self, likelihood: &Likelihood<'_>) -> NoEstimate {
+    pub(in crate::estimate) fn leaves_nothing(&self, likelihood: &dyn LogLikelihood) -> NoEstimate {
         let parameters = likelihood.parameters();
         NoEstimate::Separation {
             courses: courses(&self.terms(parameters, |_, _| true)),
@@ -80,7 +81,7 @@ impl Limit {
 }
 
 impl Estimate {
-    pub(super) fn undetermined(&self) -> NoEstimate {
+    pub(crate) fn undetermined(&self) -> NoEstimate {
         let positions = (0..self.parameters.len()).filter(|&at| self.course(at).is_some());
         NoEstimate::Undetermined {
             terms: listed(positions.map(|position| short_name(&self.parameters, position))),
@@ -107,12 +108,12 @@ pub(in crate::estimate) fn courses(terms: &[(String, Course)]) -> String {
     clauses.join(" and ")
 }
 
-fn advice(likelihood: &Likelihood<'_>) -> &'static str {
-    match likelihood.family().response() {
-        ResponseKind::Binary => {
+fn advice(likelihood: &dyn LogLikelihood) -> &'static str {
+    match likelihood.row_sum().is_some_and(|rows| rows.is_binary()) {
+        true => {
             "Check that the response varies; drop a term, merge rare levels, or use --firth for finite estimates"
         }
-        _ => {
+        false => {
             "Check that the response varies; drop a term or merge rare levels (binary models also have --firth)"
         }
     }

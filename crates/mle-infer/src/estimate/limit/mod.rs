@@ -1,35 +1,71 @@
 //! Estimates at infinity: separation, and parameters that reach a boundary.
 //!
-//! A limit is finite parameters plus a cone of directions. The rows that the directions move get
-//! offsets that act as infinity (`offsets`), one parameter is held for each direction, and the rest
-//! are fitted as usual. `margins` says what a direction may do to each row, `find` looks for
-//! directions, and `cone` solves the linear programmes.
+//! A limit is finite parameters plus a recession cone: the directions along which the likelihood
+//! never falls. The likelihood finds them and gives the limiting model. One parameter is then held
+//! for each direction, and the rest are fitted as usual.
 
 mod cone;
 mod describe;
-mod find;
-mod margins;
-mod moves;
-mod offsets;
-mod unseen;
+mod null_space;
 
 use std::fmt;
 
-use mle_dist::{Family, Likelihood, Row, Sample};
 use mle_optim::linalg::add_multiple;
 use serde::{Deserialize, Serialize};
 
-use self::cone::Cone;
+pub(crate) use self::cone::Cone;
 pub(super) use self::describe::courses;
-pub(super) use self::find::{Base, Found};
-pub(super) use self::margins::{Boundaries, boundaries};
-pub(super) use self::moves::Moves;
-pub use self::offsets::FAR;
-use self::offsets::{Reach, shifted};
-pub(super) use self::unseen::unseen_steps;
+pub(crate) use self::null_space::null_space;
 use super::problem::Problem;
 use super::space::Linear;
-use crate::{Estimate, NoEstimate, Omission};
+use crate::{Estimate, Omission};
+
+/// The ways in which a likelihood can rise for ever and still have a limiting model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edges {
+    /// None that it knows of.
+    None,
+    /// By separation, and in no other way at all.
+    Separation,
+    /// By separation or to a boundary, and perhaps in ways that have no limiting model.
+    Several,
+}
+
+/// What suggests a limit.
+#[derive(Clone, Copy)]
+pub enum Clue<'c> {
+    /// Single columns that no row objects to, such as a level without any success.
+    Columns,
+    /// The working parameters that a climb has reached.
+    Climb(&'c [f64], Boundaries<'c>),
+}
+
+/// Which rows may go to an equation's boundary. Those that are there already always may.
+#[derive(Clone, Copy)]
+pub enum Boundaries<'s> {
+    /// No others: only separation is looked for.
+    Kept,
+    /// Those that have as good as reached it.
+    Reached,
+    /// Also those that this step in the working parameters takes well towards it.
+    Approached(&'s [f64]),
+}
+
+/// How a predictor stands in for infinity.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum StandIn {
+    /// It does not: it only moves in rows that no longer depend on it.
+    Nowhere,
+    /// By a number that swallows its finite part, whatever the units.
+    Alone,
+    /// By a number whose exponential can still be squared.
+    Boundary,
+    /// By its rank among the predictors that it is compared with, so that ties keep their digits.
+    Compared,
+    /// As a part of the alternative at this position, whose attributes take the offset.
+    AddedTo(usize),
+}
 
 /// Where a parameter without a finite estimate goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,31 +93,32 @@ impl fmt::Display for Course {
 
 /// Why and where a parameter runs off.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Runoff {
-    pub(super) reason: Omission,
-    course: Course,
+pub(crate) struct Runoff {
+    pub(crate) reason: Omission,
+    pub(crate) course: Course,
 }
 
 /// The directions along which a likelihood rises to its limit, in the user's parameters.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Limit {
+pub struct Limit {
     /// One direction that moves all that any does, and each such margin by 1 or more.
-    pub(super) direction: Vec<f64>,
+    pub(crate) direction: Vec<f64>,
     /// A basis for the directions, which the limiting model cannot see.
-    span: Vec<Vec<f64>>,
+    pub(crate) span: Vec<Vec<f64>>,
     /// The multiples of the basis that lower no margin.
-    cone: Cone,
+    pub(crate) cone: Cone,
     /// The parameters that are held at zero, one for each vector of the basis.
-    pins: Vec<usize>,
+    pub(crate) pins: Vec<usize>,
     /// One for each predictor.
-    reaches: Vec<Reach>,
+    #[serde(rename = "reaches")]
+    pub(crate) stand_ins: Vec<StandIn>,
     /// A change in a row that is this small beside its terms is rounding error.
-    tolerance: f64,
+    pub(crate) tolerance: f64,
     /// How many margins move, and in how many rows.
-    pub(super) margins: usize,
-    rows: usize,
+    pub(crate) margins: usize,
+    pub(crate) rows: usize,
     /// One for each parameter.
-    pub(super) runoffs: Vec<Option<Runoff>>,
+    pub(crate) runoffs: Vec<Option<Runoff>>,
 }
 
 impl Limit {
@@ -91,7 +128,7 @@ impl Limit {
     }
 
     /// A problem in which the directions are no longer free.
-    pub(super) fn pinned<'a>(&self, mut problem: Problem<'a>) -> Problem<'a> {
+    pub(crate) fn pinned<'a>(&self, mut problem: Problem<'a>) -> Problem<'a> {
         for &pin in &self.pins {
             let _ = problem.restrict(&Linear::fixing(pin, 0.0, self.direction.len()));
         }
@@ -99,7 +136,7 @@ impl Limit {
     }
 
     /// Slides the user's parameters along the directions until the pinned ones are zero.
-    pub(super) fn settle(&self, values: Vec<f64>) -> Vec<f64> {
+    pub(crate) fn settle(&self, values: Vec<f64>) -> Vec<f64> {
         let mut vectors = self.span.clone();
         vectors.push(values);
         for (index, &pin) in self.pins.iter().enumerate() {
@@ -113,24 +150,6 @@ impl Limit {
         }
         vectors.pop().expect("the values were pushed")
     }
-
-    /// Whether a saved limit fits a model with these numbers of parameters and predictors.
-    fn fits(&self, sample: &Sample<'_>) -> bool {
-        let count = sample.parameters();
-        let mut vectors = self.span.iter().chain([&self.direction]);
-        vectors.all(|vector| vector.len() == count)
-            && self.reaches.len() == sample.predictors()
-            && self.reaches.iter().all(
-                |reach| !matches!(*reach, Reach::AddedTo(whole) if whole >= sample.predictors()),
-            )
-            && (1..=count).contains(&self.span.len())
-            && self.pins.iter().all(|&pin| pin < count)
-            && self
-                .cone
-                .walls
-                .iter()
-                .all(|wall| wall.len() == self.span.len())
-    }
 }
 
 impl Estimate {
@@ -143,67 +162,5 @@ impl Estimate {
     /// Whether this estimate is a limit, in which some parameters are infinite.
     pub fn is_limit(&self) -> bool {
         self.limit.is_some()
-    }
-
-    /// The likelihood that was maximised, as it is in this estimate's limit. Its maximum is at the
-    /// [values](Self::values). An ordinary estimate leaves it as it is.
-    pub fn limiting<'a>(&self, likelihood: &Likelihood<'a>) -> Likelihood<'a> {
-        let sample = likelihood.sample();
-        match self.limit_for(sample) {
-            Some(limit) => {
-                likelihood.over(shifted(sample, limit.offsets(sample, &limit.direction)))
-            }
-            None => likelihood.clone(),
-        }
-    }
-
-    /// A row of a limiting sample, with each number that stands for infinity made larger; none
-    /// for an ordinary estimate. A quantity that differs between the two rows is not finite.
-    pub fn further<'g>(&self, row: &Row<'g>) -> Option<Row<'g>> {
-        let mut predictors = row.all_predictors().to_vec();
-        for (predictor, reach) in predictors.iter_mut().zip(&self.limit.as_ref()?.reaches) {
-            *predictor = reach.further(*predictor);
-        }
-        Some(row.with_predictors(&predictors))
-    }
-
-    pub(super) fn limit_for(&self, sample: &Sample<'_>) -> Option<&Limit> {
-        self.limit.as_ref().filter(|limit| limit.fits(sample))
-    }
-
-    /// Any rows as they are in this estimate's limit, unless the limit of one is not determined.
-    pub(crate) fn limiting_sample<'a>(
-        &self,
-        family: &dyn Family,
-        sample: Sample<'a>,
-    ) -> Result<Sample<'a>, NoEstimate> {
-        let Some(limit) = &self.limit else {
-            return Ok(sample);
-        };
-        if !limit.fits(&sample) {
-            return Err(self.undetermined());
-        }
-        let offsets = limit.offsets(&sample, &limit.direction);
-        match limit.first_undetermined(family, &sample, &offsets) {
-            Some(_) => Err(self.undetermined()),
-            None => Ok(shifted(&sample, offsets)),
-        }
-    }
-
-    /// The slopes of some rows' predictors in this estimate's limit, unless one is infinite in a
-    /// row where it would matter.
-    pub(crate) fn limiting_slopes<'a>(
-        &self,
-        levels: &Sample<'_>,
-        slopes: Sample<'a>,
-        variable: &str,
-    ) -> Result<Sample<'a>, NoEstimate> {
-        let limit = self.limit_for(levels).ok_or_else(|| self.undetermined())?;
-        match limit.first_infinite_slope(&slopes, &limit.offsets(levels, &limit.direction)) {
-            Some(_) => Err(NoEstimate::InfiniteEffect {
-                variable: variable.to_owned(),
-            }),
-            None => Ok(shifted(&slopes, limit.offsets(&slopes, &limit.direction))),
-        }
     }
 }

@@ -3,12 +3,12 @@
 use std::ops::ControlFlow;
 
 use faer::{Mat, Scale};
-use mle_optim::linalg::{Cholesky, add_multiple, dot, product};
+use mle_optim::linalg::{Cholesky, Symmetric, product};
 use mle_optim::{Curvature, Method, Objective, Search, Slope, Step, Stop};
 use serde::{Deserialize, Serialize};
 
 use super::trace::Log;
-use crate::estimate::climb::TOLERANCE;
+use crate::estimate::newton::TOLERANCE;
 use crate::estimate::problem::Problem;
 use crate::progress::Task;
 use crate::{Error, ModelError, NoEstimate};
@@ -37,54 +37,77 @@ pub struct Searched {
 pub(super) struct Whitened<'p, 'a> {
     problem: &'p Problem<'a>,
     origin: Vec<f64>,
-    /// The change in the problem's coordinates for a unit of each of these.
-    axes: Mat<f64>,
+    /// The problem's coordinates by name, so that the order of the terms does not matter.
+    order: Vec<usize>,
+    /// The information about them, in that order.
+    information: Cholesky,
+    /// The standard errors in a unit.
+    unit: f64,
 }
 
 impl<'p, 'a> Whitened<'p, 'a> {
     /// A unit is a standard error.
     fn by_errors(problem: &'p Problem<'a>, origin: Vec<f64>) -> Self {
-        let root = |at: Curvature| {
-            let factor = Cholesky::of_negated(at.hessian.as_ref())?;
-            (factor.smallest_pivot() > 1e-12).then(|| factor.inverse_root())
+        let (parameters, free) = (problem.working.parameters(), problem.space.free());
+        let mut order: Vec<_> = (0..free.len()).collect();
+        order.sort_by_key(|&i| (&parameters[free[i]].equation, &parameters[free[i]].term));
+        let factor = |matrix: Symmetric, sign| {
+            Cholesky::of_scaled(&matrix.select(&order), sign)
+                .filter(|own| own.smallest_pivot() > 1e-12)
         };
-        let axes = root(problem.curvature(&origin))
-            .or_else(|| root(problem.outer_product(&origin)?))
-            .unwrap_or_else(|| {
-                let (free, gram) = (problem.space.free(), &problem.basis.gram);
-                let unit = |i: usize| gram[(free[i], free[i])].sqrt().recip();
-                Mat::from_fn(free.len(), free.len(), |i, j| f64::from(i == j) * unit(i))
-            });
+        let by_columns = || {
+            let (all, count) = (Vec::from_iter(0..free.len()), observations(problem));
+            let square =
+                |i: usize| (count * problem.basis.size(free[i]).powi(2)).clamp(1e-300, 1e300);
+            factor(
+                Symmetric::from_parts(free.len(), &all, square, |_, _| {}),
+                1.0,
+            )
+        };
+        let information = factor(problem.compact_curvature(&origin).hessian, -1.0)
+            .or_else(|| factor(problem.score_products(&origin)?, 1.0))
+            .or_else(by_columns)
+            .expect("a positive diagonal has a factor");
         Self {
             problem,
             origin,
-            axes,
+            order,
+            information,
+            unit: 1.0,
         }
     }
 
     /// A unit is the standard error from one observation, about the size of a strong effect.
     pub(super) fn by_effects(problem: &'p Problem<'a>, origin: Vec<f64>) -> Self {
-        let sample = problem.working.sample();
-        let total = sample.sum(mle_expr::Graph::new().constant(1.0), &[]);
-        let mut whitened = Self::by_errors(problem, origin);
-        whitened.axes *= Scale(total.sqrt());
-        whitened
+        Self {
+            unit: observations(problem).sqrt(),
+            ..Self::by_errors(problem, origin)
+        }
     }
 
     /// The problem's coordinates at a point.
     pub(super) fn coordinates(&self, point: &[f64]) -> Vec<f64> {
         let mut coordinates = self.origin.clone();
-        for (axis, &amount) in point.iter().enumerate() {
-            add_multiple(&mut coordinates, amount, self.axes.col_as_slice(axis));
+        for (&i, step) in self.order.iter().zip(self.information.unwhiten(point)) {
+            coordinates[i] += self.unit * step;
         }
         coordinates
     }
 
     fn gradient(&self, by_coordinates: &[f64]) -> Vec<f64> {
-        (0..self.axes.ncols())
-            .map(|axis| dot(self.axes.col_as_slice(axis), by_coordinates))
-            .collect()
+        let ordered: Vec<_> = self
+            .order
+            .iter()
+            .map(|&i| self.unit * by_coordinates[i])
+            .collect();
+        self.information.spread_along(&ordered)
     }
+}
+
+fn observations(problem: &Problem<'_>) -> f64 {
+    problem
+        .attempt(|| problem.working.observations())
+        .unwrap_or(1.0)
 }
 
 impl Objective for Whitened<'_, '_> {
@@ -104,11 +127,18 @@ impl Objective for Whitened<'_, '_> {
 
     fn outer_product(&self, point: &[f64]) -> Option<Curvature> {
         let at = self.problem.outer_product(&self.coordinates(point))?;
-        let half = product(self.axes.transpose(), at.hessian.as_ref());
+        let (axes, order) = (
+            self.information.inverse_root() * Scale(self.unit),
+            &self.order,
+        );
+        let ordered = Mat::from_fn(order.len(), order.len(), |i, j| {
+            at.hessian[(order[i], order[j])]
+        });
+        let half = product(axes.transpose(), ordered.as_ref());
         Some(Curvature {
             value: at.value,
             gradient: self.gradient(&at.gradient),
-            hessian: product(half.as_ref(), self.axes.as_ref()),
+            hessian: product(half.as_ref(), axes.as_ref()),
         })
     }
 }
@@ -149,7 +179,7 @@ impl Problem<'_> {
             stop: outcome.stop,
             iterations: outcome.iterations,
             evaluations: outcome.evaluations.total(),
-            loglik: outcome.value + self.working.constant(),
+            loglik: self.loglik(outcome.value),
             values: self.parameters(&coordinates),
             newton_steps: 0,
         };

@@ -1,288 +1,271 @@
-//! The search for the highest maximum: where to start, how to climb, and where else to look.
+//! The one search for the highest maximum: a climb from the first start, then a multistart.
+//!
+//! `pilot` finds a stand-in for large data, `starts` follows each of the likelihood's starts a
+//! little way on it, `ascent` takes the promising ones to a certified maximum or limit of all the
+//! data, and `shortcut` saves passes on the way. Sizes decide only how much is saved.
 
 mod ascent;
-mod elsewhere;
 mod method;
-mod scout;
-mod tilt;
+mod pilot;
+mod plan;
+mod shortcut;
+mod starts;
 mod trace;
-mod wild;
 
-use mle_dist::{DEFAULT_SEED, Likelihood};
+use mle_dist::DEFAULT_SEED;
 use mle_optim::{Method, Objective};
+use serde::{Deserialize, Serialize};
 
-use self::ascent::Miss;
-pub(crate) use self::ascent::Top;
+use self::ascent::Failure;
+pub(crate) use self::ascent::Solution;
 pub use self::method::Searched;
+use self::pilot::Pilot;
 pub use self::trace::Iteration;
 pub(crate) use self::trace::Log;
-use super::climb::Pace;
-use super::limit::Base;
+use super::newton::Stepping;
 use super::problem::Problem;
 use super::space::Linear;
+use crate::likelihood::{Modality, Shared};
 use crate::progress::Task;
 use crate::{Error, Estimator, ModelError, Names, NoEstimate, Warning, WarningCode};
 
 /// The most starts that may be asked for.
 const MOST_STARTS: usize = 100_000;
-/// A likelihood without a family's guidance gets this many more starts, if it has no more cells
-/// (rows times parameters) than makes them nearly free.
-const FREE_STARTS: usize = 4;
-const FEW_CELLS: usize = 50_000;
 /// Maxima this close in height are the same, or mirror images such as a relabelled mixture.
 const SAME_HEIGHT: f64 = 1e-5;
-/// The most other maxima that a warning lists.
-const MOST_LISTED: usize = 5;
+/// A maximum further below the highest than this lies outside any usual confidence region.
+const NEAR_ENOUGH: f64 = 10.0;
+/// The most other maxima that are recorded.
+const MOST_RECORDED: usize = 5;
 
 /// The highest maximum that a search found, and what else a reader should know of the search.
-pub(crate) struct Highest<'a> {
-    pub(crate) top: Top<'a>,
+pub(crate) struct Found<'a> {
+    /// The problem that was posed, which the solution's is a limit of.
+    pub(crate) problem: Problem<'a>,
+    pub(crate) solution: Solution<'a>,
     pub(crate) searched: Option<Searched>,
+    pub(crate) other_maxima: Vec<OtherMaximum>,
     pub(crate) warnings: Vec<Warning>,
 }
 
+/// A lower maximum that a search also found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct OtherMaximum {
+    /// The log-likelihood there.
+    pub loglik: f64,
+    /// The text of a [start](Estimator::start) that leads to it.
+    pub start: String,
+}
+
 /// The climbs so far.
-struct Survey<'e, 'p, 'a> {
+struct Multistart<'e, 'a> {
     settings: &'e Estimator,
-    base: Base<'p, 'a>,
+    problem: Problem<'a>,
     /// Distinct maxima, the highest first.
-    tops: Vec<(Top<'a>, Option<Searched>)>,
-    misses: Vec<Miss>,
+    maxima: Vec<(Solution<'a>, Option<Searched>)>,
+    failures: Vec<Failure>,
+    /// How many of the failures came from the first start.
+    first_failures: usize,
     climbs: u64,
 }
 
 impl Estimator {
-    /// The problem of maximising a likelihood under `constraints`, and its highest maximum.
+    /// The highest maximum of a likelihood under `constraints`.
     pub(crate) fn search<'a>(
         &self,
-        likelihood: &Likelihood<'a>,
+        likelihood: &Shared<'a>,
         constraints: &[Linear],
-    ) -> Result<(Problem<'a>, Highest<'a>), Error> {
-        if !(1..=MOST_STARTS).contains(&self.starts.unwrap_or(1)) {
+    ) -> Result<Found<'a>, Error> {
+        Ok(self.multistart(likelihood, constraints)?.conclude()?)
+    }
+
+    /// The least upper bound of a log-likelihood as far as a search can tell, even if no point has it.
+    pub(crate) fn supremum(&self, likelihood: &Shared<'_>) -> Result<Option<f64>, Error> {
+        let search = self.multistart(likelihood, &[])?;
+        let is_level = |failure: &&Failure| {
+            matches!(
+                failure.why,
+                NoEstimate::NotIdentified { .. } | NoEstimate::Runaway { .. }
+            )
+        };
+        let level = search
+            .failures
+            .iter()
+            .filter(is_level)
+            .map(|failure| failure.value);
+        let highest = search
+            .heights()
+            .first()
+            .copied()
+            .or_else(|| level.reduce(f64::max));
+        highest.map(|value| likelihood.loglik(value)).transpose()
+    }
+
+    fn multistart<'a>(
+        &self,
+        likelihood: &Shared<'a>,
+        constraints: &[Linear],
+    ) -> Result<Multistart<'_, 'a>, Error> {
+        let random = self.starts.unwrap_or(1).wrapping_sub(1);
+        if random >= MOST_STARTS {
             return Err(ModelError::Conflict("--starts must be from 1 to 100000").into());
         }
         // A start or a method that was asked for must not be traded for a pilot's maximum.
-        let mut problem = if self.optimizer == Method::Newton && self.start.is_none() && !self.firth
-        {
-            Problem::new(likelihood, constraints)?
-        } else {
-            Problem::without_pilot(likelihood, constraints)?
+        let is_free = self.start.is_none();
+        let (problem, pilot) = match is_free && self.optimizer == Method::Newton && !self.no_pilot {
+            true => Pilot::choose(likelihood, constraints)?,
+            false => (Problem::new(likelihood, constraints)?, None),
         };
-        loop {
-            match self.search_in(likelihood, &problem)? {
-                Some(highest) => return Ok((problem, highest)),
-                None => problem = Problem::without_pilot(likelihood, constraints)?,
-            }
-        }
-    }
-
-    /// None if the problem has a pilot that is no guide.
-    fn search_in<'a>(
-        &self,
-        likelihood: &Likelihood<'a>,
-        problem: &Problem<'a>,
-    ) -> Result<Option<Highest<'a>>, Error> {
-        let starts = self.starts.unwrap_or(1);
-        let given = self.given_start(problem)?;
-        if !problem.working.constant().is_finite() {
+        if !problem.working.loglik(0.0)?.is_finite() {
             return Err(NoEstimate::BadStart.into());
         }
-        if self.firth {
-            return self.penalised(problem, given).map(Some);
-        }
-        let mut survey = Survey {
+        let start = match &pilot {
+            Some(pilot) => pilot.start.clone(),
+            None => self.first_start(&problem)?,
+        };
+        let mut search = Multistart {
             settings: self,
-            base: Base {
-                likelihood,
-                problem,
-            },
-            tops: Vec::new(),
-            misses: Vec::new(),
+            problem,
+            maxima: Vec::new(),
+            failures: Vec::new(),
+            first_failures: 0,
             climbs: 0,
         };
-        let (is_free, unguided) = (given.is_none(), given.is_none() && problem.lacks_start());
-        let mut start = given.unwrap_or_else(|| problem.start());
-        let scouted = unguided && problem.is_hopeless(&start);
-        if scouted {
-            start = problem.scout().unwrap_or(start);
+        search.climb_first(&start, pilot.as_ref())?;
+        if is_free && search.problem.traits.modality != Modality::Single {
+            search.climb_others(&start, pilot.as_ref());
         }
-        if problem.pilot_stride == 1 {
-            survey.climb(start.clone(), &self.log)?;
-        } else if !survey.climb_by_pilot(&start) {
-            return Ok(None);
-        }
-        if survey.tops.is_empty()
-            && unguided
-            && !scouted
-            && let Some(other) = problem.scout()
+        let task = Task::new("starts", random);
+        for other in search
+            .problem
+            .scattered(search.centre(&start), random, search.seed())
         {
-            survey.climb(other, &self.log)?;
+            search.climb(other, &Log::default())?;
+            task.advance(1);
         }
-        survey.retry_with_care(&start);
-        let from_first_start = survey.misses.len();
-
-        if survey.is_worth_going_on() {
-            if is_free {
-                survey.look_elsewhere(&start, unguided);
-            }
-            let task = Task::new("starts", starts - 1);
-            for other in problem.scattered(&survey.centre(&start), starts - 1, survey.seed()) {
-                survey.climb(other, &Log::default())?;
-                task.advance(1);
-            }
-        }
-        Ok(Some(survey.conclude(from_first_start)?))
+        search.problem.check()?;
+        Ok(search)
     }
 
-    /// The maximum with Firth's penalty, which is always finite and has a search of its own.
-    fn penalised<'a>(
-        &self,
-        problem: &Problem<'a>,
-        start: Option<Vec<f64>>,
-    ) -> Result<Highest<'a>, Error> {
-        if self.optimizer != Method::Newton || self.starts.is_some() || self.log.0.is_some() {
-            let conflict =
-                "--firth has its own search; leave out --optimizer, --starts and --trace";
-            return Err(ModelError::Conflict(conflict).into());
-        }
-        let summit = self.firth_summit(problem, start.unwrap_or_else(|| problem.start()))?;
-        Ok(Highest {
-            top: Top {
-                problem: problem.clone(),
-                summit,
-                limit: None,
-            },
-            searched: None,
-            warnings: Vec::new(),
-        })
-    }
-
-    /// The coordinates that `--start` gives, with the family's own for those that it leaves out.
-    fn given_start(&self, problem: &Problem<'_>) -> Result<Option<Vec<f64>>, Error> {
+    /// The coordinates that were given to start from, with the likelihood's own for the rest.
+    pub(crate) fn first_start(&self, problem: &Problem<'_>) -> Result<Vec<f64>, Error> {
+        let own = problem.start();
+        problem.check()?;
         let Some(text) = &self.start else {
-            return Ok(None);
+            return Ok(own);
         };
-        let mut values = problem.parameters(&problem.start());
+        let mut values = problem.parameters(&own);
         for (index, value) in Names::of(problem.working.parameters()).assignments(text)? {
             values[index] = value;
         }
-        Ok(Some(problem.coordinates(&values)))
+        Ok(problem.coordinates(&values))
     }
 }
 
-impl<'a> Survey<'_, '_, 'a> {
+impl<'a> Multistart<'_, 'a> {
     fn seed(&self) -> u64 {
         self.settings.seed.unwrap_or(DEFAULT_SEED)
     }
 
+    fn climb_first(&mut self, start: &[f64], pilot: Option<&Pilot<'a>>) -> Result<(), Error> {
+        let log = &self.settings.log;
+        match pilot.and_then(|pilot| pilot.reached.clone()) {
+            Some((maximum, path)) => {
+                log.newton(&self.problem, &path);
+                self.climbs += 1;
+                self.record(Ok(Solution::ordinary(self.problem.clone(), maximum)), None);
+            }
+            None => self.climb(pilot.map_or(start, Pilot::end).to_vec(), log)?,
+        }
+        // Bold first steps can leap past a maximum that cautious ones reach.
+        for damping in [1.0, 100.0] {
+            let by_newton = self.settings.optimizer == Method::Newton;
+            if self.maxima.is_empty() && by_newton {
+                self.record(
+                    self.problem
+                        .ascend(start.to_vec(), Stepping::damped(damping), log),
+                    None,
+                );
+            }
+        }
+        self.first_failures = self.failures.len();
+        Ok(())
+    }
+
+    /// Climbs from each of the likelihood's other starts that leads somewhere new.
+    fn climb_others(&mut self, start: &[f64], pilot: Option<&Pilot<'a>>) {
+        let ends = match pilot {
+            Some(pilot) => pilot.contenders(self.seed()),
+            None => {
+                let best = self.maxima.first().map(|(best, _)| best);
+                self.problem
+                    .contenders(start, best, self.heights(), 1.0, self.seed())
+            }
+        };
+        for end in ends {
+            self.record(
+                self.problem
+                    .ascend(end.point, Stepping::default(), &Log::default()),
+                None,
+            );
+        }
+    }
+
     /// Searches from a start by the chosen method. Newton's method certifies what another finds.
     fn climb(&mut self, start: Vec<f64>, log: &Log) -> Result<(), Error> {
-        let (method, problem) = (self.settings.optimizer, self.base.problem);
+        let (method, problem) = (self.settings.optimizer, &self.problem);
         let seed = self.seed().wrapping_add(self.climbs);
         self.climbs += 1;
         if method == Method::Newton || problem.dimension() == 0 {
-            self.record(self.base.ascend(start, Pace::default(), log), None);
+            self.record(problem.ascend(start, Stepping::default(), log), None);
             return Ok(());
         }
         match problem.search_by(method, start, seed, log) {
-            Ok((end, searched)) => {
-                let polished = self.base.ascend(end, Pace::default(), log);
-                self.record(polished, Some(searched));
-            }
+            Ok((end, searched)) => self.record(
+                problem.ascend(end, Stepping::default(), log),
+                Some(searched),
+            ),
             Err(Error::NoEstimate(why)) => {
                 let value = f64::NEG_INFINITY;
-                self.misses.push(Miss { why, value });
+                self.failures.push(Failure { why, value });
             }
             Err(refusal) => return Err(refusal),
         }
         Ok(())
     }
 
-    /// Makes the first climb by way of the pilot, and says whether that found a maximum.
-    fn climb_by_pilot(&mut self, start: &[f64]) -> bool {
-        let problem = self.base.problem;
-        let Some((summit, path)) = problem.summit_by_pilot(start) else {
-            return false;
-        };
-        self.settings.log.newton(problem, &path);
-        self.climbs += 1;
-        let top = Top {
-            problem: problem.clone(),
-            summit,
-            limit: None,
-        };
-        self.record(Ok(top), None);
-        true
-    }
-
-    fn record(&mut self, result: Result<Top<'a>, Miss>, mut searched: Option<Searched>) {
-        let top = match result {
-            Ok(top) => top,
-            Err(miss) => return self.misses.push(miss),
+    fn record(&mut self, result: Result<Solution<'a>, Failure>, mut searched: Option<Searched>) {
+        let solution = match result {
+            Ok(solution) => solution,
+            Err(failure) => return self.failures.push(failure),
         };
         if let Some(searched) = &mut searched {
-            searched.newton_steps = top.summit.iterations;
+            searched.newton_steps = solution.maximum.iterations;
         }
-        let (height, heights) = (top.summit.value, self.heights());
-        if heights
-            .iter()
-            .all(|other| (other - height).abs() > SAME_HEIGHT + 1e-12 * height.abs())
-        {
+        let (height, heights) = (solution.maximum.value, self.heights());
+        let differs = |other: &f64| (other - height).abs() > SAME_HEIGHT + 1e-12 * height.abs();
+        if heights.iter().all(differs) {
             let rank = heights.partition_point(|&other| other > height);
-            self.tops.insert(rank, (top, searched));
+            self.maxima.insert(rank, (solution, searched));
         }
     }
 
     fn heights(&self) -> Vec<f64> {
-        self.tops.iter().map(|(top, _)| top.summit.value).collect()
+        self.maxima
+            .iter()
+            .map(|(own, _)| own.maximum.value)
+            .collect()
     }
 
-    /// Whether another start could change anything.
-    fn is_worth_going_on(&self) -> bool {
-        !self.misses.iter().any(|miss| miss.value == f64::INFINITY)
-    }
-
-    /// Bold first steps can leap past a maximum that cautious ones reach.
-    fn retry_with_care(&mut self, start: &[f64]) {
-        for damping in [1.0, 100.0] {
-            let by_newton = self.settings.optimizer == Method::Newton;
-            if self.tops.is_empty() && by_newton && self.is_worth_going_on() {
-                let log = &self.settings.log;
-                self.record(
-                    self.base.ascend(start.to_vec(), Pace::damped(damping), log),
-                    None,
-                );
-            }
-        }
-    }
-
-    /// The best ordinary maximum so far, or else the start.
-    fn centre(&self, start: &[f64]) -> Vec<f64> {
-        match self.tops.first() {
-            Some((top, _)) if top.limit.is_none() => top.summit.coordinates.clone(),
-            _ => start.to_vec(),
-        }
-    }
-
-    /// Looks for other maxima where the family suggests, or at random if that is nearly free.
-    fn look_elsewhere(&mut self, start: &[f64], unguided: bool) {
-        let (problem, mut known) = (self.base.problem, self.heights());
-        let mut starts = problem.looks(start, self.tops.first().map(|top| &top.0), &mut known);
-        if unguided && problem.working.sample().rows() * start.len() <= FEW_CELLS {
-            let scattered = problem.scattered(&self.centre(start), FREE_STARTS, self.seed());
-            let others = problem.scout().into_iter().chain(scattered);
-            starts.extend(others.filter_map(|other| problem.new_ground(other, &mut known)));
-        }
-        for other in starts {
-            self.record(
-                self.base.ascend(other, Pace::default(), &Log::default()),
-                None,
-            );
-        }
+    /// The best maximum so far if it is an ordinary one, or else the start.
+    fn centre<'s>(&'s self, start: &'s [f64]) -> &'s [f64] {
+        let best = self.maxima.first().and_then(|(best, _)| best.if_ordinary());
+        best.map_or(start, |maximum| &maximum.coordinates)
     }
 
     /// The highest maximum, unless a climb from the first start shows that it is not the answer.
-    fn conclude(mut self, from_first_start: usize) -> Result<Highest<'a>, NoEstimate> {
+    fn conclude(mut self) -> Result<Found<'a>, NoEstimate> {
         let best = self.heights().first().copied().unwrap_or(f64::NEG_INFINITY);
         let is_edge = |why: &NoEstimate| {
             use NoEstimate::{ExactFit, Runaway, Soaring, Unbounded};
@@ -291,62 +274,59 @@ impl<'a> Survey<'_, '_, 'a> {
                 Runaway { .. } | Soaring { .. } | ExactFit { .. } | Unbounded
             )
         };
-        let higher = |miss: &&Miss| miss.value > best + 100.0 * SAME_HEIGHT;
-        let first = self.misses[..from_first_start].iter();
-        let fatal = match self.tops.is_empty() {
-            true => first.reduce(|a, b| if b.value > a.value + 1.0 { b } else { a }),
-            false => first.filter(higher).find(|miss| !is_edge(&miss.why)),
+        let higher = |failure: &&Failure| failure.value > best + 100.0 * SAME_HEIGHT;
+        let first = self.failures[..self.first_failures].iter();
+        let fatal = match self.maxima.is_empty() {
+            // A start at which the likelihood is undefined says less than any climb.
+            true => (first.filter(|own| own.value > f64::NEG_INFINITY))
+                .reduce(|a, b| if b.value > a.value + 1.0 { b } else { a })
+                .or(self.failures.last()),
+            false => first.filter(higher).find(|own| !is_edge(&own.why)),
         };
-        if let Some(miss) = fatal {
-            return Err(miss.why.clone());
+        if let Some(failure) = fatal {
+            return Err(failure.why.clone());
         }
 
-        let (constant, mut warnings) = (self.base.problem.working.constant(), Vec::new());
-        let (top, searched) = self.tops.remove(0);
-        warnings.extend(top.problem.near_wall(&top.summit));
-        if !self.tops.is_empty() {
-            let others = self.tops.iter().take(MOST_LISTED).map(|(other, _)| {
-                let loglik = other.summit.value + constant;
-                format!("{loglik:.4} with --start \"{}\"", start_of(other))
-            });
+        let (solution, searched) = self.maxima.remove(0);
+        let mut warnings = Vec::from_iter(solution.problem.near_wall(&solution.maximum));
+        let gap = self.heights().first().map(|next| best - next);
+        if let Some(gap) = gap.filter(|&gap| gap < NEAR_ENOUGH) {
             let message = format!(
-                "the likelihood has several maxima. The highest found is reported, with \
-                 log-likelihood {:.4}; also found: {}",
-                best + constant,
-                others.collect::<Vec<_>>().join("; "),
+                "the likelihood has another maximum, only {gap:.3} lower; `other_maxima` in the JSON says how to reach it"
             );
             warnings.push(Warning::new(WarningCode::SeveralMaxima, message));
         }
-        if let Some(miss) = self
-            .misses
-            .iter()
-            .filter(higher)
-            .min_by_key(|miss| !is_edge(&miss.why))
-        {
+        let passed = self.failures.iter().filter(higher);
+        if let Some(failure) = passed.min_by_key(|own| !is_edge(&own.why)) {
             let message = format!(
                 "this is only a local maximum. Another climb passed it, reached a log-likelihood \
                  of {:.4}, and found no estimate: {}",
-                miss.value + constant,
-                miss.why,
+                self.problem.loglik(failure.value),
+                failure.why,
             );
             warnings.push(Warning::new(WarningCode::LocalMaximum, message));
         }
-        Ok(Highest {
-            top,
+        let others = self.maxima.iter().take(MOST_RECORDED);
+        Ok(Found {
+            other_maxima: others.map(|(other, _)| OtherMaximum::of(other)).collect(),
+            problem: self.problem,
+            solution,
             searched,
             warnings,
         })
     }
 }
 
-/// The text of a `--start` that leads to a maximum.
-fn start_of(top: &Top<'_>) -> String {
-    let parameters = top.problem.working.parameters().iter();
-    let assignments = parameters
-        .zip(top.values_at(20.0))
-        .map(|(parameter, value)| {
+impl OtherMaximum {
+    fn of(solution: &Solution<'_>) -> Self {
+        let parameters = solution.problem.working.parameters().iter();
+        let assignments = parameters.zip(solution.near()).map(|(parameter, value)| {
             let rounded = format!("{value:.7e}").parse().unwrap_or(value);
             format!("{parameter} = {rounded:?}")
         });
-    assignments.collect::<Vec<_>>().join(", ")
+        Self {
+            loglik: solution.problem.loglik(solution.maximum.value),
+            start: assignments.collect::<Vec<_>>().join(", "),
+        }
+    }
 }

@@ -41,7 +41,7 @@ impl Log {
             tell(&Iteration {
                 method,
                 iteration: step.iteration,
-                loglik: step.value + problem.working.constant(),
+                loglik: problem.loglik(step.value),
                 decrement: step.decrement,
                 values: problem.parameters(at),
             });

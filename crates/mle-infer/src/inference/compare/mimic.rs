@@ -10,7 +10,7 @@ use mle_optim::linalg::{Cholesky, product, symmetric_eigen};
 use mle_optim::{Curvature, Newton, Objective, Optimizer, Search};
 
 use super::Reference;
-use super::nesting::{Specification, arbitrary};
+use super::nesting::{Specification, arbitrary, rows_of};
 use crate::estimate::problem::Problem;
 use crate::inference::expected::added_column;
 
@@ -28,10 +28,7 @@ pub(super) fn by_densities(
     for (index, (coordinate, amount)) in point.iter_mut().zip(arbitrary()).enumerate() {
         *coordinate += share * amount / (-curvature[(index, index)]).sqrt();
     }
-    let densities = small
-        .problem
-        .working
-        .row_values(&small.problem.space.point(&point));
+    let densities = rows_of(&small.problem).row_values(&small.problem.space.point(&point));
     let misfit = Misfit::new(&large.problem, densities)?;
 
     let mut point = large.home();
@@ -93,21 +90,20 @@ impl Specification<'_> {
 /// Minus the sum of squared differences between a model's log-densities and given ones.
 struct Misfit<'p, 'a> {
     problem: &'p Problem<'a>,
-    joined: Sample<'a>,
+    joined: Sample<'p>,
     value: Kernel,
     gauss_newton: Kernel,
 }
 
 impl<'p, 'a> Misfit<'p, 'a> {
     fn new(problem: &'p Problem<'a>, densities: Vec<f64>) -> Option<Self> {
-        let joined = problem
-            .working
+        let joined = rows_of(problem)
             .sample()
             .clone()
             .with_column(added_column(0), densities);
         let graph = Graph::new();
         let row = joined.row(&graph);
-        let miss = problem.working.family().log_density(&row) - row.column(&added_column(0))?;
+        let miss = rows_of(problem).family().log_density(&row) - row.column(&added_column(0))?;
         let slope = |predictor: usize| miss.derivative(row.all_predictors()[predictor]);
         let value = joined.kernel(-miss.square(), Order::Value);
         let gauss_newton = joined.kernel_of_parts(

@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use super::chi_squared::upper_tail;
 use crate::estimate::problem::Problem;
+use crate::likelihood::Estimable;
 use crate::warning::listed;
 use crate::{Error, Estimate, Fit, InferenceError, TestKind, Warning, WarningCode};
 use nesting::Specification;
@@ -157,7 +158,11 @@ impl Comparison {
                     "tests with `{name}` are withheld: {caveat}, so its likelihood is no basis for inference, and its AIC and BIC only describe the fit; use the Wald test of `mle test`"
                 ));
             } else {
-                estimate.check_is_of(&candidate.fitted)?;
+                estimate.check_is_of(
+                    &candidate
+                        .fitted
+                        .log_likelihood(estimate.covariance.weighting)?,
+                )?;
                 let problem = Problem::new(&candidate.specified, &estimate.constraints)?;
                 valid.push((position, Specification { problem, estimate }));
             }

@@ -4,7 +4,7 @@
 //! computed at a point chosen at random, and least squares shows whether the larger can match them.
 //! Where the families declare no relation, `mimic` tries to match the log-densities themselves.
 
-use mle_dist::{DEFAULT_SEED, Order, Regressors, Role, Sample, SpecialCase, stream};
+use mle_dist::{DEFAULT_SEED, Likelihood, Order, Regressors, Role, Sample, SpecialCase, stream};
 use mle_expr::{Expr, Graph};
 use mle_optim::Objective;
 use mle_optim::linalg::{Cholesky, add_multiple};
@@ -24,6 +24,13 @@ pub(super) struct Specification<'m> {
     pub(super) estimate: &'m Estimate,
 }
 
+/// The working likelihood of a model that is compared.
+pub(super) fn rows_of<'p>(problem: &'p Problem<'_>) -> &'p Likelihood<'p> {
+    problem
+        .resident()
+        .expect("models are compared by their rows in memory")
+}
+
 /// Numbers of either sign and about one in size, in no particular relation to each other.
 pub(super) fn arbitrary() -> impl Iterator<Item = f64> {
     let mut rng = stream(DEFAULT_SEED, 0);
@@ -40,8 +47,8 @@ impl Specification<'_> {
     /// If `large` contains this model, the distribution of their likelihood ratio.
     pub(super) fn within(&self, large: &Self) -> Option<Reference> {
         let (own, other) = (
-            self.problem.working.family(),
-            large.problem.working.family(),
+            rows_of(&self.problem).family(),
+            rows_of(&large.problem).family(),
         );
         let declared = if own.name() == other.name() {
             Some(SpecialCase::of(""))
@@ -62,7 +69,7 @@ fn by_predictors(
     large: &Problem<'_>,
     case: &SpecialCase,
 ) -> Option<Reference> {
-    let (own, other) = (small.working.sample(), large.working.sample());
+    let (own, other) = (rows_of(small).sample(), rows_of(large).sample());
     let total_weight = own
         .weights()
         .map_or(own.rows() as f64, |weights| weights.iter().sum());
@@ -70,7 +77,7 @@ fn by_predictors(
         .space
         .free()
         .iter()
-        .map(|&index| (total_weight / small.basis.gram[(index, index)]).sqrt());
+        .map(|&index| small.basis.size(index).recip());
     let coordinates: Vec<_> = sizes
         .zip(arbitrary())
         .map(|(size, amount)| {
@@ -130,8 +137,8 @@ fn by_predictors(
     if edges.is_empty() {
         // Equal predictors prove nothing if the families, limits or trials differ after all.
         let (ours, theirs) = (
-            small.working.row_values(&point),
-            large.working.row_values(&matched),
+            rows_of(small).row_values(&point),
+            rows_of(large).row_values(&matched),
         );
         let mut pairs = ours
             .iter()
@@ -199,8 +206,7 @@ fn least_squares(
     for (index, predictor) in identified(problem, joined, &graph).into_iter().enumerate() {
         let square = (predictor - row.column(&added_column(index))?).square();
         squares = squares
-            + problem
-                .working
+            + rows_of(problem)
                 .family()
                 .informs(&row, index)
                 .map_or(square, |informs| informs.select(square, 0.0));

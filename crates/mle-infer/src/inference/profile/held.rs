@@ -1,7 +1,6 @@
 //! The highest likelihood with some finite parameters held away from their estimates.
 
 use super::{Hill, Interruption};
-use crate::estimate::refit::NoRefit;
 use crate::inference::slices::{Slices, Station};
 
 /// The slices of some parameters, each in whatever limit it has.
@@ -41,10 +40,8 @@ impl<'p, 'a> Held<'p, 'a> {
         let held: Vec<_> = pairs
             .map(|(&(position, estimate), shift)| (position, estimate + shift))
             .collect();
-        let top = match refitter.holding(&held) {
-            Ok(top) => top,
-            Err(NoRefit::AllInfinite) => return Ok(walked),
-            Err(_) => return Ok(None),
+        let Ok(top) = refitter.holding(&held) else {
+            return Ok(None);
         };
         let drop = self.hill.drop_to(&top)?;
         if (walked.as_ref()).is_some_and(|walked| walked.drop < drop + peak.noise()) {

@@ -6,7 +6,7 @@ mod interval;
 mod side;
 mod surface;
 
-use mle_dist::{Likelihood, Parameter};
+use mle_dist::Parameter;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -47,9 +47,9 @@ impl Estimate {
     /// `likelihood` is the one that was maximised, and not its [limit](Self::limiting).
     ///
     /// If this finds a higher maximum, a warning gives its start, and the intervals lie around it.
-    pub fn profile(
+    pub fn profile<'a>(
         &self,
-        likelihood: &Likelihood<'_>,
+        likelihood: impl crate::Estimable<'a>,
         names: &[&str],
         level: Level,
     ) -> Result<Profile, Error> {
@@ -64,7 +64,8 @@ impl Estimate {
         Ok(profile)
     }
 
-    fn hill<'a>(&self, likelihood: &Likelihood<'a>) -> Result<Hill<'a>, Error> {
+    fn hill<'a>(&self, likelihood: impl crate::Estimable<'a>) -> Result<Hill<'a>, Error> {
+        let likelihood = &likelihood.log_likelihood(self.covariance.weighting)?;
         Ok(Hill {
             peak: self.peak(likelihood)?,
             refitter: self.refitter(likelihood),
@@ -98,7 +99,7 @@ struct Hill<'a> {
 impl Hill<'_> {
     /// How far a restricted maximum is below the peak, unless it is above.
     fn drop_to(&self, top: &Restricted<'_>) -> Result<f64, Interruption> {
-        match self.peak.summit.value - top.value {
+        match self.peak.maximum.value - top.value {
             drop if drop < -self.peak.noise() => Err(Interruption::Refused(not_highest(top))),
             drop => Ok(drop.max(0.0)),
         }
@@ -148,14 +149,14 @@ pub(super) struct Higher<'a> {
 pub(super) fn higher_maximum<'a>(from: &Peak<'a>, point: Vec<f64>) -> Higher<'a> {
     let problem = &from.problem;
     let peak = problem
-        .summit(point.clone())
+        .local_maximum(point.clone())
         .ok()
-        .map(|summit| Peak::new(problem.clone(), summit));
+        .map(|maximum| Peak::new(problem.clone(), maximum));
     let point = peak
         .as_ref()
-        .map_or(&point, |peak| &peak.summit.coordinates);
+        .map_or(&point, |peak| &peak.maximum.coordinates);
     Higher {
-        loglik: mle_optim::Objective::value(problem, point) + problem.working.constant(),
+        loglik: problem.loglik(mle_optim::Objective::value(problem, point)),
         start: start_at(problem.working.parameters(), &problem.parameters(point)),
         peak,
     }
@@ -165,7 +166,7 @@ pub(super) fn higher_maximum<'a>(from: &Peak<'a>, point: Vec<f64>) -> Higher<'a>
 pub(super) fn not_highest(top: &Restricted<'_>) -> Error {
     let likelihood = &top.problem.working;
     NoEstimate::NotHighest {
-        loglik: top.value + likelihood.constant(),
+        loglik: top.problem.loglik(top.value),
         start: start_at(likelihood.parameters(), &top.start()),
     }
     .into()

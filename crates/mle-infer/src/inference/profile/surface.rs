@@ -1,6 +1,6 @@
 //! The profile likelihood of two parameters, on a grid.
 
-use mle_dist::{Likelihood, Parameter};
+use mle_dist::Parameter;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -65,9 +65,9 @@ pub struct Region {
 impl Estimate {
     /// The profile of two parameters, on a grid with this many `points` a side that covers their
     /// joint confidence regions.
-    pub fn surface(
+    pub fn surface<'a>(
         &self,
-        likelihood: &Likelihood<'_>,
+        likelihood: impl crate::Estimable<'a>,
         names: [&str; 2],
         points: usize,
         level: Level,

@@ -5,9 +5,10 @@
 
 use super::hypothesis::Restriction;
 use super::restricted::{self, NoMaximum, meets};
-use crate::estimate::refit::{NoRefit, Refitter, Restricted};
+use crate::estimate::refit::{Refitter, Restricted};
 use crate::estimate::space::Linear;
 use crate::inference::peak::Peak;
+use crate::{Error, NoEstimate};
 
 /// How often nonlinear restrictions are replaced by their tangents.
 const MOST_TANGENTS: usize = 50;
@@ -82,9 +83,8 @@ fn search<'a>(
             break;
         }
         let top = refitter.under(&tangents).map_err(|why| match why {
-            NoRefit::AllInfinite => NoMaximum::AllInfinite,
-            NoRefit::Unidentified => NoMaximum::Unidentified,
-            NoRefit::NotFound => NoMaximum::NotFound,
+            Error::NoEstimate(NoEstimate::NotIdentified { .. }) => NoMaximum::Unidentified,
+            _ => NoMaximum::NotFound,
         })?;
         at = top.values();
         let is_met = |each: &Restriction<'_>| {

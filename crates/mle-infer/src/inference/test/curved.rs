@@ -82,7 +82,7 @@ pub(super) fn maximum(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, 
         .filter_map(|branch| {
             placed
                 .maximize(
-                    &Standardised(peak, peak.summit.information.inverse_root()),
+                    &Standardised(peak, peak.maximum.information.inverse_root()),
                     span.combine(&branch.point),
                     &branch.multipliers,
                 )
@@ -92,8 +92,8 @@ pub(super) fn maximum(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, 
     // Far away the approximation may point to where the likelihood is not even defined.
     let from_peak = || {
         placed.maximize(
-            &Standardised(peak, peak.summit.information.inverse_root()),
-            vec![0.0; peak.summit.coordinates.len()],
+            &Standardised(peak, peak.maximum.information.inverse_root()),
+            vec![0.0; peak.maximum.coordinates.len()],
             &no_multipliers,
         )
     };

@@ -7,17 +7,17 @@ mod penalty;
 mod restricted;
 mod testable;
 
-use mle_dist::Likelihood;
 use mle_expr::Graph;
 use mle_optim::linalg::{Cholesky, dot};
 use serde::Serialize;
 
-use super::chi_squared::upper_tail;
+use super::chi_squared::{upper_tail, upper_tail_of_f};
 use super::information::{Information, score_variance};
 use super::orthonormal::Orthonormal;
 use super::peak::Peak;
 use super::profile::{higher_maximum, not_highest};
 use crate::estimate::refit::Refitter;
+use crate::likelihood::{Estimable, Shared};
 use crate::warning::listed;
 use crate::{Error, Estimate, Fit, InferenceError, Layout, Warning, WarningCode};
 use hypothesis::Restriction;
@@ -114,12 +114,17 @@ impl Estimate {
     /// Where an estimate is infinite, only the other two are.
     ///
     /// `likelihood` is the one that was maximised, and not its [limit](Self::limiting).
-    pub fn test(
+    pub fn test<'a>(
         &self,
-        likelihood: &Likelihood<'_>,
+        likelihood: impl Estimable<'a>,
         hypothesis: impl Into<Hypothesis>,
     ) -> Result<Tests, Error> {
-        self.test_with(&hypothesis.into(), None, || Ok(Some(likelihood.clone())))
+        let likelihood = || {
+            likelihood
+                .log_likelihood(self.covariance.weighting)
+                .map(Some)
+        };
+        self.test_with(&hypothesis.into(), None, likelihood)
     }
 
     /// Wald's test alone, which needs no data.
@@ -131,7 +136,7 @@ impl Estimate {
         &self,
         hypothesis: &Hypothesis,
         terms: Option<(&Layout, &[mle_dist::Equation])>,
-        likelihood: impl FnOnce() -> Result<Option<Likelihood<'a>>, Error>,
+        likelihood: impl FnOnce() -> Result<Option<Shared<'a>>, Error>,
     ) -> Result<Tests, Error> {
         let (graph, mut warnings) = (Graph::new(), Vec::new());
         let restrictions = hypothesis.restrictions(self, terms, &graph, &mut warnings)?;
@@ -149,6 +154,9 @@ impl Estimate {
             None => match self.wald_statistic(&restrictions) {
                 Ok(statistic) => {
                     tests.add(TestKind::Wald, statistic, None);
+                    if let Some(df) = self.covariance.df {
+                        tests.tests[0].p_value = upper_tail_of_f(statistic, restrictions.len(), df);
+                    }
                     None
                 }
                 Err(error @ InferenceError::Withheld { .. }) => {
@@ -224,7 +232,7 @@ fn refit<'a>(
                 NoMaximum::Unidentified => InferenceError::Unidentified { restrictions },
                 NoMaximum::Refused(error) => error,
                 _ if tests.tests.is_empty() => InferenceError::NoTest { restrictions },
-                NoMaximum::NotFound | NoMaximum::AllInfinite => {
+                NoMaximum::NotFound => {
                     tests.withhold(BOTH, "no maximum was found under the restrictions");
                     return Ok(());
                 }
@@ -232,7 +240,7 @@ fn refit<'a>(
             .into());
         }
     };
-    let (problem, drop) = (&top.problem, peak.summit.value - top.value);
+    let (problem, drop) = (&top.problem, peak.maximum.value - top.value);
     tests.loglik_restricted = Some(peak.loglik() - drop);
     if drop < -peak.noise() {
         let higher = higher_maximum(peak, peak.problem.coordinates(&top.values()));
@@ -244,7 +252,7 @@ fn refit<'a>(
     tests.add(TestKind::Lr, 2.0 * drop.max(0.0), None);
 
     let (totals, information) =
-        score_variance(&problem.working, &problem.space.point(&top.coordinates));
+        score_variance(&*problem.working, &problem.space.point(&top.coordinates))?;
     let at = problem.reduce(totals);
     let factor =
         Cholesky::of_scaled(&at.hessian, 1.0).filter(|factor| factor.smallest_pivot() > 1e-13);
@@ -263,7 +271,11 @@ impl Fit {
     /// As [`Estimate::test`], and a [term](Hypothesis::term) may be a whole factor or variable.
     pub fn test(&self, hypothesis: impl Into<Hypothesis>) -> Result<Tests, Error> {
         self.test_terms(&hypothesis.into(), || {
-            Ok(Some(self.frame()?.likelihood().clone()))
+            (self
+                .frame()?
+                .likelihood()
+                .log_likelihood(self.covariance.weighting))
+            .map(Some)
         })
     }
 
@@ -275,7 +287,7 @@ impl Fit {
     fn test_terms(
         &self,
         hypothesis: &Hypothesis,
-        likelihood: impl FnOnce() -> Result<Option<Likelihood<'static>>, Error>,
+        likelihood: impl FnOnce() -> Result<Option<Shared<'static>>, Error>,
     ) -> Result<Tests, Error> {
         let equations = self.family()?.equations(&self.layout.shape());
         self.estimate

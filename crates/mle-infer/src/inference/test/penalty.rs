@@ -9,7 +9,7 @@ use mle_optim::linalg::{add_multiple, dot, product, symmetric_eigen};
 use mle_optim::{Curvature, Newton, Objective, Search};
 
 use super::restricted::NoMaximum;
-use crate::estimate::climb::{Summit, TOLERANCE};
+use crate::estimate::newton::{Maximum, TOLERANCE};
 use crate::inference::orthonormal::Orthonormal;
 use crate::vector::{length, mix_rows};
 
@@ -159,8 +159,8 @@ impl Placed<'_> {
             let outcome = Newton::default()
                 .maximize_compact(&lagrangian, &search)
                 .map_err(|_| NoMaximum::NotFound)?;
-            point = Summit::reached_by(&outcome, TOLERANCE)
-                .map_or(outcome.point, |summit| summit.coordinates);
+            point = Maximum::reached_by(&outcome, TOLERANCE)
+                .map_or(outcome.point, |maximum| maximum.coordinates);
             local = self.at(&point);
             let after = length(&lagrangian.misses(&local));
             lagrangian.multipliers = lagrangian.pull(&local);

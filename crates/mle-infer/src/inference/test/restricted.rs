@@ -30,8 +30,6 @@ pub(super) enum NoMaximum {
     Unattainable,
     Irregular,
     Unidentified,
-    /// No parameter is left finite.
-    AllInfinite,
     NotFound,
     Refused(InferenceError),
 }
@@ -99,7 +97,7 @@ fn under(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, NoMaximum> {
     let reached = walked.map(|station| {
         (
             slices.coordinates(&station),
-            peak.summit.value - station.drop,
+            peak.maximum.value - station.drop,
         )
     });
 
@@ -107,20 +105,20 @@ fn under(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, NoMaximum> {
         .as_ref()
         .map(|(point, _)| convert(point, &peak.problem, &problem));
     let starts = warm.into_iter().chain((!is_near).then(|| problem.start()));
-    let climbs: Vec<_> = starts.map(|start| problem.summit(start)).collect();
+    let climbs: Vec<_> = starts.map(|start| problem.local_maximum(start)).collect();
     let is_flat = matches!(climbs.first(), Some(Err(NoEstimate::NotIdentified { .. })));
-    let summit = climbs
+    let maximum = climbs
         .into_iter()
         .flatten()
         .max_by(|a, b| a.value.total_cmp(&b.value))
-        .filter(|summit| {
+        .filter(|maximum| {
             reached
                 .as_ref()
-                .is_none_or(|(_, value)| summit.value > value - peak.noise())
+                .is_none_or(|(_, value)| maximum.value > value - peak.noise())
         });
-    match (summit, reached) {
-        (Some(summit), _) => {
-            let (coordinates, value) = (summit.coordinates.clone(), summit.value);
+    match (maximum, reached) {
+        (Some(maximum), _) => {
+            let (coordinates, value) = (maximum.coordinates.clone(), maximum.value);
             let top = if curved.is_empty() {
                 Top {
                     coordinates,
@@ -128,7 +126,7 @@ fn under(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, NoMaximum> {
                     is_interior: true,
                 }
             } else {
-                curved::maximum(&Peak::new(problem.clone(), summit), &curved)?
+                curved::maximum(&Peak::new(problem.clone(), maximum), &curved)?
             };
             Ok(Top {
                 coordinates: convert(&top.coordinates, &problem, &peak.problem),

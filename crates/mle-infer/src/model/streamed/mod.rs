@@ -12,7 +12,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use mle_data::{Part, ReadOptions, Source, Table, Wanted, whole_column_call};
-use mle_optim::Method;
 
 use super::frame::Usable;
 use super::parsed::Parsed;
@@ -92,17 +91,13 @@ impl Model {
         let replay = Arc::new(replay.by(layout, survey.rows));
         let mut frame = replay.first_frame()?;
         let known = frame.table.notes().to_vec();
-        frame.likelihood = frame.likelihood.over(
-            frame
-                .likelihood
-                .sample()
-                .streamed(survey.rows, replay.clone()),
-        );
+        let rows = mle_dist::Rows::streamed(frame.likelihood.sample(), survey.rows, replay.clone());
+        let likelihood = frame.likelihood.clone();
         frame.dropped = survey.dropped;
 
+        let mut fit = Fit::new(self, frame, &rows)?;
         // The null model needs the rows too, so it is fitted while they can be replayed.
-        let fit = Fit::new(self, frame, Some(&*replay)).inspect(|fit| _ = fit.loglik_null());
-        let mut fit = replay.failure().map_or(fit, Err)?;
+        fit.loglik_null = fit.null_loglik_over(&likelihood, &rows)?.into();
         let notes = survey
             .notes
             .iter()
@@ -123,7 +118,6 @@ fn obstacle(parsed: &Parsed<'_>, source: &Source) -> Option<String> {
         ("--cluster", !model.clusters.is_empty()),
         ("--firth", how.firth),
         ("--vcov bootstrap", how.vcov == Some(Vcov::Bootstrap)),
-        ("--optimizer", how.optimizer != Method::Newton),
     ];
     let mut expressions = parsed
         .all_parts()

@@ -1,10 +1,9 @@
 //! Passes over a file, one batch of rows at a time.
 
-use std::sync::Mutex;
 use std::time::SystemTime;
 
 use mle_data::{Source, Wanted};
-use mle_dist::{Batches, Sample};
+use mle_dist::{Batches, PassError, Sample};
 
 use crate::progress::Task;
 use crate::{Error, Frame, Layout, Model, ModelError};
@@ -24,8 +23,6 @@ pub(super) struct Replay {
     stamp: Option<(u64, SystemTime)>,
     /// The layout of the whole file and the rows that it keeps, once the survey has found them.
     known: Option<(Layout, usize)>,
-    /// What stopped a pass. Later passes do not start.
-    failure: Mutex<Option<Error>>,
 }
 
 impl Replay {
@@ -43,7 +40,6 @@ impl Replay {
             wanted,
             batch_rows,
             known: None,
-            failure: Mutex::default(),
         })
     }
 
@@ -91,24 +87,11 @@ impl Replay {
             Err(CHANGED.into())
         }
     }
-
-    pub(super) fn failure(&self) -> Option<Error> {
-        self.failure
-            .lock()
-            .expect("nothing panics under the lock")
-            .take()
-    }
 }
 
 impl Batches for Replay {
-    fn replay(&self, visit: &mut dyn FnMut(&Sample<'static>)) -> bool {
-        let failure = || self.failure.lock().expect("nothing panics under the lock");
-        let has_failed = failure().is_some();
-        !has_failed
-            && self
-                .pass(visit)
-                .map_err(|error| *failure() = Some(error))
-                .is_ok()
+    fn replay(&self, visit: &mut dyn FnMut(&Sample<'static>)) -> Result<(), PassError> {
+        self.pass(visit).map_err(|error| PassError(error.into()))
     }
 }
 

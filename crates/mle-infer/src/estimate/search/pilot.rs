@@ -1,0 +1,179 @@
+//! A stand-in for large data, on which the basis and the starts are found.
+//!
+//! Where there is one maximum, any rows will do. Where there may be several, the pilot is a
+//! subsample that does not depend on the order of the rows, and is large enough to tell them apart.
+
+use mle_dist::INTERCEPT;
+use mle_optim::linalg::{add_multiple, dot};
+use mle_optim::{Objective, Step};
+
+use super::ascent::Solution;
+use super::plan::Plan;
+use crate::Error;
+use crate::estimate::newton::{Maximum, Outcome};
+use crate::estimate::problem::Problem;
+use crate::estimate::space::Linear;
+use crate::likelihood::{Modality, Shared};
+
+/// The least units in a subsample, overall and for each parameter, and the most.
+const FEWEST_UNITS: (usize, usize) = (2048, 50);
+const MOST_UNITS: usize = 1 << 18;
+/// The sampling error, in an equation that has rival maxima, below which they can be told apart.
+const SHARP: f64 = 0.15;
+/// A maximum this far below the best of a subsample cannot be the highest of all the data.
+const HOPELESS: f64 = 50.0;
+
+/// What was learnt from a stand-in.
+pub(super) struct Pilot<'a> {
+    pub(super) start: Vec<f64>,
+    /// The maximum of all the data, with Newton's steps there, if a shortcut led to it.
+    pub(super) reached: Option<(Maximum, Vec<Step>)>,
+    /// The maximum of a subsample, and the share of the information that it holds.
+    subsample: Option<(Solution<'a>, f64)>,
+}
+
+impl<'a> Pilot<'a> {
+    /// The problem, and a pilot for it unless the data are small or no part of them is a guide.
+    pub(super) fn choose(
+        likelihood: &Shared<'a>,
+        constraints: &[Linear],
+    ) -> Result<(Problem<'a>, Option<Self>), Error> {
+        let found = match likelihood.traits().modality {
+            Modality::Single => Self::thinned(likelihood, constraints)?,
+            _ => Self::subsampled(likelihood, constraints)?,
+        };
+        Ok(match found {
+            Some((problem, pilot)) => (problem, Some(pilot)),
+            None => (Problem::new(likelihood, constraints)?, None),
+        })
+    }
+
+    /// The problem in the basis of some of its units, and the same problem over those.
+    fn posed(
+        some: &Shared<'a>,
+        likelihood: &Shared<'a>,
+        constraints: &[Linear],
+    ) -> Result<Option<[Problem<'a>; 2]>, Error> {
+        let problem = Problem::in_basis_of(Some(&**some), likelihood, constraints)?;
+        Ok(problem.map(|problem| {
+            let pilot = problem.over(some.rebased(&problem.basis).unwrap_or_else(|| some.clone()));
+            [problem, pilot]
+        }))
+    }
+
+    /// Rows taken by position may lack the few that matter most, so they count only if they lead
+    /// straight to a plainly ordinary maximum.
+    fn thinned(
+        likelihood: &Shared<'a>,
+        constraints: &[Linear],
+    ) -> Result<Option<(Problem<'a>, Self)>, Error> {
+        let stride = Plan::of(&**likelihood).first_stride();
+        let some = stride
+            .map(|stride| likelihood.thinned(stride))
+            .transpose()?
+            .flatten();
+        let posed = some.map(|some| Self::posed(&some, likelihood, constraints));
+        let Some([problem, pilot]) = posed.transpose()?.flatten() else {
+            return Ok(None);
+        };
+        let start = pilot.start();
+        let reached = problem.shortcut(&start);
+        problem.check()?;
+        let subsample = None;
+        Ok(reached.is_some().then_some((
+            problem,
+            Self {
+                start,
+                reached,
+                subsample,
+            },
+        )))
+    }
+
+    fn subsampled(
+        likelihood: &Shared<'a>,
+        constraints: &[Linear],
+    ) -> Result<Option<(Problem<'a>, Self)>, Error> {
+        let mut units = FEWEST_UNITS
+            .0
+            .max(FEWEST_UNITS.1 * likelihood.parameters().len());
+        while units <= MOST_UNITS
+            && let Some((some, share)) = likelihood.subsample(units)?
+        {
+            let Some([problem, pilot]) = Self::posed(&some, likelihood, constraints)? else {
+                units *= 4;
+                continue;
+            };
+            let start = pilot.start();
+            let end = pilot.rough_climb(start.clone());
+            let maximum = end.and_then(|end| Maximum::reached_by(&end, 1.0));
+            problem.check()?;
+            let Some(maximum) = maximum else { break };
+            let shortfall = (1.0 - share) * pilot.vagueness(&maximum) / SHARP.powi(2);
+            if shortfall > 1.0 {
+                units = (1.5 * shortfall * units as f64) as usize;
+                continue;
+            }
+            // The shortcut's rows may lack those that make this maximum, and lead to another.
+            let is_the_same = |(reached, _): &(Maximum, _)| {
+                let mut step = reached.coordinates.clone();
+                add_multiple(&mut step, -1.0, &maximum.coordinates);
+                let scores = maximum.information.whiten(&step);
+                dot(&scores, &scores) < 40.0 + 4.0 * problem.dimension() as f64
+            };
+            let reached = problem.shortcut(&maximum.coordinates).filter(is_the_same);
+            let subsample = Some((Solution::ordinary(pilot, maximum), share));
+            return Ok(Some((
+                problem,
+                Self {
+                    start,
+                    reached,
+                    subsample,
+                },
+            )));
+        }
+        Ok(None)
+    }
+
+    /// The furthest that the pilot's own climb got.
+    pub(super) fn end(&self) -> &[f64] {
+        (self.subsample.as_ref()).map_or(&self.start, |(own, _)| &own.maximum.coordinates)
+    }
+
+    /// The other maxima of the subsample that could be the highest of all the data.
+    pub(super) fn contenders(&self, seed: u64) -> Vec<Outcome> {
+        let Some((own, share)) = &self.subsample else {
+            return Vec::new();
+        };
+        let height = own.maximum.value;
+        let mut ends = own
+            .problem
+            .contenders(&self.start, Some(own), vec![height], *share, seed);
+        let highest = ends.iter().map(|end| end.value).fold(height, f64::max);
+        ends.retain(|end| end.value > highest - HOPELESS);
+        ends
+    }
+}
+
+impl Problem<'_> {
+    /// The largest variance of the level of an equation along which there may be other maxima.
+    fn vagueness(&self, maximum: &Maximum) -> f64 {
+        let (parameters, mut largest) = (self.working.parameters(), 0.0_f64);
+        for equation in self.working.equations() {
+            if equation.looks.is_empty() && equation.boundary.is_none() {
+                continue;
+            }
+            let free = self.space.free().iter().copied().enumerate();
+            let own: Vec<_> = free
+                .filter(|&(_, at)| parameters[at].equation == equation.name)
+                .collect();
+            let intercept = own
+                .iter()
+                .find(|&&(_, at)| parameters[at].term == INTERCEPT);
+            for &(coordinate, at) in intercept.map_or(&own[..], std::slice::from_ref) {
+                largest = largest.max(maximum.variance(coordinate) * self.basis.size(at).powi(2));
+            }
+        }
+        largest
+    }
+}
