@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mle_data::ReadOptions;
+use mle_data::{DateOrder, ReadOptions};
 use mle_infer::Fit;
 
 use crate::Failure;
@@ -30,26 +30,49 @@ pub struct Reading {
     /// The sheet of a workbook, by name or position
     #[arg(long)]
     sheet: Option<String>,
+
+    /// The encoding of the text, such as `windows-1252` [default: guessed]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+
+    /// The order in dates such as 01/02/2024: `dmy`, `mdy` or `ymd` [default: detected]
+    #[arg(long, value_name = "ORDER")]
+    dates: Option<DateOrder>,
+
+    /// Read this column as text, not as numbers or dates; may be repeated
+    #[arg(long, value_name = "COLUMN")]
+    text: Vec<String>,
+
+    /// Pass over the weights that an SPSS file has switched on
+    #[arg(long)]
+    unweighted: bool,
 }
 
 impl From<Reading> for ReadOptions {
-    fn from(
-        Reading {
-            delimiter,
-            decimal,
-            missing,
-            skip,
-            sheet,
-        }: Reading,
-    ) -> Self {
+    fn from(reading: Reading) -> Self {
         Self {
-            delimiter,
-            decimal,
-            missing,
-            skip,
-            sheet,
+            delimiter: reading.delimiter,
+            decimal: reading.decimal,
+            missing: reading.missing,
+            skip: reading.skip,
+            sheet: reading.sheet,
+            encoding: reading.encoding,
+            dates: reading.dates,
+            text: reading.text,
+            unweighted: reading.unweighted,
+            ..Self::default()
         }
     }
+}
+
+/// Keeps the panic of another library's decoder off the terminal: it is reported as a damaged file.
+pub fn hush_decoders() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !mle_data::is_decoding() {
+            report(panic);
+        }
+    }));
 }
 
 fn delimiter(text: &str) -> Result<char, &'static str> {

@@ -42,6 +42,7 @@ fn main() -> ExitCode {
         Err(error) => return failure::report_usage(&error),
     };
     cli.threads.into_iter().for_each(threads::limit);
+    input::hush_decoders();
     mle_infer::progress::show_with(progress::bar);
     cli.command.run(&cli.output).map_or_else(
         |failure: Failure| failure.report(cli.output.json),

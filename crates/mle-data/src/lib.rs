@@ -30,12 +30,15 @@ mod read;
 mod table;
 
 pub use formula::{
-    Block, DesignColumns, Formula, FormulaError, FormulaErrorKind, Intercept, Level, Part, Piece,
-    Recipe, Terms, Usage, Variable, VariableKind, evaluate, hoist_text, hoist_text_in_new_data,
-    whole_column_call,
+    Block, Constants, DesignColumns, Formula, FormulaError, FormulaErrorKind, Intercept, Level,
+    Part, Pass, Piece, Population, Recipe, Terms, Usage, Variable, VariableKind, category_columns,
+    evaluate, hoist_text, hoist_text_in_new_data, whole_column_call,
 };
-pub use read::{Batches, Format, ReadError, ReadFault, ReadNote, ReadOptions, Source, Wanted};
+pub use read::{
+    Batches, Edition, Format, ReadError, ReadFault, ReadNote, ReadOptions, Scan, Source, Wanted,
+    is_decoding,
+};
 pub use table::{
-    Checksum, Column, ColumnError, ColumnKind, ColumnProblem, Description, Factor, LevelCount,
-    Overview, Place, Table, TableError, ValueLabel, Values, Weighted, Weights,
+    Checksum, Column, ColumnError, ColumnKind, ColumnProblem, Date, DateOrder, Description, Factor,
+    LevelCount, Overview, Place, Table, TableError, ValueLabel, Values, Weighted, Weights,
 };

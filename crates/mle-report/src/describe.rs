@@ -24,7 +24,10 @@ pub fn describe(data: &Overview) -> Report {
         .map(Column::new),
     );
     for column in columns {
-        let (least, greatest) = column.range.unzip();
+        let [least, greatest]: [Cell; 2] = match (&column.period, column.range.unzip()) {
+            (Some((first, last)), _) => [first.into(), last.into()],
+            (None, (least, greatest)) => [least.into(), greatest.into()],
+        };
         let kind = match column.complaint() {
             Some(_) => format!("{} (!)", column.kind),
             None => column.kind.to_string(),
@@ -34,8 +37,8 @@ pub fn describe(data: &Overview) -> Report {
             name.clone(),
             kind.into(),
             missing.clone(),
-            least.into(),
-            greatest.into(),
+            least.clone(),
+            greatest.clone(),
         ];
         table.row(
             (cells.into_iter())
@@ -46,8 +49,8 @@ pub fn describe(data: &Overview) -> Report {
             name,
             column.kind.to_string().into(),
             missing,
-            least.into(),
-            greatest.into(),
+            least,
+            greatest,
             column.label.as_ref().into(),
             (!column.levels.is_empty())
                 .then_some(column.levels.len())

@@ -10,6 +10,7 @@ mod inference;
 mod later;
 mod manual;
 mod quantities;
+mod real_files;
 mod run;
 mod streaming;
 mod study;

@@ -58,7 +58,6 @@ fn streaming_changes_no_digit_and_refuses_what_it_cannot_do() {
 
     for (model, cause) in [
         ("logit 'y ~ x' d.csv --cluster year", "--cluster"),
-        ("logit 'y ~ scale(x)' d.csv", "`scale(x)`"),
         ("logit 'count ~ x' d.csv", "at line"),
         ("logit 'y ~ x' d.csv --where 'region != \"wets\"'", "wets"),
     ] {

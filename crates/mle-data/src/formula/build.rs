@@ -11,7 +11,7 @@ use super::factor::{FactorCall, check_not_infinite};
 use super::levels::codes_for;
 use super::recipe::{Member, Plan};
 use super::transform::Memory;
-use super::{Block, DesignColumns, FormulaError, Level, Recipe};
+use super::{Block, DesignColumns, FormulaError, FormulaErrorKind, Level, Recipe, VariableKind};
 use crate::Table;
 
 type Built<T> = Result<T, FormulaError>;
@@ -35,6 +35,7 @@ impl Recipe {
     fn columns(&self, table: &Table, by: Option<&str>) -> Built<DesignColumns> {
         let plan = &self.plan;
         let builder = Builder { plan, table, by };
+        builder.check_dates()?;
         let is_needed = |term: &[Member]| {
             let mut numeric = plan.components_of(term).filter(|c| c.levels.is_none());
             by.is_none_or(|name| numeric.any(|c| c.expression.names().contains(&name)))
@@ -146,6 +147,30 @@ struct Builder<'a> {
 impl Builder<'_> {
     fn computer<'g>(&self, graph: &'g Graph) -> Computer<'_, 'g> {
         Computer::new(self.table, graph, Memory::Recalling(&self.plan.constants))
+    }
+
+    /// A number of days is a date only if both the fit and the table say so.
+    fn check_dates(&self) -> Result<(), FormulaErrorKind> {
+        let has_dates = self.table.columns().iter().any(crate::Column::is_date);
+        if !has_dates && self.plan.dates.is_empty() {
+            return Ok(());
+        }
+        for variable in &self.plan.variables {
+            let was_date = self.plan.dates.contains(&variable.name);
+            let column = match self.table.column(&variable.name) {
+                Ok(column) => column,
+                Err(error) if was_date => return Err(FormulaErrorKind::Column(error)),
+                Err(_) => continue,
+            };
+            if variable.kind == VariableKind::Numeric
+                && column.is_date() != was_date
+                && column.missing() < column.len()
+            {
+                let column = variable.name.clone();
+                return Err(FormulaErrorKind::OtherType { column, was_date });
+            }
+        }
+        Ok(())
     }
 
     fn prepare(&self, member: Member) -> Built<Prepared> {

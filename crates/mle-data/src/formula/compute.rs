@@ -7,7 +7,7 @@ use mle_expr::{Expr, Graph, Input};
 use rustc_hash::FxHashMap;
 
 use super::transform::Memory;
-use super::{FormulaError, FormulaErrorKind};
+use super::{FormulaError, FormulaErrorKind, dates};
 use crate::{Column, Table, Values};
 
 pub(super) type Numbers = Arc<Vec<f64>>;
@@ -183,7 +183,12 @@ impl<'a, 'g> Computer<'a, 'g> {
             true => Values::Logical(numbers),
             false => Values::Numbers(numbers),
         };
-        Ok(Column::new(node.to_string(), values))
+        let column = Column::new(node.to_string(), values);
+        Ok(if dates::is_date(self.table, node) {
+            column.into_dates()
+        } else {
+            column
+        })
     }
 
     pub fn input(&mut self, numbers: Numbers) -> Expr<'g> {
@@ -250,6 +255,9 @@ impl<'g> Scope<'g> for Computer<'_, 'g> {
     type Error = FormulaError;
 
     fn resolve(&mut self, node: Node<'_>) -> Computed<Option<Expr<'g>>> {
+        if let Some(value) = self.dated(node)? {
+            return Ok(Some(value));
+        }
         if let Some(truth) = self.text_test(node)? {
             return Ok(Some(truth));
         }
@@ -273,7 +281,7 @@ impl<'g> Scope<'g> for Computer<'_, 'g> {
 
     fn functions(&self) -> &[&str] {
         &[
-            "factor", "relevel", "offset", "poly", "scale", "mean", "sd", "median",
+            "factor", "relevel", "offset", "poly", "scale", "mean", "sd", "median", "as.Date",
         ]
     }
 }

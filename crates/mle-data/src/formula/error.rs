@@ -54,6 +54,32 @@ pub enum FormulaErrorKind {
     TextAsNumber { column: String, example: String },
     #[error("column `{column}` holds numbers without labels, so it cannot be compared with text")]
     NumbersAsText { column: String },
+    #[error("{text:?} is not a date that can mean only one day; write it as in \"2024-02-29\"")]
+    NotADate { text: String },
+    #[error(
+        "column `{column}` holds text such as {example:?}, which would be put in the order of the \
+         alphabet and not of the calendar; write its dates as in 2024-02-29"
+    )]
+    TextAsDate { column: String, example: String },
+    #[error(
+        "column `{column}` holds {}; write it as it was in the data of the fit",
+        if *.was_date { "no dates, but the model was fitted to dates" } else { "dates, but the model was fitted to numbers" }
+    )]
+    OtherType { column: String, was_date: bool },
+    #[error(
+        "the numbers in `{column}` could be the codes or the labels that the model was fitted to, \
+         as code {code} is labelled {label:?}; give labels, and read the column as text"
+    )]
+    CodesOrLabels {
+        column: String,
+        code: f64,
+        label: String,
+    },
+    #[error(
+        "R takes a number for `ref` as a position, and `{level}` is not in that position; to name \
+         the level write ref = \"{level}\""
+    )]
+    ReferenceByNumber { level: String },
     #[error("`{column}` has no level {level:?}; {hint}")]
     UnknownLevel {
         column: String,
@@ -83,6 +109,16 @@ pub enum FormulaErrorKind {
          remove it from the formula, or write factor({term}) if each level should have a coefficient"
     )]
     LooksLikeId {
+        column: String,
+        term: String,
+        levels: usize,
+        rows: usize,
+    },
+    #[error(
+        "column `{column}` has {levels} dates in {rows} rows; write as.numeric({term}) for a trend \
+         per day, or factor({term}) if each date should have a coefficient"
+    )]
+    ManyDates {
         column: String,
         term: String,
         levels: usize,

@@ -2,12 +2,12 @@
 
 use mle_expr::{Graph, Syntax};
 
-use super::FormulaError;
 use super::compute::{Computer, column, column_name};
 use super::factor::FactorCall;
 use super::text::TextTest;
-use super::transform::{Lessons, Memory};
-use crate::{Column, Table};
+use super::transform::{Lessons, Memory, Scrutiny};
+use super::{FormulaError, Population, dates};
+use crate::{Column, Table, Weights};
 
 /// The value of an expression in every row of a table.
 ///
@@ -28,12 +28,22 @@ use crate::{Column, Table};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn evaluate(syntax: &Syntax, table: &Table) -> Result<Column, FormulaError> {
+    dates::check(table, syntax.root())?;
+    evaluate_by(syntax, table, &mut Lessons::new(), Scrutiny::Strict)
+}
+
+pub(super) fn evaluate_by(
+    syntax: &Syntax,
+    table: &Table,
+    lessons: &mut Lessons,
+    scrutiny: Scrutiny,
+) -> Result<Column, FormulaError> {
     let node = syntax.root();
     if let Some(name) = column_name(table, node) {
         return column(table, node, name).cloned();
     }
-    let (graph, mut lessons) = (Graph::new(), Lessons::new());
-    let mut computer = Computer::new(table, &graph, learning(&mut lessons));
+    let graph = Graph::new();
+    let mut computer = Computer::new(table, &graph, learning(lessons, scrutiny));
     match FactorCall::of(node)? {
         Some(factor) => factor.to_column(&mut computer),
         None => computer.column(node),
@@ -43,7 +53,12 @@ pub fn evaluate(syntax: &Syntax, table: &Table) -> Result<Column, FormulaError> 
 /// Replaces each comparison with text by the name of a new logical column, so that the rest of the
 /// expression is numeric. A text that is no level of its column is an error.
 pub fn hoist_text(syntax: &Syntax, table: &Table) -> Result<(Syntax, Vec<Column>), FormulaError> {
-    hoist(syntax, table, learning(&mut Lessons::new()))
+    dates::check(table, syntax.root())?;
+    hoist(
+        syntax,
+        table,
+        learning(&mut Lessons::new(), Scrutiny::Strict),
+    )
 }
 
 /// As [`hoist_text`], for data that need not have every level that the expression mentions.
@@ -54,10 +69,11 @@ pub fn hoist_text_in_new_data(
     hoist(syntax, table, Memory::Recalling(&Lessons::new()))
 }
 
-fn learning(lessons: &mut Lessons) -> Memory<'_> {
+fn learning(lessons: &mut Lessons, scrutiny: Scrutiny) -> Memory<'_> {
     Memory::Learning {
         lessons,
-        weights: None,
+        population: Population::Table(Weights::Equal),
+        scrutiny,
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
-use mle_expr::syntax::{Kind, Node};
+use mle_expr::syntax::{Kind, Node, Syntax};
 
 use super::compute::{Computer, bare, categories, column_name};
 use super::levels::{LevelFinder, codes_for, levels_in};
+use super::transform::Scrutiny;
 use super::{FormulaError, FormulaErrorKind, Level, MAX_LEVELS};
 use crate::{Column, Factor, Table, Values};
 
@@ -16,6 +17,28 @@ pub(super) struct FactorCall<'n> {
     pub values: Node<'n>,
     order: Option<Node<'n>>,
     reference: Option<Node<'n>>,
+    /// Whether the reference is that of `relevel()`, where R takes a number as a position.
+    is_relevelled: bool,
+}
+
+/// The columns that an expression uses as categories: in `factor()`, or beside a code in quotes.
+pub fn category_columns(syntax: &Syntax) -> Vec<&str> {
+    let is_code =
+        |node: Node<'_>| matches!(node.kind(), Kind::Text(text) if text.parse::<f64>().is_ok());
+    let names = syntax
+        .root()
+        .descendants()
+        .filter_map(|node| match node.kind() {
+            Kind::Call(_) => bare(FactorCall::of(node).ok()??.values).as_name(),
+            Kind::Binary(_, a, b)
+                if is_code(b) || b.members().is_ok_and(|set| set.into_iter().any(is_code)) =>
+            {
+                a.as_name()
+            }
+            Kind::Binary(_, a, b) if is_code(a) => b.as_name(),
+            _ => None,
+        });
+    names.collect()
 }
 
 impl<'n> FactorCall<'n> {
@@ -36,6 +59,7 @@ impl<'n> FactorCall<'n> {
             values: inner.values,
             order: order.or(inner.order),
             reference: reference.or(inner.reference.filter(|_| order.is_none())),
+            is_relevelled: call.name() == "relevel" || reference.is_none() && inner.is_relevelled,
         }))
     }
 
@@ -46,6 +70,7 @@ impl<'n> FactorCall<'n> {
             values: node,
             order: None,
             reference: None,
+            is_relevelled: false,
         }
     }
 
@@ -64,8 +89,8 @@ impl<'n> FactorCall<'n> {
     }
 
     /// The levels that occur in `column`, with the base first.
-    pub fn levels(self, column: &Column) -> Result<Vec<Level>, FormulaError> {
-        self.arrange(levels_in(column), column)
+    pub fn levels(self, column: &Column, scrutiny: Scrutiny) -> Result<Vec<Level>, FormulaError> {
+        self.arrange(levels_in(column), column, scrutiny)
     }
 
     /// Puts the levels that were `found` in `column` in the order that the call asks for.
@@ -73,6 +98,7 @@ impl<'n> FactorCall<'n> {
         self,
         found: Option<Vec<Level>>,
         column: &Column,
+        scrutiny: Scrutiny,
     ) -> Result<Vec<Level>, FormulaError> {
         let Some(mut levels) = found.filter(|levels| levels.len() <= MAX_LEVELS) else {
             let term = self.whole.to_string();
@@ -102,7 +128,22 @@ impl<'n> FactorCall<'n> {
         }
         if let Some(reference) = self.reference {
             let (finder, wanted) = (LevelFinder::new(&levels), written_level(reference)?);
-            let Some(at) = finder.find(&wanted) else {
+            let (found, is_strict) = (finder.find(&wanted), scrutiny == Scrutiny::Strict);
+            if let Some(number) = reference
+                .as_number()
+                .filter(|_| self.is_relevelled && is_strict)
+                && let Some(at) = found.filter(|&at| (at + 1) as f64 != number)
+            {
+                let level = levels[at].name.clone();
+                return Err(FormulaError::at(
+                    reference,
+                    FormulaErrorKind::ReferenceByNumber { level },
+                ));
+            }
+            let Some(at) = found else {
+                if !is_strict {
+                    return Ok(levels);
+                }
                 let kind = FormulaErrorKind::UnknownLevel {
                     column: column.name().into(),
                     hint: finder.hint(&wanted),
@@ -118,7 +159,7 @@ impl<'n> FactorCall<'n> {
     /// The factor as a column of text whose levels are in the factor's order.
     pub fn to_column(self, computer: &mut Computer<'_, '_>) -> Result<Column, FormulaError> {
         let column = self.column(computer)?;
-        let levels = self.levels(&column)?;
+        let levels = self.levels(&column, computer.memory.scrutiny())?;
         let (table, same) = (computer.table, |at| at);
         let factor = Factor {
             codes: codes_for(table, self.whole, &column, &levels, same, Factor::MISSING)?.into(),

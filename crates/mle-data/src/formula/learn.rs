@@ -8,9 +8,12 @@ use super::factor::FactorCall;
 use super::levels::levels_in;
 use super::recipe::{Component, Member, Plan};
 use super::text::TextTest;
-use super::transform::{Lessons, Memory};
-use super::{FormulaError, FormulaErrorKind, Level, Recipe, Terms, Variable, VariableKind};
-use crate::{Column, Table, Values};
+use super::transform::{Lessons, Memory, Scrutiny};
+use super::{
+    Constants, FormulaError, FormulaErrorKind, Level, Population, Recipe, Terms, Variable,
+    VariableKind, dates,
+};
+use crate::{Column, Table, Values, Weights};
 
 /// Whether an equation can have an intercept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,11 +41,27 @@ impl Terms {
         intercept: Intercept,
         frequencies: Option<&[f64]>,
     ) -> Result<Recipe, FormulaError> {
-        assert!(frequencies.is_none_or(|weights| weights.len() == table.rows()));
+        let weights = frequencies.map_or(Weights::Equal, Weights::Frequency);
+        self.learn_given(table, intercept, weights, Constants::default())
+    }
+
+    /// As [`learn`](Self::learn), with weights of any kind and the constants that are already known.
+    pub fn learn_given(
+        &self,
+        table: &Table,
+        intercept: Intercept,
+        weights: Weights<'_>,
+        known: Constants,
+    ) -> Result<Recipe, FormulaError> {
+        for syntax in self.components.iter().chain(&self.offsets) {
+            if syntax.as_name().is_none() {
+                dates::check(table, syntax.root())?;
+            }
+        }
         let mut learner = Learner {
             table,
-            frequencies,
-            lessons: Lessons::new(),
+            weights,
+            lessons: known.0,
         };
         let components = self
             .components
@@ -60,6 +79,10 @@ impl Terms {
             components,
             offsets: self.offsets.clone(),
             constants: learner.lessons,
+            dates: (table.columns().iter().filter(|column| column.is_date()))
+                .map(|column| column.name().to_owned())
+                .filter(|name| self.variables.contains(name))
+                .collect(),
         })
     }
 
@@ -67,7 +90,9 @@ impl Terms {
     pub fn is_plain(&self, table: &Table) -> bool {
         let is_numeric = |syntax: &Syntax| {
             let column = column_name(table, syntax.root()).and_then(|name| table.column(name).ok());
-            column.is_some_and(|column| matches!(column.values(), Values::Numbers(_)))
+            column.is_some_and(|column| {
+                matches!(column.values(), Values::Numbers(_)) && !column.is_date()
+            })
         };
         self.offsets.is_empty() && self.components.iter().all(is_numeric)
     }
@@ -120,7 +145,11 @@ impl Terms {
             let levels = match (column.values(), factors.get(&**name)) {
                 (Values::Logical(_), _) => None,
                 (_, Some(&levels)) => Some(levels.clone()),
-                (Values::Numbers(_), _) if !compared_with_text.contains(&**name) => None,
+                (Values::Numbers(_), _)
+                    if column.is_date() || !compared_with_text.contains(&**name) =>
+                {
+                    None
+                }
                 _ => levels_in(column),
             };
             let kind = match (levels, column.values()) {
@@ -137,7 +166,7 @@ impl Terms {
 
 struct Learner<'a> {
     table: &'a Table,
-    frequencies: Option<&'a [f64]>,
+    weights: Weights<'a>,
     lessons: Lessons,
 }
 
@@ -145,7 +174,8 @@ impl Learner<'_> {
     fn compute<T>(&mut self, work: impl FnOnce(&mut Computer<'_, '_>) -> T) -> T {
         let memory = Memory::Learning {
             lessons: &mut self.lessons,
-            weights: self.frequencies,
+            population: Population::Table(self.weights),
+            scrutiny: Scrutiny::Strict,
         };
         work(&mut Computer::new(self.table, &Graph::new(), memory))
     }
@@ -154,13 +184,13 @@ impl Learner<'_> {
         let (table, node) = (self.table, syntax.root());
         let truths = || vec![Level::logical(false), Level::logical(true)];
         let levels = if let Some(call) = FactorCall::of(node)? {
-            Some(self.compute(|computer| call.levels(&*call.column(computer)?))?)
+            Some(self.compute(|computer| call.levels(&*call.column(computer)?, Scrutiny::Strict))?)
         } else if let Some(name) = column_name(table, node) {
             let column = column(table, node, name)?;
             match column.values() {
-                Values::Numbers(_) => None,
+                Values::Numbers(_) if !column.is_date() => None,
                 Values::Logical(_) => Some(truths()),
-                Values::Text(_) => Some(self.text_levels(syntax, column)?),
+                _ => Some(self.text_levels(syntax, column)?),
             }
         } else {
             // Translating learns the constants, and finds what is wrong with the expression.
@@ -178,22 +208,33 @@ impl Learner<'_> {
         Ok(Component { expression, levels })
     }
 
-    /// The levels of a text column that nobody asked to be a factor.
+    /// The levels of a column of text or dates that nobody asked to be a factor.
     fn text_levels(&self, syntax: &Syntax, column: &Column) -> Result<Vec<Level>, FormulaError> {
-        let found = levels_in(column).unwrap_or_default();
-        let (levels, rows) = match self.frequencies {
-            Some(weights) => (found.len(), weights.iter().sum::<f64>() as usize),
-            None => (found.len(), column.len() - column.missing()),
+        let found = levels_in(column);
+        let rows = match self.weights {
+            Weights::Frequency(weights) => weights.iter().sum::<f64>() as usize,
+            _ => column.len() - column.missing(),
         };
+        let levels = found.as_ref().map_or(0, Vec::len);
         if (levels >= 10 && 2 * levels > rows) || (levels >= 5 && levels == rows) {
-            let kind = FormulaErrorKind::LooksLikeId {
-                column: column.name().into(),
-                term: syntax.to_string(),
-                levels,
-                rows,
+            let (is_date, column, term) =
+                (column.is_date(), column.name().into(), syntax.to_string());
+            let kind = match is_date {
+                true => FormulaErrorKind::ManyDates {
+                    column,
+                    term,
+                    levels,
+                    rows,
+                },
+                false => FormulaErrorKind::LooksLikeId {
+                    column,
+                    term,
+                    levels,
+                    rows,
+                },
             };
             return Err(FormulaError::at(syntax.root(), kind));
         }
-        FactorCall::implied(syntax.root()).arrange(Some(found), column)
+        FactorCall::implied(syntax.root()).arrange(found, column, Scrutiny::Strict)
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::error::level_hint;
 use super::{FormulaError, FormulaErrorKind, MAX_LEVELS};
-use crate::{Column, Table, Values};
+use crate::{Column, Date, Table, Values};
 
 /// One level of a factor.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,6 +80,7 @@ impl Level {
         let labels = column.value_labels();
         let at = labels.partition_point(|label| label.value < value);
         let name = match labels.get(at).filter(|label| label.value == value) {
+            None if column.is_date() => Date { days: value }.to_string(),
             None => number_name(value),
             Some(own) if labels.iter().filter(|l| l.label == own.label).count() == 1 => {
                 own.label.clone()
@@ -100,6 +101,8 @@ pub(super) struct LevelFinder<'l> {
     levels: &'l [Level],
     by_name: FxHashMap<&'l str, usize>,
     by_value: FxHashMap<u64, usize>,
+    /// A level whose label is a number other than its code.
+    misleading: Option<&'l Level>,
 }
 
 impl<'l> LevelFinder<'l> {
@@ -108,6 +111,8 @@ impl<'l> LevelFinder<'l> {
         let numbered = || levels.iter().zip(0..);
         LevelFinder {
             levels,
+            misleading: (levels.iter())
+                .find(|own| own.is_labelled() && own.name.parse::<f64>().is_ok()),
             by_name: numbered().map(|(level, at)| (&*level.name, at)).collect(),
             by_value: (numbered().filter_map(|(level, at)| Some((key(as_number(level)?), at))))
                 .collect(),
@@ -124,7 +129,38 @@ impl<'l> LevelFinder<'l> {
             let both_labels = wanted.is_labelled() && level.is_labelled();
             (!both_texts && !both_labels).then_some(at)
         };
-        self.by_name.get(&*wanted.name).copied().or_else(by_value)
+        let by_name = self.by_name.get(&*wanted.name).copied();
+        match (self.misleading, wanted.value) {
+            (None, _) => by_name.or_else(by_value),
+            // Where labels are numbers, a bare number is a code and a text is a label.
+            (Some(_), Some(_)) if !wanted.is_labelled() => by_value(),
+            (Some(_), _) => by_name,
+        }
+    }
+
+    /// Whether a column of bare numbers holds the levels' labels rather than their codes. It holds
+    /// only one or the other.
+    fn holds_labels(&self, column: &Column) -> Result<bool, FormulaErrorKind> {
+        let is_bare = column.as_factor().is_none() && column.value_labels().is_empty();
+        let Some(misleading) = self.misleading.filter(|_| is_bare) else {
+            return Ok(false);
+        };
+        let found = levels_in(column).unwrap_or_default();
+        let as_codes: Option<Vec<_>> = found.iter().map(|own| self.find(own)).collect();
+        let as_labels: Option<Vec<_>> = found
+            .iter()
+            .map(|own| self.find(&Level::text(&own.name)))
+            .collect();
+        match (as_codes, as_labels) {
+            (Some(codes), Some(labels)) if codes != labels => {
+                Err(FormulaErrorKind::CodesOrLabels {
+                    column: column.name().into(),
+                    code: misleading.value.unwrap_or_default(),
+                    label: misleading.name.clone(),
+                })
+            }
+            (codes, labels) => Ok(codes.is_none() && labels.is_some()),
+        }
     }
 
     pub fn hint(&self, wanted: &Level) -> String {
@@ -198,7 +234,7 @@ impl NumberMap {
     }
 }
 
-/// The levels that occur in a column, in order of value or of code point. `None` if it holds more
+/// The levels that occur in a column, in order of value or in its own. `None` if it holds more
 /// than [`MAX_LEVELS`] distinct numbers.
 pub(super) fn levels_in(column: &Column) -> Option<Vec<Level>> {
     match column.values() {
@@ -245,6 +281,8 @@ pub(super) fn codes_for(
 ) -> Result<Vec<u32>, FormulaError> {
     const UNSEEN: u32 = u32::MAX - 1;
     let finder = LevelFinder::new(levels);
+    let holds_labels =
+        (finder.holds_labels(column)).map_err(|kind| FormulaError::at(component, kind))?;
     let mut any_unseen = false;
     let mut code = |level: Level| match finder.find(&level) {
         Some(at) => code_of(at as u32),
@@ -263,6 +301,7 @@ pub(super) fn codes_for(
             let mut map = NumberMap::for_rows(numbers.len());
             let mut first = |value: f64| match value.is_nan() {
                 true => missing,
+                false if holds_labels => code(Level::text(&number_name(value))),
                 false => code(Level::number(column, value)),
             };
             numbers.iter().map(|&x| map.code(x, || first(x))).collect()

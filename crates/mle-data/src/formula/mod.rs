@@ -27,14 +27,16 @@
 mod algebra;
 mod build;
 mod compute;
+mod constants;
+mod dates;
 mod design;
 mod error;
 mod evaluate;
 mod factor;
 mod learn;
 mod levels;
+mod orthogonal;
 mod recipe;
-mod statistics;
 mod terms;
 #[cfg(test)]
 mod tests;
@@ -48,9 +50,11 @@ use mle_expr::Syntax;
 use mle_expr::syntax::{BinaryOp, Kind, UnaryOp};
 use serde::{Deserialize, Serialize};
 
+pub use constants::{Constants, Pass, Population};
 pub use design::{Block, DesignColumns};
 pub use error::{FormulaError, FormulaErrorKind};
 pub use evaluate::{evaluate, hoist_text, hoist_text_in_new_data};
+pub use factor::category_columns;
 pub use learn::Intercept;
 pub use levels::Level;
 pub use recipe::{Piece, Recipe, Variable, VariableKind};

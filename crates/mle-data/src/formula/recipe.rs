@@ -75,6 +75,9 @@ pub(super) struct Plan {
     pub offsets: Vec<Syntax>,
     #[serde(default, skip_serializing_if = "Lessons::is_empty")]
     pub constants: Lessons,
+    /// The variables that are dates.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dates: Vec<String>,
 }
 
 /// What terms are products of: `x`, `log(x)`, `factor(g)`.

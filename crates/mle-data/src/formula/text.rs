@@ -8,9 +8,9 @@ use mle_expr::syntax::{BinaryOp, Kind, Node};
 use super::compute::{Computer, bare, categories, compare, numbers_of};
 use super::error::level_hint;
 use super::factor::FactorCall;
-use super::transform::{Lesson, Memory};
-use super::{FormulaError, FormulaErrorKind};
-use crate::{Column, Factor, Table, Values};
+use super::transform::{Lesson, Scrutiny};
+use super::{FormulaError, FormulaErrorKind, dates};
+use crate::{Column, ColumnError, ColumnProblem, Factor, Table, Values};
 
 /// A truth that depends on text.
 pub(super) enum TextTest<'n> {
@@ -111,7 +111,15 @@ impl<'a, 'g> Computer<'a, 'g> {
                 flipped,
             } => {
                 let is_equality = matches!(op, BinaryOp::Equal | BinaryOp::NotEqual);
-                let (values, codes) = self.coded(column, &[text], is_equality)?;
+                let ranked = if is_equality {
+                    None
+                } else {
+                    self.ranked(column, text)?
+                };
+                let (values, codes) = match ranked {
+                    Some((values, rank)) => (values, vec![rank]),
+                    None => self.coded(column, &[text], is_equality)?,
+                };
                 let is = |&code: &f64| match flipped {
                     true => compare(op, self.graph.constant(code), values),
                     false => compare(op, values, self.graph.constant(code)),
@@ -133,6 +141,12 @@ impl<'a, 'g> Computer<'a, 'g> {
             TextTest::Columns(op, a, b) => {
                 let columns = [self.compared_column(a)?, self.compared_column(b)?];
                 let factors = columns.map(|column| column.as_factor().expect("both hold text"));
+                if columns.iter().any(|column| column.is_ranked())
+                    && !matches!(op, BinaryOp::Equal | BinaryOp::NotEqual)
+                {
+                    let advice = "ordered levels can only be ranked against one of them in quotes";
+                    return Err(FormulaError::misplaced(node, advice));
+                }
                 let order = sorted(&factors);
                 let [a, b] = factors.map(|factor| self.input(ranks(factor, &order)));
                 compare(op, a, b)
@@ -145,7 +159,73 @@ impl<'a, 'g> Computer<'a, 'g> {
         let name = node
             .as_name()
             .ok_or_else(|| FormulaError::misplaced(node, advice))?;
-        categories(self.table, node, name)
+        let column = categories(self.table, node, name)?;
+        match column
+            .problem()
+            .filter(|problem| problem.misleads_comparisons())
+        {
+            Some(problem) => Err(unusable(column, problem, node)),
+            None => Ok(column),
+        }
+    }
+
+    /// A column and one of its levels as ranks, if the file gives the levels an order. That is
+    /// remembered, because new data may come without it.
+    fn ranked(
+        &mut self,
+        node: Node<'_>,
+        literal: Node<'_>,
+    ) -> Result<Option<(Expr<'g>, f64)>, FormulaError> {
+        let column = self.compared_column(node)?;
+        let (Some(factor), Some(text)) = (column.as_factor(), as_text(literal)) else {
+            return Ok(None);
+        };
+        let key = format!("levels({})", column.name());
+        let order = match self.memory.recall(&key) {
+            Some(Lesson::Ranks(order)) => order.clone(),
+            _ if column.is_ranked() => factor.levels.to_vec(),
+            _ => return self.check_sorts_as_text(column, node, text).map(|()| None),
+        };
+        self.memory.keep(key, Lesson::Ranks(order.clone()));
+        let rank = |text: &str| match order.iter().position(|level| level == text) {
+            Some(rank) => Ok(rank as f64),
+            None => Err(unknown_level(
+                column,
+                literal,
+                text,
+                order.iter().map(String::as_str),
+            )),
+        };
+        let of_level: Vec<_> = factor.levels.iter().map(|level| rank(level)).collect();
+        let of_code = |&code: &u32| of_level.get(code as usize).cloned().unwrap_or(Ok(f64::NAN));
+        let ranks = factor
+            .codes
+            .iter()
+            .map(of_code)
+            .collect::<Result<Vec<_>, _>>()?;
+        Ok(Some((self.input(ranks.into()), rank(text)?)))
+    }
+
+    fn check_sorts_as_text(
+        &self,
+        column: &Column,
+        node: Node<'_>,
+        text: &str,
+    ) -> Result<(), FormulaError> {
+        let first = column.as_factor().and_then(|factor| factor.levels.first());
+        let has_dates =
+            (first.map(String::as_str).into_iter().chain([text])).any(dates::looks_like_a_date);
+        match column.problem() {
+            Some(problem @ ColumnProblem::StrayDate { .. }) => Err(unusable(column, problem, node)),
+            _ if has_dates && self.memory.scrutiny() == Scrutiny::Strict => {
+                let (column, example) = (column.name().into(), first.cloned().unwrap_or_default());
+                Err(FormulaError::at(
+                    node,
+                    FormulaErrorKind::TextAsDate { column, example },
+                ))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// A column as numbers, and the numbers that stand for `texts` in it.
@@ -158,7 +238,7 @@ impl<'a, 'g> Computer<'a, 'g> {
         let column = self.compared_column(node)?;
         let order = column.as_factor().map(|factor| sorted(&[factor]));
         // New data need not have every level, but when fitting an unknown one is a misspelling.
-        let must_be_levels = must_be_levels && matches!(self.memory, Memory::Learning { .. });
+        let must_be_levels = must_be_levels && self.memory.scrutiny() == Scrutiny::Strict;
         let mut codes = Vec::new();
         for &literal in texts {
             let advice = "a set holds either texts or numbers; put this in quotes";
@@ -220,6 +300,14 @@ impl<'a, 'g> Computer<'a, 'g> {
             }
         }
     }
+}
+
+fn unusable(column: &Column, problem: &ColumnProblem, node: Node<'_>) -> FormulaError {
+    let (name, problem) = (column.name().into(), Box::new(problem.clone()));
+    FormulaError::at(
+        node,
+        FormulaErrorKind::Column(ColumnError::Unusable { name, problem }),
+    )
 }
 
 fn unknown_level<'l>(

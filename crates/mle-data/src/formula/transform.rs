@@ -1,14 +1,16 @@
 //! Transforms that depend on the rows of a fit: `scale()`, `poly()`, `mean()` and the like.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use mle_expr::Expr;
 use mle_expr::syntax::{Call, Node};
+use mle_expr::{Expr, Graph};
 use serde::{Deserialize, Serialize};
 
 use super::compute::{Computed, Computer};
-use super::statistics::{Orthogonal, Sample};
-use super::{FormulaError, FormulaErrorKind, MAX_ORDER};
+use super::orthogonal::Orthogonal;
+use super::{FormulaError, FormulaErrorKind, MAX_ORDER, Population};
+use crate::Weighted;
 
 /// What calls such as `scale(x)` learned from the rows of a fit, by the text of the call.
 pub(super) type Lessons = BTreeMap<String, Lesson>;
@@ -19,6 +21,8 @@ pub(super) enum Lesson {
     Value(f64),
     /// The codes that a value label names.
     Codes(Vec<f64>),
+    /// The levels of a column that are ranked, from the lowest.
+    Ranks(Vec<String>),
     Scale {
         center: f64,
         scale: f64,
@@ -30,16 +34,25 @@ pub(super) enum Lesson {
 pub(super) enum Memory<'a> {
     Learning {
         lessons: &'a mut Lessons,
-        weights: Option<&'a [f64]>,
+        population: Population<'a>,
+        scrutiny: Scrutiny,
     },
     Recalling(&'a Lessons),
 }
 
-type Statistic = fn(&Sample<'_>) -> f64;
+/// Whether what is probably a slip is refused, such as a level that the table lacks. That is right
+/// for a new model on all its rows, and not for new data or a batch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scrutiny {
+    Strict,
+    Lenient,
+}
+
+type Statistic = fn(&Weighted<'_>) -> f64;
 
 const STATISTICS: [(&str, Statistic); 5] = [
     ("mean", |sample| sample.mean()),
-    ("sd", |sample| sample.spread(sample.mean())),
+    ("sd", |sample| sample.sd()),
     ("median", |sample| sample.median()),
     ("min", |sample| sample.min()),
     ("max", |sample| sample.max()),
@@ -100,7 +113,7 @@ impl<'g> Computer<'_, 'g> {
         } else {
             1
         };
-        let learn = |sample: &Sample<'_>| {
+        let learn = |sample: &Weighted<'_>| {
             let center = center.unwrap_or_else(|| sample.mean());
             let scale = scale.unwrap_or_else(|| sample.spread(center));
             Lesson::Scale { center, scale }
@@ -117,7 +130,7 @@ impl<'g> Computer<'_, 'g> {
             let x = self.expr(x)?;
             return Ok((1..=degree).map(|power| x.pow(power as f64)).collect());
         }
-        let learn = |sample: &Sample<'_>| Lesson::Polynomials(Orthogonal::learn(sample, degree));
+        let learn = |sample: &Weighted<'_>| Lesson::Polynomials(Orthogonal::learn(sample, degree));
         match self.lesson(call, x, degree + 1, learn)? {
             (x, Lesson::Polynomials(basis)) if basis.is_sound(degree) => Ok(basis.at(x)),
             _ => Err(forgotten(call)),
@@ -131,18 +144,37 @@ impl<'g> Computer<'_, 'g> {
         call: Call<'_>,
         x: Node<'_>,
         needed: usize,
-        learn: impl FnOnce(&Sample<'_>) -> Lesson,
+        learn: impl FnOnce(&Weighted<'_>) -> Lesson,
     ) -> Computed<(Expr<'g>, Lesson)> {
         let expr = self.expr(x)?;
         let term = call.node().to_string();
         if let Some(lesson) = self.memory.recall(&term) {
             return Ok((expr, lesson.clone()));
         }
-        let Memory::Learning { weights, .. } = self.memory else {
+        let Memory::Learning { population, .. } = self.memory else {
             return Err(forgotten(call));
         };
-        let values = self.checked(x, expr)?;
-        let sample = Sample::new(&values, weights);
+        let failure = RefCell::new(None);
+        let values;
+        let sample = match population {
+            Population::Table(weights) => {
+                values = self.checked(x, expr)?;
+                Weighted::new(&values, weights)
+            }
+            Population::Streamed(pass) => {
+                let (lessons, failure) = (self.memory.lessons(), &failure);
+                Weighted::in_parts(move |visit| {
+                    pass(&mut |batch, weights| {
+                        let graph = Graph::new();
+                        match Computer::new(batch, &graph, Memory::Recalling(lessons)).values(x) {
+                            Ok(values) => visit(&values, weights),
+                            Err(error) => _ = failure.borrow_mut().get_or_insert(error),
+                        }
+                    });
+                })
+            }
+        };
+        failure.take().map_or(Ok(()), Err)?;
         let found = sample.distinct(needed);
         if found < needed {
             let kind = FormulaErrorKind::TooFewValues {
@@ -153,9 +185,10 @@ impl<'g> Computer<'_, 'g> {
             return Err(FormulaError::at(call.node(), kind));
         }
         let lesson = learn(&sample);
+        drop(sample);
         let is_sound = match &lesson {
             Lesson::Value(value) => value.is_finite(),
-            Lesson::Codes(_) => true,
+            Lesson::Codes(_) | Lesson::Ranks(_) => true,
             Lesson::Scale { center, scale } => center.is_finite() && scale.is_normal(),
             Lesson::Polynomials(basis) => basis.is_sound(needed - 1),
         };
@@ -169,10 +202,21 @@ impl<'g> Computer<'_, 'g> {
 }
 
 impl Memory<'_> {
-    pub fn recall(&self, key: &str) -> Option<&Lesson> {
+    fn lessons(&self) -> &Lessons {
         match self {
-            Memory::Learning { lessons, .. } => lessons.get(key),
-            Memory::Recalling(lessons) => lessons.get(key),
+            Memory::Learning { lessons, .. } => lessons,
+            Memory::Recalling(lessons) => lessons,
+        }
+    }
+
+    pub fn recall(&self, key: &str) -> Option<&Lesson> {
+        self.lessons().get(key)
+    }
+
+    pub fn scrutiny(&self) -> Scrutiny {
+        match self {
+            Memory::Learning { scrutiny, .. } => *scrutiny,
+            Memory::Recalling(_) => Scrutiny::Lenient,
         }
     }
 

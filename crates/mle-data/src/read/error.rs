@@ -92,6 +92,19 @@ pub enum ReadFault {
     BadDelimiter { given: char },
     #[error("--decimal must be '.' or ',', not {given:?}")]
     BadDecimal { given: char },
+    #[error("{given:?} is no known encoding; some are utf-8, utf-16le, windows-1252 and shift_jis")]
+    UnknownEncoding { given: String },
+    #[error("it has no column `{name}` to read as text")]
+    NoSuchColumn { name: String },
+    #[error("it is a pipe, which cannot be read more than once; save it as a file")]
+    NotRepeatable,
+    #[error(
+        "a folder must hold only Parquet files with the same columns, and `{}` is not one of those",
+        .file.display()
+    )]
+    NotAPart { file: PathBuf },
+    #[error("column `{column}` is in the time zone {zone:?}, which this system does not know")]
+    UnknownZone { column: String, zone: String },
     #[error("it is {format}, to which {flag} does not apply")]
     IdleOption { flag: &'static str, format: Format },
 }

@@ -59,6 +59,11 @@ impl Format {
         }
     }
 
+    /// Whether people lay out such files by hand, with titles and totals.
+    pub(super) fn is_laid_out(self) -> bool {
+        matches!(self, Format::Text | Format::Excel)
+    }
+
     /// The Cargo feature that holds the reader.
     pub(super) fn feature(self) -> &'static str {
         match self {
@@ -91,12 +96,25 @@ pub(super) struct Input {
     pub stream: Stream,
     /// The path and size, if the bytes are those of an ordinary file.
     pub file: Option<(PathBuf, u64)>,
+    /// The path, if it is that of a folder of Parquet files. There are no bytes then.
+    #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
+    pub folder: Option<PathBuf>,
+    /// Whether opening the path again gives the same bytes, as a pipe does not.
+    pub can_reopen: bool,
 }
 
 impl Input {
     pub fn open(path: &Path) -> Result<Input, ReadFault> {
         if path == Path::new("-") {
             return Input::from_stream(Box::new(io::stdin()));
+        }
+        if path.is_dir() {
+            return Ok(Input {
+                format: Format::Parquet,
+                folder: Some(path.to_owned()),
+                can_reopen: true,
+                ..Input::from_stream(Box::new(io::empty()))?
+            });
         }
         let file = File::open(path)?;
         let metadata = file.metadata()?;
@@ -109,6 +127,7 @@ impl Input {
     }
 
     fn new(stream: Stream, mut file: Option<(PathBuf, u64)>) -> Result<Input, ReadFault> {
+        let can_reopen = file.is_some();
         let (mut start, mut stream) = peek(stream)?;
         if start.starts_with(&[0x1F, 0x8B]) {
             (start, stream) = peek(Box::new(Gunzip::new(stream)))?;
@@ -119,6 +138,8 @@ impl Input {
             start,
             stream,
             file,
+            folder: None,
+            can_reopen,
         })
     }
 

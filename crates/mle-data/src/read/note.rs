@@ -1,5 +1,6 @@
 //! What a reader decided that a user should know.
 
+use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
 use crate::Place;
@@ -29,6 +30,62 @@ pub enum ReadNote {
     Percentages { column: String },
     #[error("read the sheet {sheet:?}, the first that holds a table; --sheet picks another")]
     LaterSheet { sheet: String },
+    #[error(
+        "skipped {rows} {} of subtotals, starting with {first}",
+        if *.rows == 1 { "row" } else { "rows" }
+    )]
+    SkippedSubtotals { rows: usize, first: Place },
+    #[error("the text is not UTF-8, and was guessed to be {encoding}; --encoding names another")]
+    GuessedEncoding { encoding: String },
+    #[error(
+        "column `{column}` has years of two digits, as in {value:?}, which were taken to run from \
+         1969 to 2068"
+    )]
+    ShortYears { column: String, value: String },
+    #[error(
+        "column `{column}` has both {first:?} and {second:?}, so its codes were kept apart as text; \
+         as.numeric({column}) in their place merges them"
+    )]
+    DistinctCodes {
+        column: String,
+        first: String,
+        second: String,
+    },
+    #[error(
+        "column `{column}` has both {first:?} and {second:?}, which were kept apart; spell them \
+         alike if they are one category"
+    )]
+    DistinctLookalikes {
+        column: String,
+        first: String,
+        second: String,
+    },
+    #[error("the file has SPSS's WEIGHT BY switched on, with the weights in `{column}`")]
+    Weighted { column: String },
+}
+
+impl ReadNote {
+    /// The note for a guess. Text that is valid as UTF-8 leaves no doubt.
+    pub(super) fn of_guess(encoding: &'static Encoding) -> Option<ReadNote> {
+        (encoding != encoding_rs::UTF_8).then(|| ReadNote::GuessedEncoding {
+            encoding: encoding.name().to_owned(),
+        })
+    }
+
+    /// Makes one note of those on subtotals, which come from each part of a file.
+    pub(super) fn merge_subtotals(mut notes: Vec<ReadNote>) -> Vec<ReadNote> {
+        notes.dedup_by(|later, earlier| match (later, earlier) {
+            (
+                ReadNote::SkippedSubtotals { rows: more, .. },
+                ReadNote::SkippedSubtotals { rows, .. },
+            ) => {
+                *rows += *more;
+                true
+            }
+            _ => false,
+        });
+        notes
+    }
 }
 
 /// The start of a text, short enough to quote in a message.

@@ -9,7 +9,7 @@ use super::{ColumnProblem, Factor};
 /// The values of a column.
 #[derive(Clone, Debug)]
 pub enum Values {
-    /// Numbers, where NaN is missing.
+    /// Numbers, where NaN is missing. [Dates](Column::is_date) are days since 1970.
     Numbers(Arc<Vec<f64>>),
     /// True and false as 1 and 0, where NaN is missing.
     Logical(Arc<Vec<f64>>),
@@ -33,8 +33,17 @@ pub struct Column {
     label: Option<String>,
     values: Values,
     value_labels: Arc<[ValueLabel]>,
+    scale: Scale,
     census: Census,
     problem: Option<Arc<ColumnProblem>>,
+}
+
+/// What values mean beyond how they are held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Scale {
+    Plain,
+    Dates,
+    Ranked,
 }
 
 /// What every fit asks of a column, counted once.
@@ -86,6 +95,7 @@ impl Column {
             label: None,
             values,
             value_labels: Arc::default(),
+            scale: Scale::Plain,
             census,
             problem: None,
         }
@@ -114,6 +124,28 @@ impl Column {
     ) -> Column {
         let factor = Factor::new(texts.into_iter().map(Into::into));
         Column::new(name, Values::Text(factor))
+    }
+
+    /// Says that the numbers are [dates](crate::Date).
+    pub fn into_dates(mut self) -> Column {
+        self.scale = Scale::Dates;
+        self
+    }
+
+    /// Says that the levels run from lowest to highest.
+    pub fn into_ranked(mut self) -> Column {
+        self.scale = Scale::Ranked;
+        self
+    }
+
+    /// Whether the numbers are days since 1970.
+    pub fn is_date(&self) -> bool {
+        self.scale == Scale::Dates && matches!(self.values, Values::Numbers(_))
+    }
+
+    /// Whether the levels of a text column run from lowest to highest.
+    pub fn is_ranked(&self) -> bool {
+        self.scale == Scale::Ranked && matches!(self.values, Values::Text(_))
     }
 
     /// Describes the column in words. An empty label is none.

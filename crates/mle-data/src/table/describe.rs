@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Column, ColumnProblem, Table, Values};
+use super::{Column, ColumnProblem, Date, Table, Values};
 use crate::ReadNote;
 
 /// How a file was read. It serialises as the JSON of `mle describe`.
@@ -30,6 +30,9 @@ pub struct Description {
     pub missing: usize,
     /// The least and the greatest value of a numeric column that has any.
     pub range: Option<(f64, f64)>,
+    /// The first and the last date of a column of dates.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub period: Option<(String, String)>,
     /// The levels of a text or logical column, or the labelled codes of a numeric one, in order.
     pub levels: Vec<LevelCount>,
     /// Why a model cannot use it as it is.
@@ -67,6 +70,10 @@ pub enum ColumnKind {
     Logical,
     /// Text.
     Text,
+    /// Text whose levels run from lowest to highest.
+    Ordered,
+    /// Dates, perhaps with times.
+    Date,
 }
 
 impl std::fmt::Display for ColumnKind {
@@ -76,6 +83,8 @@ impl std::fmt::Display for ColumnKind {
             ColumnKind::Labelled => "labelled",
             ColumnKind::Logical => "logical",
             ColumnKind::Text => "text",
+            ColumnKind::Ordered => "ordered",
+            ColumnKind::Date => "date",
         })
     }
 }
@@ -119,7 +128,9 @@ fn describe(column: &Column, duplicate: bool) -> Description {
             let range = present.reduce(|(low, high), (x, _)| (low.min(x), high.max(x)));
             let labels = column.value_labels().iter();
             let labels: Vec<_> = labels.map(|l| (l.value, l.label.as_str())).collect();
-            let kind = if labels.is_empty() {
+            let kind = if column.is_date() {
+                ColumnKind::Date
+            } else if labels.is_empty() {
                 ColumnKind::Numeric
             } else {
                 ColumnKind::Labelled
@@ -133,15 +144,22 @@ fn describe(column: &Column, duplicate: bool) -> Description {
         Values::Text(factor) => {
             let names = factor.levels.iter().map(|level| (None, level.as_str()));
             let rows = factor.codes.iter().map(|&code| code as usize);
-            (ColumnKind::Text, None, count(names, rows))
+            let kind = if column.is_ranked() {
+                ColumnKind::Ordered
+            } else {
+                ColumnKind::Text
+            };
+            (kind, None, count(names, rows))
         }
     };
+    let date = |days| Date { days }.to_string();
     Description {
         name: column.name().to_owned(),
         label: column.label().map(str::to_owned),
         kind,
         missing: column.missing(),
-        range,
+        range: range.filter(|_| !column.is_date()),
+        period: (range.filter(|_| column.is_date())).map(|(first, last)| (date(first), date(last))),
         levels,
         problem: column.problem().cloned(),
         duplicate,

@@ -77,7 +77,7 @@ pub enum ColumnProblem {
     #[error(
         "has both {first:?} ({first_place}) and {second:?} ({second_place}), which differ only in \
          letter case, spacing or a final period; spell them alike if they are one category, or \
-         rename one if they are two"
+         wrap the column in factor() if they are two"
     )]
     LookalikeLevels {
         first: String,
@@ -85,7 +85,33 @@ pub enum ColumnProblem {
         second: String,
         second_place: Place,
     },
-    #[error("has bytes in {place} that are not {encoding} like the rest; save the file as UTF-8")]
+    #[error(
+        "holds dates, but {place} has {value:?}; correct it, pass --missing {value:?} if it marks \
+         a missing value, or read the column as text with --text"
+    )]
+    StrayDate { value: String, place: Place },
+    #[error(
+        "holds dates such as {value:?} in {place}, and none tells the day from the month or year; \
+         settle it with --dates dmy, --dates mdy or --dates ymd"
+    )]
+    AmbiguousDate { value: String, place: Place },
+    #[error(
+        "holds dates, but {place} has {value:?}, whose day and month are not in the order of the \
+         others or of --dates; write them all one way"
+    )]
+    OtherDateOrder { value: String, place: Place },
+    #[error(
+        "has {value:?} in {place}, a number with an unknown sign; the encoding was guessed to be \
+         {encoding}, so name the right one with --encoding, or remove the sign"
+    )]
+    UnknownSign {
+        value: String,
+        place: Place,
+        encoding: &'static str,
+    },
+    #[error(
+        "has bytes in {place} that are not {encoding} like the rest; name the right encoding with --encoding, or save the file as UTF-8"
+    )]
     MixedEncodings {
         place: Place,
         encoding: &'static str,
@@ -97,13 +123,18 @@ pub enum ColumnProblem {
 impl ColumnProblem {
     /// Whether the cells, taken as text, still tell groups apart.
     pub(crate) fn leaves_categories(&self) -> bool {
+        !matches!(
+            self,
+            ColumnProblem::MixedEncodings { .. } | ColumnProblem::UnsupportedType { .. }
+        )
+    }
+
+    /// Whether comparing the cells with a text would miss rows that were meant.
+    pub(crate) fn misleads_comparisons(&self) -> bool {
         use ColumnProblem::*;
         matches!(
             self,
-            StrayText { .. }
-                | AmbiguousNumber { .. }
-                | OtherDecimalMark { .. }
-                | LongIdentifiers { .. }
+            LookalikeLevels { .. } | AmbiguousDate { .. } | OtherDateOrder { .. }
         )
     }
 }

@@ -8,7 +8,8 @@ use std::sync::Arc;
 pub struct Factor {
     /// For each row, an index into `levels`, or [`Factor::MISSING`].
     pub codes: Arc<Vec<u32>>,
-    /// The distinct texts, sorted by code point. A filter may leave some of them unused.
+    /// The distinct texts, sorted by code point unless a file lists them in another order. A filter
+    /// may leave some of them unused.
     pub levels: Arc<Vec<String>>,
 }
 
@@ -54,6 +55,24 @@ impl Factor {
             codes: Arc::new(codes),
             levels: Arc::new(levels),
         }
+    }
+
+    /// The same texts with these levels first, in this order.
+    pub(crate) fn arranged<'a>(mut self, listed: impl Iterator<Item = &'a String>) -> Factor {
+        let mut levels: Vec<String> = listed.cloned().collect();
+        let known: HashMap<String, u32> = levels.iter().cloned().zip(0..).collect();
+        let position = |level: &String| {
+            known.get(level).copied().unwrap_or_else(|| {
+                levels.push(level.clone());
+                levels.len() as u32 - 1
+            })
+        };
+        let renumbered: Vec<u32> = self.levels.iter().map(position).collect();
+        for code in Arc::make_mut(&mut self.codes) {
+            *code = *renumbered.get(*code as usize).unwrap_or(&Factor::MISSING);
+        }
+        self.levels = Arc::new(levels);
+        self
     }
 
     /// The text in a row, unless it is missing.

@@ -2,10 +2,12 @@
 
 mod checksum;
 mod column;
+mod date;
 mod describe;
 mod error;
 mod factor;
 mod rows;
+mod stack;
 mod weighted;
 
 use std::path::Path;
@@ -13,12 +15,17 @@ use std::sync::Arc;
 
 pub use checksum::Checksum;
 pub use column::{Column, ValueLabel, Values};
+pub use date::{Date, DateOrder};
 pub use describe::{ColumnKind, Description, LevelCount, Overview};
 pub use error::{ColumnError, ColumnProblem, TableError};
 pub use factor::Factor;
 pub use rows::Place;
 pub use weighted::{Weighted, Weights};
-pub(crate) use {column::Census, rows::Places};
+pub(crate) use {
+    column::Census,
+    date::{WrittenDate, iso},
+    rows::Places,
+};
 
 use crate::read::{ReadError, ReadNote, ReadOptions, Source, Wanted};
 use rows::Kept;

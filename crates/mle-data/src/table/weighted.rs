@@ -139,14 +139,14 @@ impl<'a> Weighted<'a> {
     }
 
     /// The sum of `term` over the observations.
-    pub fn sum(&self, term: impl Fn(f64) -> f64) -> f64 {
+    pub(crate) fn sum(&self, term: impl Fn(f64) -> f64) -> f64 {
         let mut sum = Sum::default();
         self.each(|x, w| sum.add(w * term(x)));
         sum.value() * (self.count / self.total_weight)
     }
 
     /// How many distinct values there are, counting no further than `enough`.
-    pub fn distinct(&self, enough: usize) -> usize {
+    pub(crate) fn distinct(&self, enough: usize) -> usize {
         let mut seen = Vec::new();
         let mut see = |x: f64| {
             if seen.len() < enough && !x.is_nan() && !seen.contains(&x) {

@@ -71,6 +71,11 @@ pub enum ModelError {
     )]
     NoSelection { column: String },
 
+    #[error(
+        "the file has SPSS's WEIGHT BY switched on; pass --frequency-weights {column} to count rows as SPSS does, --sampling-weights {column} if they are survey weights, or --unweighted"
+    )]
+    WeightedFile { column: String },
+
     #[error("no rows are left to fit: {}", .0.why_none_are_left())]
     NoRows(Box<crate::Dropped>),
 

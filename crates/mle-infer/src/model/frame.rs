@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use mle_data::{Recipe, Table, Terms, Values};
+use mle_data::{Constants, ReadNote, Recipe, Table, Terms, Values};
 use mle_dist::families::Custom;
 use mle_dist::{Builder, Family, Likelihood, Role};
 use mle_expr::Graph;
@@ -33,12 +33,34 @@ pub(super) struct Usable {
     pub(super) table: Table,
     pub(super) dropped: Dropped,
     pub(super) used: Vec<String>,
+    /// Those of them that some rows can do without.
+    optional: Vec<String>,
     /// Those of each part of the formula, unless its layout is frozen.
-    terms: Vec<Terms>,
+    pub(super) terms: Vec<Terms>,
 }
 
 impl Usable {
+    /// The usable rows of a table, from which `parsed` learns unless they are only a part.
     pub(super) fn of(
+        parsed: &mut Parsed<'_>,
+        table: Table,
+        frozen: Option<&Layout>,
+    ) -> Result<Self, Error> {
+        let weighted = table.notes().iter().find_map(|note| match note {
+            ReadNote::Weighted { column } => Some(column.clone()),
+            _ => None,
+        });
+        if let (Some(column), None, None) = (weighted, &parsed.model.weights, frozen) {
+            return Err(ModelError::WeightedFile { column }.into());
+        }
+        parsed.learn_condition(&table)?;
+        let wanted = Self::wanted(parsed, table, frozen)?;
+        parsed.learn_outcomes(&wanted.table)?;
+        wanted.observed(parsed)
+    }
+
+    /// The rows that the model asks for, and that have the values which every row needs.
+    pub(super) fn wanted(
         parsed: &Parsed<'_>,
         table: Table,
         frozen: Option<&Layout>,
@@ -65,20 +87,40 @@ impl Usable {
         let used = others.iter().chain(regressors.iter().flatten()).copied();
         let used: Vec<_> = used.filter(|name| seen.insert(*name)).collect();
         let optional = parsed.may_be_missing(&used, &regressors);
-        let (table, dropped) = rows::keep_usable(parsed, table, &used, &optional)?;
-        let used = used.into_iter().map(str::to_owned).collect();
+        let [used, optional] =
+            [used, optional].map(|names| Vec::from_iter(names.into_iter().map(str::to_owned)));
+        let (table, dropped) = rows::keep_wanted(parsed, table, &used, &optional)?;
         Ok(Self {
             table,
             dropped,
             used,
+            optional,
             terms,
         })
     }
 
-    /// The layout of these rows, for a model without selection.
-    pub(super) fn layout(self, parsed: &Parsed<'_>) -> Result<Layout, Error> {
+    /// Those of the wanted rows that the model could have produced.
+    pub(super) fn observed(mut self, parsed: &Parsed<'_>) -> Result<Self, Error> {
+        self.table = parsed.keep_observed(self.table, &self.optional, &mut self.dropped)?;
+        Ok(self)
+    }
+
+    /// The layout of these rows, given each part's constants.
+    pub(super) fn layout(
+        self,
+        parsed: &Parsed<'_>,
+        constants: &[Constants],
+    ) -> Result<Layout, Error> {
+        let selected = parsed.selected(&self.table)?;
         let (family, table) = family_over(parsed, self.table)?;
-        Layout::learn(parsed, &*family, &self.terms, &table, None)
+        Layout::learn(
+            parsed,
+            &*family,
+            &self.terms,
+            constants,
+            &table,
+            selected.as_deref(),
+        )
     }
 }
 
@@ -86,23 +128,23 @@ impl Frame {
     /// Picks the rows and builds their likelihood, by a `frozen` layout or one learnt from them.
     pub(crate) fn new(model: &Model, table: Table, frozen: Option<&Layout>) -> Result<Self, Error> {
         let parsed = Parsed::of(model)?;
-        let parsed = if frozen.is_some() {
-            parsed.for_part_of_data()
-        } else {
-            parsed
+        let mut parsed = match frozen {
+            Some(layout) => parsed.for_part_of_data(layout.known()),
+            None => parsed,
         };
         let Usable {
             table,
             dropped,
             used,
             terms,
-        } = Usable::of(&parsed, table, frozen)?;
+            ..
+        } = Usable::of(&mut parsed, table, frozen)?;
         let selected = parsed.selected(&table)?;
 
         let (family, table) = family_over(&parsed, table)?;
         let layout = match frozen {
             Some(layout) => layout.clone(),
-            None => Layout::learn(&parsed, &*family, &terms, &table, selected.as_deref())?,
+            None => Layout::learn(&parsed, &*family, &terms, &[], &table, selected.as_deref())?,
         };
         let choosers = layout.choosers(&table)?;
         let likelihood = match &choosers {
@@ -220,7 +262,9 @@ fn selected_outcome(
             .categories(name)
             .is_ok_and(|column| column.missing() == 0)
     };
-    let own = layout.recipes().flat_map(variables).all(is_complete);
+    let spare = layout.known.selected_row.as_ref();
+    let own =
+        !layout.known.needs_stand_ins && layout.recipes().flat_map(variables).all(is_complete);
     let builder = match own.then(|| layout.regressors(family, table, Recipe::build)) {
         Some(Ok(builder)) => builder,
         _ => {
@@ -235,6 +279,7 @@ fn selected_outcome(
                     table,
                     variables(recipe).filter(|_| of_outcome(recipe)),
                     selected,
+                    spare,
                 ))
             };
             layout.regressors(family, table, columns)?.with_stand_ins()
@@ -243,8 +288,11 @@ fn selected_outcome(
     let Some((response, coding)) = layout.response() else {
         return Ok(builder);
     };
-    Ok(builder
-        .response(coding.apply(response, &with_stand_ins(table, response.names(), selected))?))
+    Ok(builder.response(coding.apply(
+        response,
+        &layout.known.response,
+        &with_stand_ins(table, response.names(), selected, spare),
+    )?))
 }
 
 fn likelihood(

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use mle_data::{Block, DesignColumns, FormulaError, Intercept, Recipe, Table, Terms};
+use mle_data::{Block, Constants, DesignColumns, FormulaError, Intercept, Recipe, Table, Terms};
 use mle_dist::{
     Builder, Data, Design, Equation, Family, Likelihood, Regressors, ResponseKind, Role, Shape,
     Simulation,
@@ -11,10 +11,11 @@ use mle_dist::{
 use mle_expr::syntax::Syntax;
 use serde::{Deserialize, Serialize};
 
-use super::parsed::{Parsed, Stochastic};
+use super::known::Known;
+use super::parsed::Parsed;
 use super::rows::{finite_numbers, numbers};
 use super::{Choosers, Coding, Given, LongForm, Model};
-use crate::{Error, Weighting};
+use crate::Error;
 
 /// How the rows of a table become a model's regressors and response. It freezes the levels and
 /// transforms of the fit, so that new data are read in the same way.
@@ -30,42 +31,42 @@ pub struct Layout {
     /// The data file's descriptions of its columns.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     labels: BTreeMap<String, String>,
+    #[serde(
+        default,
+        rename = "constants",
+        skip_serializing_if = "Known::has_no_constants"
+    )]
+    pub(super) known: Known,
 }
 
 impl Layout {
     /// Learns from the rows of a fit. `terms` has an entry for each part, the selection's last.
-    /// The other parts learn only from the `selected` rows.
+    /// The other parts learn only from the `selected` rows. Some parts' `constants` may be known.
     pub(super) fn learn(
         parsed: &Parsed<'_>,
         family: &dyn Family,
         terms: &[Terms],
+        constants: &[Constants],
         table: &Table,
         selected: Option<&[bool]>,
     ) -> Result<Self, Error> {
         let model = parsed.model;
-        let coded = |kind, syntax: &Syntax| {
-            Ok::<_, Error>((syntax.clone(), Coding::learn(kind, syntax, model, table)?))
+        let known = &parsed.known;
+        let coded = |kind, syntax: &Syntax, constants| {
+            Ok::<_, Error>((
+                syntax.clone(),
+                Coding::learn(kind, syntax, constants, model, table)?,
+            ))
         };
-        let response = match &parsed.stochastic {
-            Stochastic::Family {
-                response: Some(response),
-                ..
-            } => Some(coded(family.response(), response)?),
-            _ => None,
-        };
-        let indicator = parsed
-            .selection
-            .as_ref()
-            .map(|(indicator, _)| coded(ResponseKind::Binary, indicator))
+        let response = (parsed.response())
+            .map(|response| coded(family.response(), response, &known.response))
+            .transpose()?;
+        let indicator = (parsed.selection.as_ref())
+            .map(|(indicator, _)| coded(ResponseKind::Binary, indicator, &known.indicator))
             .transpose()?;
 
         let shape = shape(parsed.parts.len(), response.as_ref());
         let equations = family.equations(&shape);
-        let frequencies = model
-            .weights
-            .as_deref()
-            .filter(|_| model.estimator.weighting == Weighting::Frequency);
-
         let mut parts = Vec::new();
         for (index, terms) in terms.iter().enumerate() {
             let forbids = |equation: &Equation| {
@@ -80,12 +81,16 @@ impl Layout {
             let seen = selected
                 .filter(|_| index < shape.parts && !terms.is_plain(table))
                 .map(|selected| {
-                    let names: Vec<_> = terms.variables().into_iter().chain(frequencies).collect();
+                    let names: Vec<_> = terms
+                        .variables()
+                        .into_iter()
+                        .chain(model.weights.as_deref())
+                        .collect();
                     table.clone().select(&names).filter(selected)
                 });
             let table = seen.as_ref().unwrap_or(table);
-            let frequencies = frequencies.and_then(|name| table.column(name).ok()?.as_numbers());
-            parts.push(terms.learn_weighted(table, intercept, frequencies)?);
+            let constants = constants.get(index).cloned().unwrap_or_default();
+            parts.push(terms.learn_given(table, intercept, model.weights_in(table), constants)?);
         }
         let selection = parts.split_off(shape.parts).pop();
         let usual = Simulation::default();
@@ -99,11 +104,39 @@ impl Layout {
             selection,
             response,
             selected: indicator,
+            known: known.clone(),
             labels: table
                 .columns()
                 .iter()
                 .filter_map(|column| Some((column.name().into(), column.label()?.into())))
                 .collect(),
+        })
+    }
+
+    /// What a part of the data must be told about the whole.
+    pub(super) fn known(&self) -> Known {
+        Known {
+            indicator_coding: self.selected.as_ref().map(|(_, coding)| coding.clone()),
+            ..self.known.clone()
+        }
+    }
+
+    /// The columns whose levels would not survive being read as numbers, as `01` and `250.10`.
+    pub(crate) fn coded_columns(&self) -> impl Iterator<Item = &str> {
+        let is_code = |level: &mle_data::Level| {
+            let number = level
+                .name
+                .parse::<f64>()
+                .ok()
+                .filter(|_| level.value.is_none());
+            number.is_some_and(|number| number.to_string() != level.name)
+        };
+        let variables = self.recipes().flat_map(Recipe::variables);
+        variables.filter_map(move |variable| match &variable.kind {
+            mle_data::VariableKind::Factor { levels } if levels.iter().any(is_code) => {
+                Some(&*variable.name)
+            }
+            _ => None,
         })
     }
 
@@ -204,8 +237,12 @@ impl Layout {
             .map(|(_, given)| given);
         Ok(Some(match (role, given, &self.response, &self.selected) {
             (_, Some(given), ..) => given_column(role, given, table)?,
-            (Role::Response, _, Some((syntax, coding)), _)
-            | (Role::Selected, _, _, Some((syntax, coding))) => coding.apply(syntax, table)?.into(),
+            (Role::Response, _, Some((syntax, coding)), _) => {
+                coding.apply(syntax, &self.known.response, table)?.into()
+            }
+            (Role::Selected, _, _, Some((syntax, coding))) => {
+                coding.apply(syntax, &self.known.indicator, table)?.into()
+            }
             (Role::Named(name), ..) if table.header().contains(name) => finite_numbers(
                 table,
                 table.column(name)?,

@@ -4,6 +4,7 @@
 //! become regressors and a response, and `frame` holds the result.
 
 mod frame;
+mod known;
 mod layout;
 mod long;
 mod parsed;
@@ -263,11 +264,12 @@ impl Model {
         options: &ReadOptions,
         others: &[&str],
     ) -> Result<Table, Error> {
-        let mut wanted = Parsed::of(self)?.wanted();
+        let parsed = Parsed::of(self)?;
+        let mut wanted = parsed.wanted();
         if let mle_data::Wanted::Named(names) = &mut wanted {
             names.extend(others.iter().map(|&name| name.to_owned()));
         }
-        Ok(options.read(path, &wanted)?)
+        Ok(parsed.reading(options).read(path, &wanted)?)
     }
 
     /// Fits the model to a file, which is streamed if it does not fit in memory.

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use mle_data::{Column, Formula, Part, Table, Wanted};
+use mle_data::{Formula, Part, ReadOptions, Table, Wanted, category_columns};
 use mle_dist::families::{self, Custom};
 use mle_dist::{Family, ResponseKind, Role};
 use mle_expr::syntax::Syntax;
 
+use super::known::Known;
 use super::{Given, Model};
 use crate::{Error, ModelError};
 
@@ -18,7 +19,8 @@ pub(super) struct Parsed<'m> {
     pub(super) selection: Option<(Syntax, Part)>,
     pub(super) filter: Option<Syntax>,
     /// Whether a table may lack a level that an expression names.
-    is_for_part: bool,
+    pub(super) is_for_part: bool,
+    pub(super) known: Known,
 }
 
 /// Where the log-density comes from.
@@ -85,14 +87,16 @@ impl<'m> Parsed<'m> {
             selection,
             filter,
             is_for_part: false,
+            known: Known::default(),
         };
         parsed.check_options()?;
         Ok(parsed)
     }
 
     /// The same, for tables that hold only some of the data.
-    pub(super) fn for_part_of_data(self) -> Self {
+    pub(super) fn for_part_of_data(self, known: Known) -> Self {
         Self {
+            known,
             is_for_part: true,
             ..self
         }
@@ -113,12 +117,12 @@ impl<'m> Parsed<'m> {
         Ok((numeric, columns.into_iter().fold(table, Table::with_column)))
     }
 
-    pub(super) fn evaluate(&self, syntax: &Syntax, table: &Table) -> Result<Column, Error> {
-        if !self.is_for_part {
-            return Ok(mle_data::evaluate(syntax, table)?);
+    /// The response, unless the model is a custom one or has none.
+    pub(super) fn response(&self) -> Option<&Syntax> {
+        match &self.stochastic {
+            Stochastic::Family { response, .. } => response.as_ref(),
+            Stochastic::Custom { .. } => None,
         }
-        let (numeric, table) = self.hoist_text(syntax, table.clone())?;
-        Ok(mle_data::evaluate(&numeric, &table)?)
     }
 
     /// An option that would be ignored is refused, since its user expects it to change the result.
@@ -219,6 +223,19 @@ impl<'m> Parsed<'m> {
         self.parts
             .iter()
             .chain(self.selection.as_ref().map(|(_, part)| part))
+    }
+
+    /// The options, with what the model knows of how its columns are used.
+    pub(super) fn reading(&self, options: &ReadOptions) -> ReadOptions {
+        let (model, mut options) = (self.model, options.clone());
+        let expressions = (self.all_parts().map(Part::syntax))
+            .chain(self.outcomes())
+            .chain(&self.filter);
+        let groups = model.clusters.iter().chain(&model.id).chain(&model.alt);
+        let names = expressions.flat_map(category_columns).map(str::to_owned);
+        options.categories.extend(names.chain(groups.cloned()));
+        options.unweighted |= model.weights.is_some();
+        options
     }
 
     /// The columns to read.

@@ -74,9 +74,19 @@ impl Parsed<'_> {
         let Some((indicator, _)) = &self.selection else {
             return Ok(None);
         };
-        let values = Coding::learn(ResponseKind::Binary, indicator, self.model, table)?
-            .apply(indicator, table)?;
-        if values.iter().all(|&value| value == values[0]) {
+        let constants = &self.known.indicator;
+        let coding = match &self.known.indicator_coding {
+            Some(coding) => coding.clone(),
+            None => Coding::learn(
+                ResponseKind::Binary,
+                indicator,
+                constants,
+                self.model,
+                table,
+            )?,
+        };
+        let values = coding.apply(indicator, constants, table)?;
+        if !self.is_for_part && values.iter().all(|&value| value == values[0]) {
             return Err(ModelError::NoSelection {
                 column: indicator.to_string(),
             }
@@ -99,7 +109,9 @@ impl Parsed<'_> {
                 self.family_and_response(),
                 &self.names_behind(&role)[..],
             ) {
-                (Role::Response, Some((_, response)), _) => mle_data::evaluate(response, table)?,
+                (Role::Response, Some((_, response)), _) => {
+                    self.known.response.evaluate(response, table)?
+                }
                 (_, _, [name]) => table.column(name)?.clone(),
                 _ => continue,
             };
@@ -127,8 +139,11 @@ impl Parsed<'_> {
         {
             return Ok(None);
         }
-        let mut builder =
-            Likelihood::of(Arc::clone(family)).response(Coding::Numeric.apply(response, table)?);
+        let mut builder = Likelihood::of(Arc::clone(family)).response(Coding::Numeric.apply(
+            response,
+            &self.known.response,
+            table,
+        )?);
         for (role, given) in &self.model.columns {
             builder = builder.column(role.clone(), given_column(role, given, table)?);
         }
@@ -144,12 +159,12 @@ impl Parsed<'_> {
     pub(super) fn keep_observed(
         &self,
         table: Table,
-        optional: &[&str],
+        optional: &[String],
         dropped: &mut Dropped,
     ) -> Result<Table, Error> {
         let gaps = optional
             .iter()
-            .map(|name| Ok((*name, gaps(table.categories(name)?))));
+            .map(|name| Ok((name, gaps(table.categories(name)?))));
         let mut gaps = gaps.collect::<Result<Vec<_>, Error>>()?;
         gaps.retain(|(_, gaps)| !gaps.is_empty());
         let mut keep = match (self.observable(&table)?, &gaps[..]) {
@@ -196,25 +211,29 @@ fn gaps(column: &Column) -> Vec<usize> {
     }
 }
 
-/// The table with the `named` columns of its unselected rows copied from a selected one. Whatever
-/// those rows held, every transform and level is then one that the selected rows have.
+/// The table with the `named` columns of its unselected rows copied from a selected one, which is
+/// `spare` if it has none. Whatever those rows held, every transform and level is then one that the
+/// selected rows have.
 pub(super) fn with_stand_ins<'n>(
     table: &Table,
     named: impl IntoIterator<Item = &'n str>,
     selected: &[bool],
+    spare: Option<&Table>,
 ) -> Table {
-    fn filled<T: Copy>(values: &[T], selected: &[bool]) -> Arc<Vec<T>> {
-        let stand_in = values[selected.iter().position(|&selected| selected).unwrap_or(0)];
-        let rows = values.iter().zip(selected);
+    /// `donors` are the values themselves, or the spare one.
+    fn filled<T: Copy>(donors: &[T], selected: &[bool]) -> Arc<Vec<T>> {
+        let stand_in = selected.iter().position(|&selected| selected).unwrap_or(0);
+        let rows = selected.iter().enumerate();
         Arc::new(
-            rows.map(|(&value, &selected)| if selected { value } else { stand_in })
+            rows.map(|(row, &selected)| donors[if selected { row } else { stand_in }])
                 .collect(),
         )
     }
+    let donors = spare.filter(|_| !selected.contains(&true)).unwrap_or(table);
     // A column that is unfit for use stays as it is, to be refused when it is read.
     let columns = named
         .into_iter()
-        .filter_map(|name| table.categories(name).ok());
+        .filter_map(|name| donors.categories(name).ok());
     columns.fold(table.clone(), |result, column| {
         result.with_column(column.with_values(match column.values() {
             Values::Numbers(values) => Values::Numbers(filled(values, selected)),

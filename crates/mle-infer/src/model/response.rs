@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mle_data::{Column, Factor, Table, Values};
+use mle_data::{Column, Constants, Date, Factor, Table, Values};
 use mle_dist::ResponseKind;
 use mle_expr::syntax::{Syntax, format_number, nearest};
 use serde::{Deserialize, Serialize};
@@ -45,19 +45,20 @@ impl Coding {
     pub(super) fn learn(
         kind: ResponseKind,
         response: &Syntax,
+        constants: &Constants,
         model: &Model,
         table: &Table,
     ) -> Result<Self, Error> {
         if kind == ResponseKind::Choice {
             // Each row of long data says whether its alternative was chosen.
-            return Self::learn(ResponseKind::Binary, response, model, table);
+            return Self::learn(ResponseKind::Binary, response, constants, model, table);
         } else if !matches!(
             kind,
             ResponseKind::Binary | ResponseKind::Ordered | ResponseKind::Unordered
         ) {
             return Ok(Self::Numeric);
         }
-        let column = mle_data::evaluate(response, table)?;
+        let column = constants.evaluate(response, table)?;
         let (name, is_text) = (column.name().to_owned(), column.as_factor().is_some());
         if kind == ResponseKind::Binary && !is_text {
             return Ok(Self::Numeric);
@@ -102,13 +103,13 @@ impl Coding {
                 }
                 Self::Ordered(order.clone())
             }
-            // Levels that `factor()` made of numbers have an order; those of plain text have none.
+            // Levels that `factor()` made of numbers have an order, and so do those that a file ranks. Plain text has none.
             (ResponseKind::Ordered, ..)
                 if is_text
                     && response.names().iter().any(|name| {
                         table
                             .categories(name)
-                            .is_ok_and(|c| c.as_factor().is_some())
+                            .is_ok_and(|c| c.as_factor().is_some() && !c.is_ranked())
                     }) =>
             {
                 return Err(ModelError::UnknownOrder {
@@ -138,8 +139,13 @@ impl Coding {
     }
 
     /// The response as numbers; NaN where it is missing.
-    pub(super) fn apply(&self, response: &Syntax, table: &Table) -> Result<Arc<Vec<f64>>, Error> {
-        let column = mle_data::evaluate(response, table)?;
+    pub(super) fn apply(
+        &self,
+        response: &Syntax,
+        constants: &Constants,
+        table: &Table,
+    ) -> Result<Arc<Vec<f64>>, Error> {
+        let column = constants.evaluate(response, table)?;
         let levels: Vec<&String> = match self {
             Self::Numeric => {
                 return Ok(finite_numbers(
@@ -240,6 +246,7 @@ pub(super) fn levels_present(column: &Column) -> Vec<String> {
 pub(super) fn number_name(column: &Column, value: f64) -> String {
     match column.values() {
         Values::Logical(_) => if value == 0.0 { "FALSE" } else { "TRUE" }.to_owned(),
+        _ if column.is_date() => Date { days: value }.to_string(),
         _ => format_number(value),
     }
 }

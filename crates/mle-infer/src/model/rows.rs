@@ -75,22 +75,19 @@ pub(super) enum Fate {
 
 /// Keeps the rows that the model asks for and that have a value in each of the `used` columns,
 /// but for those that are `optional` in some rows.
-pub(super) fn keep_usable(
+pub(super) fn keep_wanted(
     parsed: &Parsed<'_>,
     table: Table,
-    used: &[&str],
-    optional: &[&str],
+    used: &[String],
+    optional: &[String],
 ) -> Result<(Table, Dropped), Error> {
-    let required: Vec<_> = used
-        .iter()
-        .copied()
-        .filter(|name| !optional.contains(name))
-        .collect();
+    let required = used.iter().filter(|name| !optional.contains(name));
+    let required: Vec<_> = required.map(String::as_str).collect();
     let total = table.rows();
     let (mut fates, missing) = fates(parsed, &table, &required)?;
     super::long::spread_fates(parsed, &table, &mut fates)?;
     let count = |fate| fates.iter().filter(|&&other| other == fate).count();
-    let mut dropped = Dropped {
+    let dropped = Dropped {
         truncated: 0,
         rows: count(Fate::Dropped),
         missing,
@@ -113,10 +110,7 @@ pub(super) fn keep_usable(
             parsed.model.estimator.weighting,
         )?;
     }
-    Ok((
-        parsed.keep_observed(table, optional, &mut dropped)?,
-        dropped,
-    ))
+    Ok((table, dropped))
 }
 
 /// Each row's fate, or nothing if all are plainly kept, and the rows that each column cost.
@@ -133,7 +127,7 @@ fn fates(
     let condition = parsed
         .filter
         .as_ref()
-        .map(|filter| parsed.evaluate(filter, table))
+        .map(|filter| parsed.known.condition.evaluate(filter, table))
         .transpose()?;
     let weights = parsed
         .model

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use mle_data::ReadOptions;
+use mle_data::{ReadOptions, Recipe, VariableKind};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Fit, Frame, SavedError};
@@ -125,9 +125,11 @@ impl Fit {
         let mut origin = known.expect("a fit has its rows or their origin");
         // A pipe cannot be read again, and JSON cannot hold a path that is not text.
         let is_text = |path: &PathBuf| path.to_str().is_some();
-        let data = self
-            .data_path()
-            .filter(|path| path.is_file() && !path.starts_with("/dev") && *path != Path::new("-"));
+        let data = self.data_path().filter(|path| {
+            (path.is_file() || path.is_dir())
+                && !path.starts_with("/dev")
+                && *path != Path::new("-")
+        });
         let data = data.and_then(|path| {
             Some(
                 std::path::absolute(path)
@@ -171,14 +173,35 @@ impl Fit {
         options.or_else(source).cloned().unwrap_or_default()
     }
 
+    /// The options for reading new data at `path`. Whatever `given` leaves open is read as the
+    /// model's own data were, as far as that applies to this file.
+    pub fn options_for(&self, path: &Path, given: &ReadOptions) -> ReadOptions {
+        let mut own = self.read_options();
+        // A delimiter or a sheet means nothing in another kind of file.
+        if self
+            .data_path()
+            .is_some_and(|data| data.extension() != path.extension())
+        {
+            own = own.for_any_format();
+        }
+        own.text
+            .extend(self.layout.coded_columns().map(str::to_owned));
+        own.unweighted = true;
+        // The fit has settled which levels are distinct.
+        let variables = self.layout.recipes().flat_map(Recipe::variables);
+        let is_text = |kind: &VariableKind| matches!(kind, VariableKind::Factor { levels } if levels.iter().all(|level| level.value.is_none()));
+        own.categories = variables
+            .filter(|own| is_text(&own.kind))
+            .map(|own| own.name.clone())
+            .collect();
+        given.clone().or(own)
+    }
+
     /// The rows of a loaded model, if they are still what they were.
     pub(crate) fn reread(&self, others: &[&str]) -> Result<Frame, Error> {
         let origin = self.origin.as_ref().ok_or(SavedError::NoData)?;
         // The layout of one format says nothing about that of a copy in another.
-        let plain = ReadOptions {
-            missing: origin.options.missing.clone(),
-            ..ReadOptions::default()
-        };
+        let plain = origin.options.for_any_format();
         let mut options = vec![&origin.options, &plain];
         options.dedup();
         let ways = origin

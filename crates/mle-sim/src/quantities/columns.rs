@@ -10,7 +10,7 @@ use crate::Error;
 
 /// A column with the name and labels of `column`, and other values.
 pub(super) fn like(column: &Column, values: Values) -> Column {
-    Column::new(column.name(), values).with_value_labels(column.value_labels().to_vec())
+    column.with_values(values)
 }
 
 /// A column like `column` that holds these numbers, which are truth values if it holds such.

@@ -196,21 +196,8 @@ impl<'f> PredictionQuery<'f> {
                 .chain(placing_columns(self.fit))
                 .chain(written.names()),
         );
-        let (path, own) = (path.as_ref(), self.fit.read_options());
-        let mut options = options.clone();
-        options.missing.extend(own.missing);
-        // A delimiter or a sheet means nothing in another kind of file.
-        if self
-            .fit
-            .data_path()
-            .is_none_or(|data| data.extension() == path.extension())
-        {
-            options.delimiter = options.delimiter.or(own.delimiter);
-            options.decimal = options.decimal.or(own.decimal);
-            options.skip = options.skip.or(own.skip);
-            options.sheet = options.sheet.or(own.sheet);
-        }
-        let table = options.read(path, &wanted)?;
+        let path = path.as_ref();
+        let table = self.fit.options_for(path, options).read(path, &wanted)?;
         let mut predictions = self.run_on(&table)?;
         let notes = table
             .notes()

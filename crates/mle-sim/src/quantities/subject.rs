@@ -210,7 +210,7 @@ impl<'f> Subject<'f> {
             .map_or_else(|| label.clone(), |(_, own)| format!("{label}[{own}]"))
     }
 
-    /// A finite number, written out or as `mean`, `median`, `min` or `max`.
+    /// A finite number or a date, written out or as `mean`, `median`, `min` or `max`.
     pub fn number(&self, target: Target<'_>, text: &str) -> Option<f64> {
         super::finite(match text {
             "mean" => self.statistic_in(&self.table, target, |x| x.mean()).ok()?,
@@ -219,6 +219,9 @@ impl<'f> Subject<'f> {
                 .ok()?,
             "min" => target.variable.range().0,
             "max" => target.variable.range().1,
+            _ if target.variable.column.is_date() => {
+                mle_data::Date::parse(text.trim_matches(['"', '\'']))?.days
+            }
             _ => text.parse().ok()?,
         })
     }

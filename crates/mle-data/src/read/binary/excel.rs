@@ -3,6 +3,7 @@
 //! People lay out a sheet as they do a CSV file, with titles, units and totals. So the sheet is
 //! written out as tab-separated text, a line for each row, and the text reader does the rest.
 
+use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Read, Seek, Write};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
@@ -11,7 +12,7 @@ use super::Stored;
 use crate::read::cells::number::{Spelled, could_be_grouped};
 use crate::read::input::Input;
 use crate::read::text::TextReader;
-use crate::read::{Format, ReadFault, ReadNote, ReadOptions, Wanted, limits};
+use crate::read::{Edition, Format, ReadFault, ReadNote, ReadOptions, Wanted, limits};
 
 const MOST_ROWS: u32 = 1 << 20;
 const MOST_COLUMNS: u32 = 1 << 14;
@@ -60,7 +61,7 @@ fn choose_sheet(
     limit: u64,
 ) -> Result<(Sheet, Option<ReadNote>), ReadFault> {
     let mut sheets = workbook.sheets_metadata().to_vec();
-    let mut read = |name: &str| Sheet::read(workbook, name, options.decimal, limit);
+    let mut read = |name: &str| Sheet::read(workbook, name, options, limit);
     if let Some(given) = &options.sheet {
         let names: Vec<String> = sheets.into_iter().map(|sheet| sheet.name).collect();
         let by_name = names
@@ -100,29 +101,75 @@ struct Sheet {
     rows: Vec<(usize, u32)>,
     width: u32,
     numbers: usize,
+    /// The last row of each merged cell, by its first position.
+    last_rows: HashMap<Position, u32>,
+    /// The next position under each open merged cell, with its text and last row.
+    covered: BTreeMap<Position, (std::ops::Range<usize>, u32)>,
 }
+
+/// A row and a column, from 0.
+type Position = (u32, u32);
 
 impl Sheet {
     fn read(
         workbook: &mut Xlsx<impl Read + Seek>,
         name: &str,
-        decimal: Option<char>,
+        options: &ReadOptions,
         limit: u64,
     ) -> Result<Sheet, ReadFault> {
         let mut sheet = Sheet::default();
+        if options.edition != Edition::First {
+            let merged = workbook.merge_cells_by_sheet_name(name).map_err(damaged)?;
+            sheet.last_rows = merged.iter().map(|own| (own.start, own.end.0)).collect();
+        }
         let mut cells = workbook.worksheet_cells_reader(name).map_err(damaged)?;
         while let Some(cell) = cells.next_cell().map_err(damaged)? {
             if *cell.get_value() != DataRef::Empty {
-                sheet.move_to(cell.get_position())?;
-                sheet.write(cell.get_value(), decimal)?;
-                let end = sheet.text.len();
-                sheet.rows.last_mut().expect("moving adds a row").0 = end;
-                if end as u64 > limit {
-                    return Err(ReadFault::ExpandsTooFar);
-                }
+                let position = cell.get_position();
+                sheet.fill_merged(position, limit)?;
+                sheet.covered.remove(&position);
+                sheet.move_to(position)?;
+                let start = sheet.text.len();
+                sheet.write(cell.get_value(), options.decimal)?;
+                let last_row = sheet.last_rows.get(&position).copied().unwrap_or(0);
+                sheet.close_cell(position, start, last_row, limit)?;
             }
         }
+        sheet.fill_merged((MOST_ROWS, 0), limit)?;
         Ok(sheet)
+    }
+
+    /// Repeats the values of merged cells in the rows that they cover, up to a position. Columns
+    /// that they cover stay empty, so that a title does not look like a header.
+    fn fill_merged(&mut self, end: Position, limit: u64) -> Result<(), ReadFault> {
+        while let Some(next) = self.covered.first_entry().filter(|next| *next.key() < end) {
+            let (position, (value, last_row)) = next.remove_entry();
+            self.move_to(position)?;
+            let start = self.text.len();
+            self.text.extend_from_within(value);
+            self.close_cell(position, start, last_row, limit)?;
+        }
+        Ok(())
+    }
+
+    /// Ends a cell whose text begins at `start`, and which reaches down to `last_row`.
+    fn close_cell(
+        &mut self,
+        (row, column): Position,
+        start: usize,
+        last_row: u32,
+        limit: u64,
+    ) -> Result<(), ReadFault> {
+        let end = self.text.len();
+        self.rows.last_mut().expect("moving adds a row").0 = end;
+        if row < last_row {
+            self.covered
+                .insert((row + 1, column), (start..end, last_row));
+        }
+        if end as u64 > limit {
+            return Err(ReadFault::ExpandsTooFar);
+        }
+        Ok(())
     }
 
     /// Notes and codebooks have few numbers, or a single column.
@@ -210,9 +257,10 @@ impl Sheet {
         let mut start = 0;
         for (end, cells) in self.rows {
             lines.extend_from_slice(&self.text[start..end]);
-            if cells > 0 {
-                lines.extend(std::iter::repeat_n(b'\t', (self.width - cells) as usize));
-            }
+            lines.extend(std::iter::repeat_n(
+                b'\t',
+                self.width.saturating_sub(cells.max(1)) as usize,
+            ));
             lines.push(b'\n');
             start = end;
             if lines.len() as u64 > limit {

@@ -3,22 +3,27 @@
 
 #[cfg(feature = "excel")]
 pub mod excel;
+mod float;
 #[cfg(feature = "parquet")]
 pub mod parquet;
 #[cfg(feature = "spss")]
 pub mod spss;
 #[cfg(feature = "stata")]
 pub mod stata;
+#[cfg(feature = "spss")]
+mod swap;
 
-use std::cell::Cell;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{BufReader, Cursor, Read, Seek};
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::cells::{Cells, Declared, Heading};
 use super::input::Input;
-use super::{Format, ReadFault};
+use super::{Batch, Edition, Format, ReadFault, Reader, guard};
+use crate::table::{Date, iso};
 
 trait Seekable: Read + Seek + Send {}
 impl<T: Read + Seek + Send> Seekable for T {}
@@ -53,86 +58,73 @@ impl Format {
         }
     }
 
-    /// Runs a library's decoder, which may assert what a damaged file makes untrue. Such a panic
-    /// becomes an error and prints nothing; every other panic still reaches the program's hook.
+    /// Runs a library's decoder, whose panic becomes an error.
     fn guard<T>(self, decode: impl FnOnce() -> Result<T, ReadFault>) -> Result<T, ReadFault> {
-        thread_local!(static GUARDED: Cell<bool> = const { Cell::new(false) });
-        static HOOK: Once = Once::new();
-        HOOK.call_once(|| {
-            let report = panic::take_hook();
-            panic::set_hook(Box::new(move |panic| {
-                if !GUARDED.get() {
-                    report(panic);
-                }
-            }));
-        });
-        let was_guarded = GUARDED.replace(true);
-        let outcome = panic::catch_unwind(AssertUnwindSafe(decode));
-        GUARDED.set(was_guarded);
-        outcome.unwrap_or_else(|_| Err(self.damaged("its contents contradict each other")))
+        guard::caught(decode)
+            .unwrap_or_else(|| Err(self.damaged("its contents contradict each other")))
+    }
+}
+
+/// A file of a format that is read in one go.
+pub struct Loaded {
+    header: Vec<String>,
+    headings: Vec<Heading>,
+    batch: Option<Batch>,
+}
+
+impl Reader for Loaded {
+    fn header(&self) -> Vec<String> {
+        self.header.clone()
+    }
+
+    fn headings(&self) -> Vec<Heading> {
+        self.headings.clone()
+    }
+
+    fn next_batch(&mut self, _rows: usize) -> Result<Batch, ReadFault> {
+        Ok(self.batch.take().unwrap_or_default())
+    }
+
+    fn is_finished(&self) -> bool {
+        self.batch.is_none()
     }
 }
 
 const NANOS_IN_A_DAY: i128 = 86_400_000_000_000;
 
-/// A moment, in nanoseconds since 1970, as a CSV file would have it: `2024-02-29` at midnight,
-/// and otherwise `2024-02-29 13:05:00`.
-fn moment(nanos: i128) -> String {
-    // Counted from 1 March 2000, each cycle of years ends with its leap day.
-    let mut days = nanos.div_euclid(NANOS_IN_A_DAY) - 11_017;
-    let mut year = 2000 + 400 * days.div_euclid(146_097);
-    days = days.rem_euclid(146_097);
-    for (years, length, most) in [(100, 36_524, 3), (4, 1461, 24), (1, 365, 3)] {
-        let cycles = (days / length).min(most);
-        year += years * cycles;
-        days -= length * cycles;
-    }
-    let mut month = 3;
-    for length in [31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 31] {
-        if days < length {
-            break;
+impl Edition {
+    fn widen(self, float: f32) -> f64 {
+        match self {
+            Edition::First => float.into(),
+            Edition::Second => float::shortest(float),
         }
-        days -= length;
-        month += 1;
     }
-    let (year, month) = if month > 12 {
-        (year + 1, month - 12)
-    } else {
-        (year, month)
-    };
-    let date = format!("{year:04}-{month:02}-{:02}", days + 1);
-    let time = nanos.rem_euclid(NANOS_IN_A_DAY);
-    if time == 0 {
-        return date;
-    }
-    let (seconds, fraction) = (time / 1_000_000_000, time % 1_000_000_000);
-    let fraction = format!(".{fraction:09}");
-    format!(
-        "{date} {:02}:{:02}:{:02}{}",
-        seconds / 3600,
-        seconds / 60 % 60,
-        seconds % 60,
-        fraction.trim_end_matches('0').trim_end_matches('.')
-    )
-}
 
-#[cfg(test)]
-mod tests {
-    use super::moment;
-
-    #[test]
-    fn moments_agree_with_unix_time() {
-        for (seconds, text) in [
-            (0, "1970-01-01"),
-            (-1, "1969-12-31 23:59:59"),
-            (951_782_400, "2000-02-29"),
-            (1_234_567_890, "2009-02-13 23:31:30"),
-            (1_709_164_800, "2024-02-29"),
-            (-2_203_891_200, "1900-03-01"),
-            (4_107_542_400, "2100-03-01"),
-        ] {
-            assert_eq!(moment(seconds * 1_000_000_000), text);
+    /// What a column of [moments](Self::push_moment) holds.
+    fn moments(self) -> Declared {
+        match self {
+            Edition::First => Declared::Text,
+            Edition::Second => Declared::Dates,
         }
-        assert_eq!(moment(1_500_000_000), "1970-01-01 00:00:01.5");
+    }
+
+    /// Adds a moment, in nanoseconds since 1970, as the clocks of its zone show it.
+    fn push_moment(self, nanos: i128, zone: Option<&TimeZone>, cells: &mut Cells) {
+        let instant = || Timestamp::from_nanosecond(nanos).ok();
+        match self {
+            Edition::First => {
+                let moment = jiff::civil::date(1970, 1, 1).at(0, 0, 0, 0);
+                let since = jiff::SignedDuration::try_from_nanos_i128(nanos);
+                let text = since
+                    .and_then(|since| moment.checked_add(since).ok())
+                    .map(iso);
+                cells.push_text(text.unwrap_or_default().as_bytes());
+            }
+            Edition::Second => {
+                let offset = zone.and_then(|zone| Some(zone.to_offset(instant()?).seconds()));
+                let micros = nanos.div_euclid(1000) + i128::from(offset.unwrap_or(0)) * 1_000_000;
+                cells.push_finite(Date::from_micros(micros).days);
+            }
+        }
     }
 }

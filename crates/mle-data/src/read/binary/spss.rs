@@ -9,12 +9,12 @@ use arrow_array::types::{
 };
 use arrow_array::{Array, ArrayRef};
 
-use super::{NANOS_IN_A_DAY, Stored, moment};
-use crate::read::cells::words::{Missing, tidy};
-use crate::read::cells::{Cells, Typing};
+use super::{Loaded, NANOS_IN_A_DAY, Stored};
+use crate::read::cells::words::tidy;
+use crate::read::cells::{Cells, Declared, Heading};
 use crate::read::input::Input;
-use crate::read::{Batch, Format, ReadFault, ReadOptions, Wanted, limits};
-use crate::table::{Column, Place, ValueLabel};
+use crate::read::{Batch, Edition, Format, ReadFault, ReadNote, ReadOptions, Wanted, limits};
+use crate::table::ValueLabel;
 
 /// The library unpacks this many whole rows at a time, wanted columns or not.
 const ROWS_AT_ONCE: usize = 1024;
@@ -23,16 +23,19 @@ fn damaged(error: impl std::fmt::Display) -> ReadFault {
     Format::Spss.damaged(error)
 }
 
-pub fn read(input: Input, options: &ReadOptions, wanted: &Wanted) -> Result<Batch, ReadFault> {
+pub fn read(input: Input, options: &ReadOptions, wanted: &Wanted) -> Result<Loaded, ReadFault> {
     let is_zipped = input.start.starts_with(b"$FL3");
     let mut file = Stored::new(input)?;
     if is_zipped {
         check_blocks(&mut file)?;
     }
+    if options.edition != Edition::First {
+        file = super::swap::little_endian(file)?;
+    }
     Format::Spss.guard(|| read_rows(file, options, wanted))
 }
 
-fn read_rows(file: Stored, options: &ReadOptions, wanted: &Wanted) -> Result<Batch, ReadFault> {
+fn read_rows(file: Stored, options: &ReadOptions, wanted: &Wanted) -> Result<Loaded, ReadFault> {
     let mut scanner = ambers::scan_sav_from_reader(file.bytes, ROWS_AT_ONCE).map_err(damaged)?;
     let metadata = scanner.metadata().clone();
     let names = metadata.variable_names.iter().map(String::as_str);
@@ -55,7 +58,7 @@ fn read_rows(file: Stored, options: &ReadOptions, wanted: &Wanted) -> Result<Bat
     let room = claimed.unwrap_or(0).min(file.size as usize);
     let mut columns: Vec<_> = loaded
         .iter()
-        .map(|name| Loading::new(name, &metadata, room))
+        .map(|name| Loading::new(name, &metadata, room, options.edition))
         .collect();
     while let Some(batch) = scanner.next_batch().map_err(damaged)? {
         for (column, array) in columns.iter_mut().zip(batch.columns()) {
@@ -68,19 +71,19 @@ fn read_rows(file: Stored, options: &ReadOptions, wanted: &Wanted) -> Result<Bat
         return Err(damaged(format_args!("it has {rows} of {claimed} rows")));
     }
 
-    let typing = Typing {
-        missing: &Missing::new(&options.missing, None),
-        encoding: Some(encoding_rs::UTF_8),
-        place: &|row| Place::Row(row + 1),
-    };
-    Ok(Batch {
+    let weights = (metadata.weight_variable.iter()).filter(|_| !options.unweighted);
+    let notes = weights.map(|name| ReadNote::Weighted {
+        column: tidy(name).into_owned(),
+    });
+    Ok(Loaded {
         header: names.map(|name| tidy(name).into_owned()).collect(),
-        columns: columns
-            .into_iter()
-            .map(|column| column.finish(&metadata, &typing))
-            .collect(),
-        rows,
-        ..Batch::default()
+        headings: columns.iter().map(|own| own.heading(&metadata)).collect(),
+        batch: Some(Batch {
+            columns: columns.into_iter().map(|column| column.cells).collect(),
+            rows,
+            notes: notes.collect(),
+            ..Batch::default()
+        }),
     })
 }
 
@@ -90,17 +93,24 @@ struct Loading<'a> {
     /// The codes that the file declares missing. The library hands them over as values.
     missing: &'a [MissingSpec],
     cells: Cells,
-    is_text: bool,
+    declared: Declared,
+    edition: Edition,
 }
 
 impl<'a> Loading<'a> {
-    fn new(name: &'a str, metadata: &'a SpssMetadata, rows: usize) -> Loading<'a> {
+    fn new(
+        name: &'a str,
+        metadata: &'a SpssMetadata,
+        rows: usize,
+        edition: Edition,
+    ) -> Loading<'a> {
         let missing = metadata.variable_missing_values.get(name);
         Loading {
             name,
             missing: missing.map_or(&[], Vec::as_slice),
             cells: Cells::with_room(rows),
-            is_text: false,
+            declared: Declared::NUMBERS,
+            edition,
         }
     }
 
@@ -144,7 +154,11 @@ impl<'a> Loading<'a> {
         const SECONDS_BEFORE_1970: f64 = 12_219_379_200.0;
         let present =
             nanos.filter(|&nanos| !self.is_missing(nanos as f64 / 1e9 + SECONDS_BEFORE_1970));
-        self.push_text(&present.map(moment).unwrap_or_default());
+        self.declared = self.edition.moments();
+        match present {
+            Some(nanos) => self.edition.push_moment(nanos, None, &mut self.cells),
+            None => self.cells.push_number(f64::NAN),
+        }
     }
 
     fn push_text(&mut self, text: &str) {
@@ -154,12 +168,11 @@ impl<'a> Loading<'a> {
         } else {
             text
         };
-        self.is_text = true;
+        self.declared = Declared::Text;
         self.cells.push_text(text.as_bytes());
     }
 
-    fn finish(self, metadata: &SpssMetadata, typing: &Typing<'_>) -> Column {
-        let name = tidy(self.name).into_owned();
+    fn heading(&self, metadata: &SpssMetadata) -> Heading {
         let labels = metadata.value_labels(self.name).into_iter().flatten();
         let labels: Vec<ValueLabel> = labels
             .filter_map(|(code, label)| match *code {
@@ -170,12 +183,11 @@ impl<'a> Loading<'a> {
                 _ => None,
             })
             .collect();
-        let column = if self.is_text {
-            typing.declared_text(name, self.cells)
-        } else {
-            typing.numbers(name, self.cells).with_value_labels(labels)
-        };
-        column.with_label(tidy(metadata.label(self.name).unwrap_or_default()))
+        Heading {
+            label: tidy(metadata.label(self.name).unwrap_or_default()).into_owned(),
+            value_labels: labels,
+            ..Heading::new(&tidy(self.name), self.declared.clone())
+        }
     }
 }
 

@@ -12,14 +12,15 @@ use dta::stata::dta::release::Release;
 use dta::stata::dta::value::Value;
 use dta::stata::dta::variable::Variable;
 use dta::stata::dta::variable_type::VariableType;
+use dta::stata::temporal::TemporalKind;
 use encoding_rs::{UTF_8, X_USER_DEFINED};
 
-use super::Stored;
-use crate::read::cells::words::{Missing, tidy};
-use crate::read::cells::{Cells, Typing, guess_encoding};
+use super::{Loaded, Stored};
+use crate::read::cells::words::tidy;
+use crate::read::cells::{Cells, Declared, Heading, guess_encoding};
 use crate::read::input::Input;
-use crate::read::{Batch, Format, ReadFault, ReadOptions, Wanted};
-use crate::table::{Place, ValueLabel};
+use crate::read::{Batch, Edition, Format, ReadFault, ReadNote, ReadOptions, Wanted};
+use crate::table::{Date, ValueLabel};
 
 /// Where a long string is kept: its variable and observation.
 type Reference = (u32, u64);
@@ -27,9 +28,41 @@ type Reference = (u32, u64);
 /// A wanted variable as it is read.
 struct Loading {
     position: usize,
+    edition: Edition,
+    clock: Option<Clock>,
     cells: Cells,
     /// A long string's text comes after all the rows.
     references: Vec<Reference>,
+}
+
+/// What a date or time counts from the start of 1960.
+#[derive(Clone, Copy)]
+enum Clock {
+    Days,
+    Milliseconds,
+}
+
+impl Clock {
+    /// Weeks, months and longer periods stay Stata's numbers, which count them evenly, and so do
+    /// times with leap seconds.
+    fn of(variable: &Variable) -> Option<Clock> {
+        match TemporalKind::from_format(&variable.format().replacen("%-", "%", 1))? {
+            TemporalKind::Date => Some(Clock::Days),
+            TemporalKind::DateTime => Some(Clock::Milliseconds),
+            _ => None,
+        }
+    }
+
+    fn days_since_1970(self, count: f64) -> f64 {
+        const DAYS_BEFORE_1970: f64 = 3653.0;
+        match self {
+            Clock::Days => count - DAYS_BEFORE_1970,
+            Clock::Milliseconds => {
+                let micros = (count - DAYS_BEFORE_1970 * 86_400e3).round() * 1e3;
+                Date::from_micros(micros as i128).days
+            }
+        }
+    }
 }
 
 fn damaged(error: DtaError) -> ReadFault {
@@ -43,7 +76,7 @@ fn bytes(text: &str) -> std::borrow::Cow<'_, [u8]> {
     X_USER_DEFINED.encode(text).0
 }
 
-pub fn read(input: Input, options: &ReadOptions, wanted: &Wanted) -> Result<Batch, ReadFault> {
+pub fn read(input: Input, options: &ReadOptions, wanted: &Wanted) -> Result<Loaded, ReadFault> {
     let file = Watched(RefCell::new(Stored::new(input)?));
     Format::Stata.guard(|| read_sections(&file, options, wanted))
 }
@@ -52,7 +85,7 @@ fn read_sections(
     file: &Watched,
     options: &ReadOptions,
     wanted: &Wanted,
-) -> Result<Batch, ReadFault> {
+) -> Result<Loaded, ReadFault> {
     let reader = DtaReader::new().encoding(X_USER_DEFINED).from_reader(file);
     let reader = reader.read_header().map_err(damaged)?;
     let header = reader.header().clone();
@@ -77,7 +110,9 @@ fn read_sections(
 
     let mut reader = reader.into_record_reader().map_err(damaged)?;
     let names = variables.iter().map(Variable::name);
-    let name_encoding = guess_encoding(&bytes(&names.collect::<Vec<_>>().join("\n")));
+    let named = options.named_encoding()?;
+    let name_encoding =
+        named.unwrap_or_else(|| guess_encoding(&bytes(&names.collect::<Vec<_>>().join("\n"))));
     let name =
         |variable: &Variable| tidy(&name_encoding.decode(&bytes(variable.name())).0).into_owned();
     let names: Vec<String> = variables.iter().map(name).collect();
@@ -85,6 +120,8 @@ fn read_sections(
         .filter(|&position| wanted.includes(&names[position]))
         .map(|position| Loading {
             position,
+            edition: options.edition,
+            clock: Clock::of(&variables[position]).filter(|_| options.edition != Edition::First),
             cells: Cells::with_room(rows),
             references: Vec::new(),
         })
@@ -137,48 +174,47 @@ fn read_sections(
         .chain(variables.iter().map(Variable::label))
         .collect();
     let labels = labels.join("\n");
-    let encoding = (!labels.is_ascii()).then(|| guess_encoding(&bytes(&labels)));
+    let encoding = named.or_else(|| (!labels.is_ascii()).then(|| guess_encoding(&bytes(&labels))));
     let decode = |text| tidy(&encoding.unwrap_or(UTF_8).decode(&bytes(text)).0).into_owned();
-    let typing = Typing {
-        missing: &Missing::new(&options.missing, None),
-        encoding,
-        place: &|row| Place::Row(row + 1),
-    };
-    let finish = |Loading {
-                      position, cells, ..
-                  }| {
-        let (variable, name) = (&variables[position], names[position].clone());
-        let column = match variable.variable_type() {
-            VariableType::FixedString(_) => typing.declared_text(name, cells),
+    let heading = |column: &Loading| {
+        let variable = &variables[column.position];
+        let (declared, encoding) = match (variable.variable_type(), column.clock) {
+            (VariableType::FixedString(_), _) => (Declared::Text, encoding),
             // pandas writes these in UTF-8 and the rest of the same file in Latin-1.
-            VariableType::LongString => Typing {
-                encoding: None,
-                ..typing
-            }
-            .declared_text(name, cells),
-            _ => {
-                let set = sets
-                    .iter()
-                    .find(|set| set.name() == variable.value_label_name());
-                let labels = (set.iter().flat_map(|set| set.entries()))
-                    .filter(|entry| entry.value() < FIRST_MISSING_CODE)
-                    .map(|entry| ValueLabel {
-                        value: entry.value().into(),
-                        label: decode(entry.label()),
-                    });
-                typing
-                    .numbers(name, cells)
-                    .with_value_labels(labels.collect())
-            }
+            (VariableType::LongString, _) => (Declared::Text, named),
+            (_, Some(_)) => (Declared::Dates, encoding),
+            (_, None) => (Declared::NUMBERS, encoding),
         };
-        column.with_label(decode(variable.label()))
+        let set = (sets.iter()).find(|set| set.name() == variable.value_label_name());
+        let labels = (set.iter().flat_map(|set| set.entries()))
+            .filter(|entry| entry.value() < FIRST_MISSING_CODE)
+            .map(|entry| ValueLabel {
+                value: entry.value().into(),
+                label: decode(entry.label()),
+            });
+        Heading {
+            label: decode(variable.label()),
+            value_labels: labels.collect(),
+            encoding,
+            is_guessed: named.is_none(),
+            ..Heading::new(&names[column.position], declared)
+        }
     };
-    let columns = loading.into_iter().map(finish).collect();
-    Ok(Batch {
+    let guesses = [name_encoding]
+        .into_iter()
+        .chain(encoding)
+        .filter(|_| named.is_none());
+    let mut notes = Vec::from_iter(guesses.filter_map(ReadNote::of_guess));
+    notes.dedup();
+    Ok(Loaded {
+        headings: loading.iter().map(heading).collect(),
         header: names,
-        columns,
-        rows,
-        ..Batch::default()
+        batch: Some(Batch {
+            columns: loading.into_iter().map(|column| column.cells).collect(),
+            rows,
+            notes,
+            ..Batch::default()
+        }),
     })
 }
 
@@ -191,13 +227,14 @@ impl Loading {
             Value::Byte(number) => number.present().map(f64::from),
             Value::Int(number) => number.present().map(f64::from),
             Value::Long(number) => number.present().map(f64::from),
-            Value::Float(number) => number.present().map(f64::from),
+            Value::Float(number) => number.present().map(|x| self.edition.widen(x)),
             Value::Double(number) => number.present(),
             Value::String(text) => return self.cells.push_text(&bytes(&text)),
             Value::LongStringRef(at) => {
                 return self.references.push((at.variable(), at.observation()));
             }
         };
+        let number = number.map(|x| self.clock.map_or(x, |clock| clock.days_since_1970(x)));
         self.cells.push_number(number.unwrap_or(f64::NAN));
     }
 }

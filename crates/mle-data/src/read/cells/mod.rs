@@ -1,20 +1,85 @@
 //! Cells on their way to becoming a column, for every format.
 //!
 //! A reader stores a plain number as itself, and any other cell once, in a dictionary. What the
-//! column is (numbers, logical or text) is decided at the end, from the dictionary alone.
+//! column is (numbers, logical, dates or text) is decided when all its cells have been seen.
 
 mod dictionary;
-mod levels;
+mod evidence;
 pub mod number;
 mod typing;
+mod verdict;
 pub mod words;
 
 use encoding_rs::Encoding;
 
-pub use typing::{Decimal, Typing};
+use typing::Rules;
+pub use typing::Typist;
+pub use verdict::Verdict;
 
 use super::{ReadFault, memory};
+use crate::ValueLabel;
 use dictionary::Dictionary;
+
+/// What is known of a column's decimal mark before its cells are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decimal {
+    Known(u8),
+    /// `1.234` has a decimal point unless other cells prove otherwise; `1,234` is ambiguous.
+    LikelyPoint,
+    /// Both `1.234` and `1,234` are ambiguous.
+    Unknown,
+}
+
+/// What a file says that a column holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(dead_code, reason = "only the binary formats declare types")]
+pub enum Declared {
+    /// The cells must tell, as in text or a spreadsheet.
+    Nothing(Decimal),
+    Logical,
+    /// Days since 1970.
+    Dates,
+    /// Text, in which digits are not numbers.
+    Text,
+    Categories {
+        levels: Vec<String>,
+        are_ranked: bool,
+    },
+    Unsupported(&'static str),
+}
+
+impl Declared {
+    /// Numbers need no type of their own: cells that hold only numbers are nothing else.
+    #[allow(dead_code, reason = "only the binary formats declare types")]
+    pub const NUMBERS: Declared = Declared::Nothing(Decimal::Known(b'.'));
+}
+
+/// All that a file says about a column besides its cells.
+#[derive(Clone)]
+pub struct Heading {
+    pub name: String,
+    pub label: String,
+    pub declared: Declared,
+    pub value_labels: Vec<ValueLabel>,
+    /// `None` if the text so far gave no hint.
+    pub encoding: Option<&'static Encoding>,
+    /// Whether the encoding is a guess.
+    pub is_guessed: bool,
+}
+
+impl Heading {
+    /// A column in UTF-8 without labels.
+    pub fn new(name: &str, declared: Declared) -> Heading {
+        Heading {
+            name: name.to_owned(),
+            label: String::new(),
+            declared,
+            value_labels: Vec::new(),
+            encoding: Some(encoding_rs::UTF_8),
+            is_guessed: false,
+        }
+    }
+}
 
 /// The bits of a NaN whose low half is a code of the dictionary.
 const CODED: u64 = 0x7FFC_0001 << 32;
@@ -84,10 +149,31 @@ impl Cells {
         Ok(())
     }
 
-    /// The numbers, of cells that hold no text.
+    /// Adds one text to many rows.
     #[cfg(feature = "parquet")]
-    pub fn into_numbers(self) -> Vec<f64> {
-        self.slots
+    pub fn push_text_times(&mut self, text: &[u8], rows: usize) {
+        if rows > 0 {
+            self.irregular = true;
+            let slot = coded(self.dictionary.code(text));
+            self.slots.extend(std::iter::repeat_n(slot, rows));
+        }
+    }
+
+    /// Takes out rows, given in order, and the texts that only they had.
+    pub fn remove(&mut self, rows: &[usize]) {
+        let (slots, dictionary) = (
+            std::mem::take(&mut self.slots),
+            std::mem::take(&mut self.dictionary),
+        );
+        let texts: Vec<&[u8]> = dictionary.texts().collect();
+        let mut removed = rows.iter().peekable();
+        for (row, slot) in slots.into_iter().enumerate() {
+            match code_of(slot) {
+                _ if removed.next_if_eq(&&row).is_some() => {}
+                Some(code) => self.push_text(texts[code]),
+                None => self.slots.push(slot),
+            }
+        }
     }
 
     /// Makes room for more rows, failing rather than aborting when memory runs out.
@@ -109,9 +195,23 @@ impl Cells {
             > 0;
     }
 
-    fn first_row_of(&self, code: usize) -> usize {
-        let row = self.slots.iter().position(|&s| code_of(s) == Some(code));
-        row.unwrap_or_default()
+    /// Replaces each coded text by its value.
+    fn fill(&mut self, values: &[f64]) {
+        if !values.is_empty() {
+            for slot in &mut self.slots {
+                *slot = code_of(*slot).map_or(*slot, |code| values[code]);
+            }
+        }
+    }
+
+    /// Makes these numbers missing.
+    fn blank(&mut self, marks: &[f64]) {
+        for mark in marks {
+            self.irregular = true;
+            for slot in self.slots.iter_mut().filter(|slot| *slot == mark) {
+                *slot = f64::NAN;
+            }
+        }
     }
 }
 

@@ -107,6 +107,17 @@ impl Spelled {
         })
     }
 
+    /// Its value under a mark that reads it.
+    pub fn value(&self) -> f64 {
+        self.with_point.or(self.with_comma).unwrap_or(f64::NAN)
+    }
+
+    /// The value of a code such as `250.10`, whose `text` has no separators of thousands.
+    pub fn as_code(&self, text: &str) -> Option<f64> {
+        self.with(if text.contains(',') { b',' } else { b'.' })
+            .filter(|&number| !is_long_integer(number, text.as_bytes()))
+    }
+
     pub fn with(&self, mark: u8) -> Option<f64> {
         if mark == b'.' {
             self.with_point
@@ -136,6 +147,17 @@ pub fn resembles_a_number(text: &str) -> bool {
         .strip_prefix('(')
         .and_then(|rest| rest.strip_suffix(')'));
     (bracketed.or(text.strip_suffix('-'))).is_some_and(|bare| Spelled::parse(bare).is_some())
+        || has_foreign_sign(text)
+}
+
+/// Whether a text is a number after one character outside ASCII, as `£5` is when it is decoded as `Ł5`.
+pub fn has_foreign_sign(text: &str) -> bool {
+    let mut letters = text.chars();
+    letters
+        .next()
+        .is_some_and(|first| ('\u{80}'..'\u{2E80}').contains(&first))
+        && letters.as_str().contains(['.', ','])
+        && Spelled::parse(letters.as_str().trim_start()).is_some()
 }
 
 fn split_sign(text: &str) -> (bool, &str) {

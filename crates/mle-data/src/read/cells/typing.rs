@@ -1,272 +1,311 @@
-//! Deciding whether a column is numbers, logical or text.
+//! Turning one column's cells into values, in any number of batches.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, UTF_8};
 
-use super::number::{Spelled, is_long_integer, resembles_a_number};
+use super::dictionary::Dictionary;
+use super::evidence::{Evidence, Meaning};
+use super::number::Spelled;
+use super::verdict::{Kind, Verdict};
 use super::words::{Missing, tidy, truth};
-use super::{Cells, code_of, guess_encoding, levels};
-use crate::read::note::{ReadNote, excerpt};
-use crate::table::{Census, Column, ColumnProblem, Place, Values};
+use super::{Cells, Declared, Heading, code_of, guess_encoding};
+use crate::read::{Edition, ReadNote, ReadOptions};
+use crate::table::{Census, Column, Date, DateOrder, Factor, Place, Values, WrittenDate};
 
-/// What is known of a column's decimal mark before its cells are read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Decimal {
-    Known(u8),
-    /// `1.234` has a decimal point unless other cells prove otherwise; `1,234` is ambiguous.
-    LikelyPoint,
-    /// Both `1.234` and `1,234` are ambiguous.
-    Unknown,
+/// How many distinct texts an encoding is guessed from.
+const TELLING: usize = 10_000;
+
+/// What the caller said about one column.
+pub struct Rules {
+    missing: Missing,
+    reads_dates: bool,
+    pub date_order: Option<DateOrder>,
+    pub is_text: bool,
+    pub is_categories: bool,
 }
 
-/// What turns cells into a column, besides the cells.
-pub struct Typing<'a> {
-    pub missing: &'a Missing,
-    /// `None` if the text so far gave no hint.
-    pub encoding: Option<&'static Encoding>,
-    pub place: &'a (dyn Fn(usize) -> Place + Sync),
+/// Watches a column's cells, settles its type, and makes columns of that type.
+pub struct Typist {
+    heading: Heading,
+    rules: Rules,
+    evidence: Evidence,
+    /// The first texts that are not ASCII, where the heading has no encoding.
+    telling: Dictionary,
+    guess: Option<&'static Encoding>,
+    /// Whether some cells were judged in an encoding that later ones overturned.
+    is_stale: bool,
 }
 
-/// What one distinct text could be, in a column that is not text.
-#[derive(Clone, Copy)]
-enum Meaning {
-    Missing,
-    Number(Spelled),
-    Truth(bool),
-    Word,
+/// A batch of cells with its distinct texts decoded, in order of code.
+pub struct Decoded {
+    cells: Cells,
+    texts: Vec<String>,
+    meanings: Vec<Meaning>,
+    undecodable: Option<usize>,
 }
 
-impl Meaning {
-    fn number(&self) -> Option<&Spelled> {
-        match self {
-            Meaning::Number(spelled) => Some(spelled),
-            _ => None,
-        }
-    }
-}
-
-impl Typing<'_> {
-    /// Types a column by its content, as in a text file or a spreadsheet.
-    pub fn infer(
-        &self,
-        name: String,
-        mut cells: Cells,
-        decimal: Decimal,
-    ) -> (Column, Option<ReadNote>) {
-        let texts = match self.decode(&mut cells) {
-            Ok(texts) => texts,
-            Err(problem) => return (self.text(name, cells, Vec::new(), Some(problem)), None),
-        };
-        if texts.is_empty() {
-            return (self.numbers(name, cells), None);
-        }
-        let meaning = |text: &String| match Spelled::parse(text) {
-            _ if self.missing.among_numbers(text) => Meaning::Missing,
-            Some(spelled) => Meaning::Number(spelled),
-            None => truth(text).map_or(Meaning::Word, Meaning::Truth),
-        };
-        let is_word = |text: &String| matches!(meaning(text), Meaning::Word | Meaning::Truth(_));
-        if let Some(word) = texts.iter().position(is_word) {
-            let is_truth = |text| matches!(meaning(text), Meaning::Truth(_) | Meaning::Missing);
-            if texts.iter().all(is_truth) && cells.slots.iter().all(|slot| slot.is_nan()) {
-                let value = |text| match meaning(text) {
-                    Meaning::Truth(truth) => f64::from(truth),
-                    _ => f64::NAN,
-                };
-                fill(&mut cells, &texts.iter().map(value).collect::<Vec<_>>());
-                return (
-                    Column::new(name, Values::Logical(Arc::new(cells.slots))),
-                    None,
-                );
-            }
-            let vote = |text: &String| match meaning(text) {
-                Meaning::Missing => 0,
-                Meaning::Word | Meaning::Truth(_) if !resembles_a_number(text) => -1,
-                _ => 1,
-            };
-            let votes: Vec<i8> = texts.iter().map(vote).collect();
-            let problem = is_mostly_numbers(&cells, &votes).then(|| {
-                let (value, place) = self.quote(&cells, &texts, word);
-                ColumnProblem::StrayText { value, place }
-            });
-            return (self.text(name, cells, texts, problem), None);
-        }
-        let meanings: Vec<Meaning> = texts.iter().map(meaning).collect();
-        match self.values(&cells, &texts, &meanings, decimal) {
-            Ok(values) => {
-                fill(&mut cells, &values);
-                let percent = numbers(&meanings).any(|(_, spelled)| spelled.unit == Some('%'));
-                let note = percent.then(|| ReadNote::Percentages {
-                    column: name.clone(),
-                });
-                (self.numbers(name, cells), note)
-            }
-            Err(problem) => (self.text(name, cells, texts, Some(problem)), None),
+impl Typist {
+    pub fn new(heading: Heading, options: &ReadOptions) -> Typist {
+        let is_current = options.edition != Edition::First;
+        Typist {
+            rules: Rules {
+                missing: Missing::new(&options.missing, options.decimal),
+                reads_dates: is_current,
+                date_order: options.dates,
+                is_text: options.text.contains(&heading.name),
+                is_categories: is_current && options.categories.contains(&heading.name),
+            },
+            heading,
+            evidence: Evidence::default(),
+            telling: Dictionary::default(),
+            guess: None,
+            is_stale: false,
         }
     }
 
-    /// Makes a column of cells that are all numbers.
-    pub fn numbers(&self, name: String, mut cells: Cells) -> Column {
-        for mark in &self.missing.numbers {
-            cells.irregular = true;
-            for slot in cells.slots.iter_mut().filter(|slot| *slot == mark) {
-                *slot = f64::NAN;
-            }
-        }
-        if cells.slots.capacity() / 2 > cells.slots.len() {
-            cells.slots.shrink_to_fit();
-        }
-        let values = Values::Numbers(Arc::new(cells.slots));
-        if cells.irregular {
-            Column::new(name, values)
-        } else {
-            Column::counted(name, values, Census::default())
-        }
+    pub fn name(&self) -> &str {
+        &self.heading.name
     }
 
-    /// Makes a column of cells that the file declares to be text.
-    #[cfg(any(feature = "parquet", feature = "spss", feature = "stata"))]
-    pub fn declared_text(&self, name: String, mut cells: Cells) -> Column {
-        match self.decode(&mut cells) {
-            Ok(texts) => self.text(name, cells, texts, None),
-            Err(problem) => self.text(name, cells, Vec::new(), Some(problem)),
-        }
+    /// Forgets the evidence, to watch the file again.
+    pub fn restart(&mut self) {
+        (self.evidence, self.is_stale) = (Evidence::default(), false);
     }
 
-    fn text(
-        &self,
-        name: String,
+    pub fn is_stale(&self) -> bool {
+        self.is_stale
+    }
+
+    /// Whether the column turned out to be text after some of its cells were parsed as numbers.
+    pub fn lost_spellings(&self) -> bool {
+        self.evidence.numbers.largest_parsed.is_some()
+            && !self.rules.is_categories
+            && self.evidence.not_a_number.is_some()
+    }
+
+    /// Takes in the next cells. `more_follow` unless these are known to be the last.
+    pub fn watch(
+        &mut self,
         cells: Cells,
-        texts: Vec<String>,
-        problem: Option<ColumnProblem>,
-    ) -> Column {
-        let factor = levels::factor(cells.slots, texts, self.missing);
-        let problem = problem.or_else(|| levels::lookalikes(&factor, self.place));
-        Column::new(name, Values::Text(factor)).with_problem(problem)
+        more_follow: bool,
+        place: &dyn Fn(usize) -> Place,
+    ) -> Decoded {
+        self.update_guess(&cells);
+        let decoded = self.decode(cells);
+        let Decoded {
+            cells,
+            texts,
+            meanings,
+            undecodable,
+        } = &decoded;
+        let (evidence, rules) = (&mut self.evidence, &self.rules);
+        evidence.numbers.proved_point |= cells.proved_point;
+        let is_telling = |meaning: &Meaning| !matches!(meaning, Meaning::Missing);
+        let has_texts = evidence.has_texts() || meanings.iter().any(is_telling);
+        if !more_follow && !has_texts {
+            return decoded;
+        }
+        let is_word = |meaning: &Meaning| !matches!(meaning, Meaning::Missing | Meaning::Number(_));
+        let may_meet_words =
+            more_follow || evidence.not_a_number.is_some() || meanings.iter().any(is_word);
+        let mut rows = vec![0; texts.len()];
+        (cells.slots.iter().filter_map(|&slot| code_of(slot))).for_each(|code| rows[code] += 1);
+        for (row, &slot) in cells.slots.iter().enumerate() {
+            match code_of(slot) {
+                Some(code) if rows[code] > 0 => {
+                    let (text, count) = (&*texts[code], std::mem::take(&mut rows[code]));
+                    evidence.see_text(text, &meanings[code], count, place(row));
+                    if *undecodable == Some(code) {
+                        evidence.undecodable.get_or_insert(place(row));
+                    }
+                    let in_code = |c: char| c.is_ascii_digit() || matches!(c, '.' | ',' | 'E');
+                    if let (true, Meaning::Number(spelled)) = (rules.is_categories, &meanings[code])
+                        && text.chars().all(in_code)
+                        && let Some(number) = spelled.as_code(text)
+                    {
+                        evidence.codes.see(number, Some(text), || place(row));
+                    }
+                }
+                None if !slot.is_nan() && !rules.missing.numbers.contains(&slot) => {
+                    evidence.see_number(slot, may_meet_words, || place(row));
+                    if rules.is_categories {
+                        evidence.codes.see(slot, None, || place(row));
+                    }
+                }
+                _ => {}
+            }
+        }
+        decoded
     }
 
-    /// Takes the texts out of the dictionary, in order of code.
-    fn decode(&self, cells: &mut Cells) -> Result<Vec<String>, ColumnProblem> {
+    fn update_guess(&mut self, cells: &Cells) {
+        if self.heading.encoding.is_some() {
+            return;
+        }
+        let known = self.telling.texts().len();
+        for text in cells.dictionary.texts().filter(|text| !text.is_ascii()) {
+            if self.telling.texts().len() < TELLING {
+                self.telling.code(text);
+            }
+        }
+        if self.telling.texts().len() > known {
+            let guess = guess_encoding(&self.telling.texts().collect::<Vec<_>>().join(&b'\n'));
+            self.is_stale |= self.guess.replace(guess).is_some_and(|old| old != guess);
+        }
+    }
+
+    pub fn decode(&self, mut cells: Cells) -> Decoded {
         let dictionary = std::mem::take(&mut cells.dictionary);
-        let encoding = self.encoding.unwrap_or_else(|| {
-            let telling = dictionary.texts().filter(|text| !text.is_ascii());
-            guess_encoding(&telling.take(10_000).collect::<Vec<_>>().join(&b'\n'))
-        });
+        let encoding = self.heading.encoding.or(self.guess).unwrap_or(UTF_8);
+        let mut undecodable = None;
         let decode = |(code, bytes)| {
-            let text = encoding.decode_without_bom_handling_and_without_replacement(bytes);
-            let text = text.ok_or_else(|| ColumnProblem::MixedEncodings {
-                place: (self.place)(cells.first_row_of(code)),
-                encoding: encoding.name(),
-            })?;
-            Ok(tidy(&text).into_owned())
+            let (text, has_errors) = encoding.decode_without_bom_handling(bytes);
+            undecodable = undecodable.or(has_errors.then_some(code));
+            tidy(&text).into_owned()
         };
-        dictionary.texts().enumerate().map(decode).collect()
+        let texts: Vec<String> = dictionary.texts().enumerate().map(decode).collect();
+        Decoded {
+            meanings: texts.iter().map(|text| self.meaning(text)).collect(),
+            cells,
+            texts,
+            undecodable,
+        }
     }
 
-    /// The value of each text, in a column where all are numbers or missing.
-    fn values(
+    fn meaning(&self, text: &str) -> Meaning {
+        let missing = &self.rules.missing;
+        let word = || match self.rules.reads_dates.then(|| WrittenDate::parse(text)) {
+            Some(Some(written)) => Meaning::Date(written),
+            // This is how pandas writes a missing date.
+            Some(None) if text == "NaT" => Meaning::Missing,
+            _ => Meaning::Word,
+        };
+        match self.heading.declared {
+            Declared::Nothing(_) if missing.among_numbers(text) => Meaning::Missing,
+            Declared::Nothing(_) => match Spelled::parse(text) {
+                Some(spelled) => Meaning::Number(spelled),
+                None => truth(text).map_or_else(word, Meaning::Truth),
+            },
+            _ if missing.among_text(text) => Meaning::Missing,
+            _ => word(),
+        }
+    }
+
+    /// The type of the cells so far.
+    pub fn verdict(&self) -> Verdict {
+        let heading = &self.heading;
+        let guessed = (heading.encoding.filter(|_| heading.is_guessed)).or(self.guess);
+        let guessed = guessed.filter(|&encoding| encoding != UTF_8);
+        let declared = &heading.declared;
+        Verdict::of(self.name(), declared, &self.evidence, &self.rules, guessed)
+    }
+
+    /// What a user should know of how the column was read.
+    pub fn notes(&self) -> impl Iterator<Item = ReadNote> + use<> {
+        let guessed = self.guess.and_then(ReadNote::of_guess);
+        guessed.into_iter().chain(self.verdict().note)
+    }
+
+    pub fn column(&self, decoded: Decoded, verdict: &Verdict) -> Column {
+        let Decoded {
+            mut cells,
+            texts,
+            meanings,
+            ..
+        } = decoded;
+        let (heading, missing) = (&self.heading, &self.rules.missing);
+        let name = heading.name.clone();
+        let value = |meaning: &Meaning| match (verdict.kind, meaning) {
+            (Kind::Numbers(mark), Meaning::Number(spelled)) => spelled.with(mark),
+            (Kind::Logical, Meaning::Truth(truth)) => Some(f64::from(*truth)),
+            (Kind::Dates(order), Meaning::Date(written)) => Some(written.read(order)?.days),
+            _ => None,
+        };
+        let fill = |cells: &mut Cells| {
+            let values = meanings.iter().map(|own| value(own).unwrap_or(f64::NAN));
+            cells.fill(&values.collect::<Vec<_>>());
+        };
+        let column = match verdict.kind {
+            Kind::Numbers(_) => {
+                fill(&mut cells);
+                cells.blank(&missing.numbers);
+                numbers(name, cells).with_value_labels(heading.value_labels.clone())
+            }
+            Kind::Dates(_) => {
+                match heading.declared {
+                    Declared::Dates => cells.blank(&missing.dates),
+                    _ => cells.blank(&missing.numbers),
+                }
+                fill(&mut cells);
+                numbers(name, cells).into_dates()
+            }
+            Kind::Logical => {
+                if heading.declared != Declared::Logical {
+                    cells.blank(&missing.numbers);
+                }
+                fill(&mut cells);
+                Column::new(name, Values::Logical(Arc::new(cells.slots)))
+            }
+            Kind::Text | Kind::Codes => {
+                let is_missing = |text: &str| match verdict.kind {
+                    Kind::Codes => missing.among_codes(text),
+                    _ => missing.among_text(text),
+                };
+                let factor = self.factor(cells.slots, texts, is_missing);
+                match &heading.declared {
+                    Declared::Categories { levels, are_ranked } => {
+                        let present = levels.iter().filter(|level| !is_missing(level));
+                        let column = Column::new(name, Values::Text(factor.arranged(present)));
+                        match are_ranked {
+                            true => column.into_ranked(),
+                            false => column,
+                        }
+                    }
+                    _ => Column::new(name, Values::Text(factor)),
+                }
+            }
+        };
+        (column.with_label(&*heading.label)).with_problem(verdict.problem.clone())
+    }
+
+    /// Makes a factor of slots whose codes index `texts`. A parsed number becomes a level too.
+    fn factor(
         &self,
-        cells: &Cells,
-        texts: &[String],
-        meanings: &[Meaning],
-        decimal: Decimal,
-    ) -> Result<Vec<f64>, ColumnProblem> {
-        let quote = |code| self.quote(cells, texts, code);
-        let proved = match decimal {
-            Decimal::Known(mark) => Some(mark),
-            _ if cells.proved_point => Some(b'.'),
-            _ => numbers(meanings).find_map(|(_, spelled)| spelled.proves()),
+        slots: Vec<f64>,
+        texts: Vec<String>,
+        is_missing: impl Fn(&str) -> bool,
+    ) -> Factor {
+        let present = |text: String| (!is_missing(&text)).then_some(text);
+        let spelling = |number: f64| match self.heading.declared {
+            Declared::Dates => Date { days: number }.to_string(),
+            _ => number.to_string(),
         };
-        // Beside 950, a column of numbers like 1.234 may well be in the thousands.
-        let doubts_points = proved.is_none()
-            && (decimal == Decimal::Unknown || cells.slots.iter().any(|slot| slot.abs() >= 100.0));
-        let doubtful = |&(code, spelled): &(usize, &Spelled)| {
-            spelled.is_ambiguous() && (doubts_points || texts[code].contains(','))
+        let mut levels: Vec<Option<String>> = texts.into_iter().map(present).collect();
+        let mut numbers = HashMap::new();
+        let code = |&slot: &f64| match code_of(slot) {
+            Some(code) => code as u32,
+            None if slot.is_nan() => Factor::MISSING,
+            None => *numbers.entry(slot.to_bits()).or_insert_with(|| {
+                levels.push(present(spelling(slot)));
+                levels.len() as u32 - 1
+            }),
         };
-        if let (None, Some((code, _))) = (proved, numbers(meanings).find(doubtful)) {
-            let (value, place) = quote(code);
-            let mark = if value.contains(',') { ',' } else { '.' };
-            return Err(ColumnProblem::AmbiguousNumber { value, place, mark });
-        }
-        if let Some(code) = odd_unit(cells, meanings) {
-            let (value, place) = quote(code);
-            return Err(ColumnProblem::StrayText { value, place });
-        }
-        let mark = proved.unwrap_or(b'.');
-        let mut values = vec![f64::NAN; texts.len()];
-        let (mut long_texts, mut long_values) = (HashSet::new(), HashSet::new());
-        for (code, spelled) in numbers(meanings) {
-            let Some(number) = spelled.with(mark) else {
-                let ((value, place), decimal) = (quote(code), char::from(mark));
-                return Err(ColumnProblem::OtherDecimalMark {
-                    value,
-                    place,
-                    decimal,
-                });
-            };
-            if is_long_integer(number, texts[code].as_bytes())
-                && long_texts.insert(&texts[code])
-                && !long_values.insert(number.to_bits())
-            {
-                let (value, place) = quote(code);
-                return Err(ColumnProblem::LongIdentifiers { value, place });
-            }
-            values[code] = number;
-        }
-        Ok(values)
-    }
-
-    fn quote(&self, cells: &Cells, texts: &[String], code: usize) -> (String, Place) {
-        (
-            excerpt(&texts[code]),
-            (self.place)(cells.first_row_of(code)),
-        )
+        let codes = slots.iter().map(code).collect();
+        drop(slots);
+        Factor::from_unsorted(codes, levels)
     }
 }
 
-fn numbers(meanings: &[Meaning]) -> impl Iterator<Item = (usize, &Spelled)> {
-    (meanings.iter().enumerate()).filter_map(|(code, meaning)| Some((code, meaning.number()?)))
-}
-
-/// A number whose currency or percent sign the others lack. Zero needs no sign.
-fn odd_unit(cells: &Cells, meanings: &[Meaning]) -> Option<usize> {
-    let (first, unit) = numbers(meanings).find_map(|(code, n)| Some((code, n.unit?)))?;
-    let bare = |n: &Spelled| n.unit.is_none() && n.with_point.or(n.with_comma) != Some(0.0);
-    if cells.slots.iter().any(|slot| slot.abs() > 0.0) || numbers(meanings).any(|(_, n)| bare(n)) {
-        return Some(first);
+fn numbers(name: String, mut cells: Cells) -> Column {
+    if cells.slots.capacity() / 2 > cells.slots.len() {
+        cells.slots.shrink_to_fit();
     }
-    let other = numbers(meanings).find(|(_, n)| n.unit.is_some_and(|other| other != unit));
-    other.map(|(code, _)| code)
-}
-
-/// Whether a mix of numbers and words is a numeric column with faults, rather than categories:
-/// numbers fill most rows, or take many more values than the words do.
-/// Each text has a vote: 1 for a number, -1 for a word and 0 for a missing value.
-fn is_mostly_numbers(cells: &Cells, votes: &[i8]) -> bool {
-    let distinct = |vote| votes.iter().filter(|&&other| other == vote).count();
-    let many = 4 + 2 * distinct(-1);
-    let mut plain = HashSet::new();
-    let mut balance = 0;
-    for &slot in &cells.slots {
-        if let Some(code) = code_of(slot) {
-            balance += i64::from(votes[code]);
-        } else if !slot.is_nan() {
-            balance += 1;
-            if plain.len() < many {
-                plain.insert(slot.to_bits());
-            }
-        }
-    }
-    balance >= 0 || plain.len() + distinct(1) >= many
-}
-
-/// Replaces each coded text by its value.
-fn fill(cells: &mut Cells, values: &[f64]) {
-    for slot in &mut cells.slots {
-        if let Some(code) = code_of(*slot) {
-            *slot = values[code];
-        }
+    let values = Values::Numbers(Arc::new(cells.slots));
+    if cells.irregular {
+        Column::new(name, values)
+    } else {
+        Column::counted(name, values, Census::default())
     }
 }

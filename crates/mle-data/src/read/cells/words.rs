@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::number::Spelled;
+use crate::Date;
 
 /// Missing in any column. A numeric column also takes them in any letter case, where a text
 /// column could mean the name Nan or the element Na.
@@ -26,6 +27,20 @@ pub fn tidy(text: &str) -> Cow<'_, str> {
         .collect()
 }
 
+/// A level without its letter case, width of letters, spacing and final period.
+pub fn folded(level: &str) -> String {
+    let level = level.strip_suffix('.').unwrap_or(level);
+    let lower = if level.is_ascii() {
+        level.to_ascii_lowercase()
+    } else {
+        level.nfkc().flat_map(char::to_lowercase).collect()
+    };
+    if !lower.contains(char::is_whitespace) {
+        return lower;
+    }
+    lower.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 pub fn truth(text: &str) -> Option<bool> {
     [("true", true), ("false", false)]
         .into_iter()
@@ -38,6 +53,8 @@ pub struct Missing {
     texts: Vec<String>,
     /// The user's marks that are numbers, so that `-99` also covers `-99.0`.
     pub numbers: Vec<f64>,
+    /// Those that are dates, such as `9999-12-31`, in days.
+    pub dates: Vec<f64>,
 }
 
 impl Missing {
@@ -51,11 +68,26 @@ impl Missing {
             }
         };
         let numbers = texts.iter().filter_map(value).collect();
-        Missing { texts, numbers }
+        let dates = texts
+            .iter()
+            .filter_map(|text| Some(Date::parse(text)?.days));
+        Missing {
+            dates: dates.collect(),
+            texts,
+            numbers,
+        }
     }
 
     pub fn among_text(&self, text: &str) -> bool {
         MISSING.contains(&text) || self.texts.iter().any(|mark| mark == text)
+    }
+
+    /// For numbers that are kept as text.
+    pub fn among_codes(&self, text: &str) -> bool {
+        self.among_numbers(text)
+            || text
+                .parse()
+                .is_ok_and(|number| self.numbers.contains(&number))
     }
 
     /// Also takes Stata's `.a` to `.z`, as it exports them.

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use super::footer::{self, Footer};
 use super::index::{Index, Record, content};
-use super::layout::{Field, Layout};
+use super::layout::{Field, Layout, Spelling};
+use super::subtotals::{self, Label};
+use crate::read::Edition;
 use crate::read::cells::{Cells, Decimal, number};
 
 /// Rows are converted a column at a time, which keeps branches predictable, in groups whose text
@@ -20,6 +22,10 @@ pub struct Block {
     pub index: Index,
     pub columns: Vec<Cells>,
     pub footer: Vec<(usize, Footer)>,
+    /// The lines of the empty rows at the end, which are data only if more data follow.
+    pub empty_at_end: Vec<u32>,
+    /// Rows that may be subtotals.
+    pub labels: Vec<Label>,
     /// The first row with the wrong number of cells.
     pub ragged: Option<Record>,
 }
@@ -32,6 +38,9 @@ impl Block {
             .resize_with(layout.fields.len(), Cells::default);
         if self.ragged.is_some() {
             return;
+        }
+        if layout.edition != Edition::First {
+            self.labels = subtotals::labels(&self.bytes, &self.index);
         }
         for records in self.index.records.chunks(ROWS_AT_ONCE) {
             for (field, cells) in layout.fields.iter().zip(&mut self.columns) {
@@ -55,12 +64,25 @@ impl Block {
                 .skip(cell)
                 .all(|cell| cell.is_empty())
         };
-        records.retain(|record| {
+        let is_filled = |record: &Record| {
             let first = bytes[index.span(record, 0).start];
-            let is_filled =
-                first.is_ascii_alphanumeric() | (first == b'-') && first != layout.delimiter;
-            (record.line as usize) < end && (is_filled || !is_empty_from(record, 0))
+            first.is_ascii_alphanumeric() | (first == b'-') && first != layout.delimiter
+                || !is_empty_from(record, 0)
+        };
+        // A row whose values are all missing has its delimiters or quotes, as a blank line has not.
+        let has_every_cell = |record: &Record| {
+            layout.edition != Edition::First
+                && layout.lengths.contains(&(record.cells as usize))
+                && (record.cells > 1 || bytes[index.span(record, 0).start] == b'"')
+        };
+        records.retain(|record| {
+            (record.line as usize) < end && (is_filled(record) || has_every_cell(record))
         });
+        let rows = records
+            .iter()
+            .rposition(is_filled)
+            .map_or(0, |last| last + 1);
+        self.empty_at_end = records.drain(rows..).map(|record| record.line).collect();
         let fits = |record: &Record| {
             let length = record.cells as usize;
             layout.lengths.contains(&length)
@@ -74,9 +96,15 @@ impl Block {
 }
 
 fn convert(bytes: &[u8], index: &Index, records: &[Record], field: &Field, cells: &mut Cells) {
-    if field.has_words {
+    if field.spelling != Spelling::None {
         for record in records {
-            cells.push_text(&content(&bytes[index.span(record, field.cell)]));
+            let span = index.span(record, field.cell);
+            let is_usual = field.spelling == Spelling::Unusual
+                && matches!(bytes[span.clone()], [b'0'] | [b'1'..=b'9', ..]);
+            match is_usual.then(|| number::short(bytes, span.start, span.end, b'0')) {
+                Some(Some(whole)) => cells.push_finite(whole),
+                _ => cells.push_text(&content(&bytes[span])),
+            }
         }
         return;
     }

@@ -9,7 +9,7 @@ use crate::table::Column;
 const WINDOW: usize = 16;
 
 /// The rows of a spreadsheet. A longer file has not had a sum typed under it.
-const SHEET_ROWS: usize = 1 << 20;
+pub const SHEET_ROWS: usize = 1 << 20;
 
 const SUMMARY_WORDS: [&str; 27] = [
     "total",
@@ -102,35 +102,75 @@ fn is_remark(row: &Row, below_gap: bool, layout: &Layout) -> bool {
         && (!could_be_data || below_gap || text.contains(": "))
 }
 
-/// Whether the last row holds the sums of those above it, and perhaps some means, in a way that
-/// chance does not explain.
+/// Whether the last row of a whole table holds the sums of those above it.
 pub fn ends_with_sums(columns: &[Column]) -> bool {
-    let numeric = || {
-        columns
-            .iter()
-            .filter_map(|column| column.as_numbers()?.split_last())
-    };
     // This usually ends within a few rows, and spares the sums.
     let stands_out = |(last, above): (&f64, &[f64])| {
         above.len() < SHEET_ROWS && above.iter().all(|x| x.is_nan() || x.abs() < last.abs())
     };
-    if !numeric().any(stands_out) {
-        return false;
+    let mut sums = Sums::default();
+    if summable(columns)
+        .filter_map(<[f64]>::split_last)
+        .any(stands_out)
+    {
+        sums.add(columns);
     }
-    // Two rounded sums are enough, or one exact sum of many terms of one sign.
-    let mut evidence = 0;
-    for (&last, above) in numeric().filter(|(last, _)| last.is_finite()) {
-        let present = || above.iter().filter(|x| x.is_finite());
-        let sum: f64 = present().sum();
-        let terms = present().filter(|&&x| x != 0.0).count();
-        let is_within = |value: f64, share: f64| (value - last).abs() <= share * last.abs();
-        if terms >= 10 && is_within(sum, 1e-12) && present().all(|x| x * last >= 0.0) {
-            evidence += 2;
-        } else if is_within(sum, 1e-3) {
-            evidence += usize::from(terms >= 3 && last != 0.0);
-        } else if !is_within(sum / present().count() as f64, 1e-2) {
-            return false;
+    sums.end_the_rows()
+}
+
+fn summable(columns: &[Column]) -> impl Iterator<Item = &[f64]> {
+    let numeric = columns.iter().filter(|column| !column.is_date());
+    numeric.filter_map(Column::as_numbers)
+}
+
+/// The numeric columns of a table that comes in any number of batches.
+#[derive(Default)]
+pub struct Sums(Vec<Sum>);
+
+/// A column's last value, and what is above it.
+#[derive(Default)]
+struct Sum {
+    last: Option<f64>,
+    sum: f64,
+    present: usize,
+    positive: usize,
+    negative: usize,
+    largest: f64,
+}
+
+impl Sums {
+    pub fn add(&mut self, columns: &[Column]) {
+        self.0.resize_with(summable(columns).count(), Sum::default);
+        for (own, numbers) in self.0.iter_mut().zip(summable(columns)) {
+            for &next in numbers {
+                let x = own.last.replace(next).unwrap_or(f64::NAN);
+                own.largest = own.largest.max(x.abs());
+                if x.is_finite() {
+                    own.sum += x;
+                    own.present += 1;
+                    own.positive += usize::from(x > 0.0);
+                    own.negative += usize::from(x < 0.0);
+                }
+            }
         }
     }
-    evidence >= 2
+
+    /// Whether the last row holds sums, and perhaps some means, in a way that chance does not explain.
+    pub fn end_the_rows(&self) -> bool {
+        let columns = || self.0.iter().filter_map(|own| Some((own.last?, own)));
+        // Two rounded sums are enough, or one exact sum of many terms of one sign.
+        let mut evidence = 0;
+        for (last, own) in columns().filter(|(last, _)| last.is_finite()) {
+            let terms = own.positive + own.negative;
+            let is_within = |value: f64, share: f64| (value - last).abs() <= share * last.abs();
+            if terms >= 10 && is_within(own.sum, 1e-12) && own.positive.min(own.negative) == 0 {
+                evidence += 2;
+            } else if is_within(own.sum, 1e-3) {
+                evidence += usize::from(terms >= 3 && last != 0.0);
+            } else if !is_within(own.sum / own.present as f64, 1e-2) {
+                return false;
+            }
+        }
+        evidence >= 2 && columns().any(|(last, own)| own.largest < last.abs())
+    }
 }

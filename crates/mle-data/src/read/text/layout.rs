@@ -9,7 +9,7 @@ use super::sample::{self, Look, Row, is_numeric};
 use crate::read::cells::words::Missing;
 use crate::read::cells::{Decimal, guess_encoding};
 use crate::read::note::excerpt;
-use crate::read::{ReadFault, ReadNote, ReadOptions, limits};
+use crate::read::{Edition, ReadFault, ReadNote, ReadOptions, limits};
 use crate::table::Place;
 
 /// A named column of the text.
@@ -20,8 +20,16 @@ pub struct Field {
     /// Its position in a row.
     pub cell: usize,
     pub decimal: Decimal,
-    /// Whether the first rows hold words. Numbers are then kept as spelled, as `01` may be a level.
-    pub has_words: bool,
+    pub spelling: Spelling,
+}
+
+/// Which of a column's numbers are kept as they are spelled, as `01` may be a level.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Spelling {
+    None,
+    /// All but whole numbers without leading zeros, which have only one spelling.
+    Unusual,
+    All,
 }
 
 pub struct Layout {
@@ -29,6 +37,7 @@ pub struct Layout {
     /// `None` if the first rows are ASCII, which says nothing of the rest.
     pub encoding: Option<&'static Encoding>,
     pub missing: Missing,
+    pub edition: Edition,
     pub fields: Vec<Field>,
     /// The cells that every row needs.
     pub width: usize,
@@ -48,8 +57,8 @@ struct Split {
     delimiter: u8,
     rows: Vec<Row>,
     header: Header,
-    /// Where the last whole row ends, in bytes and lines.
-    end: (usize, usize),
+    /// Where the last whole row ends, in bytes.
+    end: usize,
 }
 
 impl Layout {
@@ -90,7 +99,7 @@ impl Layout {
                 delimiter,
                 header: Header::find(&rows, options.skip.is_some()),
                 rows,
-                end: (end, line_ends(&sample[..end]).count()),
+                end,
             })
         };
         let split = match options.delimiter {
@@ -101,7 +110,10 @@ impl Layout {
             let place = place(split.names().line);
             return Err(ReadFault::NoHeader { place });
         }
-        Ok(split.into_layout(encoding, missing, options.decimal, place))
+        let mut layout = split.into_layout(sample, encoding, missing, options, place);
+        let guessed = encoding.and_then(ReadNote::of_guess);
+        layout.notes.splice(..0, guessed);
+        Ok(layout)
     }
 
     /// Whether the sample reached well into a table, rather than ending in a long preamble.
@@ -197,9 +209,10 @@ impl Split {
 
     fn into_layout(
         mut self,
+        sample: &[u8],
         encoding: Option<&'static Encoding>,
         missing: Missing,
-        decimal: Option<char>,
+        options: &ReadOptions,
         place: impl Fn(usize) -> Place,
     ) -> Layout {
         let (names, data) = (self.names(), self.data());
@@ -217,33 +230,43 @@ impl Split {
         notes.extend(self.header.row_names.then_some(ReadNote::RowNames));
 
         let mut width = names.reach() + offset;
-        let marks = self.decimal_marks(names.len() + offset, decimal);
+        let marks = self.decimal_marks(names.len() + offset, options.decimal);
         let mut fields = Vec::new();
         for (name, cell) in names.texts.iter().zip(offset..) {
             if !name.is_empty() {
+                let has_words = data.iter().any(|row| row.look(cell) == Look::Word);
+                let spelling = if has_words || options.text.contains(name) {
+                    Spelling::All
+                } else if options.categories.contains(name) && options.edition != Edition::First {
+                    Spelling::Unusual
+                } else {
+                    Spelling::None
+                };
                 fields.push(Field {
                     name: name.clone(),
                     label: units.first().map_or("", |row| row.text(cell)).to_owned(),
                     cell,
                     decimal: marks[cell],
-                    has_words: data.iter().any(|row| row.look(cell) == Look::Word),
+                    spelling,
                 });
             } else if cell > 0 && data.iter().any(|row| row.look(cell) != Look::Empty) {
                 notes.push(ReadNote::UnnamedColumn { position: cell + 1 });
                 width = width.max(cell + 1);
             }
         }
-        let preamble = data.first().map_or(self.end, |row| (row.start, row.line));
+        let end = self.rows[self.header.data - 1].end;
+        let preamble = (end, line_ends(&sample[..end]).count());
         Layout {
             delimiter: self.delimiter,
             encoding,
             missing,
+            edition: options.edition,
             fields,
             width,
             lengths: [names.len() + offset, self.header.length.max(width)],
             header: place(names.line),
             preamble,
-            bytes_per_row: ((self.end.0 - preamble.0) as f64 / data.len().max(1) as f64).max(2.0),
+            bytes_per_row: ((self.end - end) as f64 / data.len().max(1) as f64).max(2.0),
             notes,
             first_rows: self.rows.split_off(self.header.data),
         }

@@ -10,20 +10,22 @@ mod header;
 mod index;
 mod layout;
 mod sample;
+mod sink;
+mod subtotals;
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::cells::{Cells, Typing};
+use super::cells::{Cells, Declared, Heading};
 use super::input::{Input, Stream};
-use super::note::excerpt;
-use super::parallel::{map_sized, pipeline};
-use super::{Batch, ReadFault, ReadNote, ReadOptions, Reader, Wanted};
+use super::parallel::pipeline;
+use super::{Batch, ReadFault, ReadOptions, Reader, Wanted};
 use crate::table::Place;
 use block::Block;
 use chunks::{CHUNK_BYTES, Chunks};
-use footer::Footer;
-use layout::Layout;
+pub(super) use footer::{SHEET_ROWS, Sums, ends_with_sums};
+use layout::{Layout, Spelling};
+use sink::{Progress, Sink};
 
 /// How many lines the layout is judged by, unless they hold no data.
 const SAMPLE_LINES: usize = 48;
@@ -33,7 +35,7 @@ const SAMPLE_LINES: usize = 48;
 enum Medium {
     /// A file in an encoding yet to be guessed.
     Text,
-    /// A file with a byte-order mark, by now in UTF-8.
+    /// A file with a byte-order mark or a named encoding, by now in UTF-8.
     Unicode,
     /// A spreadsheet, written out with a line for each row.
     #[cfg_attr(not(feature = "excel"), allow(dead_code))]
@@ -55,8 +57,8 @@ pub(super) struct TextReader {
     layout: Layout,
     header: Vec<String>,
     medium: Medium,
-    lines_read: usize,
-    is_first: bool,
+    progress: Progress,
+    has_begun: bool,
 }
 
 impl TextReader {
@@ -66,11 +68,13 @@ impl TextReader {
         wanted: &Wanted,
     ) -> Result<Self, ReadFault> {
         let size = input.file.map(|(_, size)| size);
-        let Some((encoding, _)) = Encoding::for_bom(&input.start) else {
+        let marked = Encoding::for_bom(&input.start).map(|(encoding, _)| encoding);
+        let Some(encoding) = marked.or(options.named_encoding()?) else {
             return TextReader::new(input.stream, size, Medium::Text, options, wanted);
         };
         let mut decoder = DecodeReaderBytesBuilder::new();
         let stream = decoder
+            .encoding((encoding != encoding_rs::UTF_8).then_some(encoding))
             .utf8_passthru(true)
             .strip_bom(true)
             .build(input.stream);
@@ -82,7 +86,7 @@ impl TextReader {
     #[cfg(feature = "excel")]
     pub fn of_sheet(
         text: Vec<u8>,
-        note: Option<ReadNote>,
+        note: Option<super::ReadNote>,
         options: &ReadOptions,
         wanted: &Wanted,
     ) -> Result<Self, ReadFault> {
@@ -106,7 +110,7 @@ impl TextReader {
         chunks.skip_lines(lines_read)?;
         let first_line = chunks.peek_lines(1)?;
         if is_binary(first_line) {
-            let kind = "not text, or UTF-16 text without a byte-order mark";
+            let kind = "not text, or UTF-16 text without a byte-order mark, which needs its encoding named";
             return Err(ReadFault::Unsupported { kind });
         }
         if let Some(delimiter) = declared_delimiter(first_line) {
@@ -134,22 +138,29 @@ impl TextReader {
             layout,
             header,
             medium,
-            lines_read,
-            is_first: true,
+            progress: Progress::after(lines_read),
+            has_begun: false,
         })
     }
 
-    /// Parses up to `most` chunks into the batch, and gives the cells of its columns.
-    fn read_chunks(&mut self, most: usize, batch: &mut Batch) -> Result<Vec<Cells>, ReadFault> {
+    /// Keeps the numbers of these columns as they are spelled.
+    pub fn spelling(mut self, columns: &[String]) -> Self {
+        let fields = self.layout.fields.iter_mut();
+        (fields.filter(|field| columns.contains(&field.name)))
+            .for_each(|field| field.spelling = Spelling::All);
+        self
+    }
+
+    /// Parses up to `most` chunks into the batch.
+    fn read_chunks(&mut self, most: usize, batch: &mut Batch) -> Result<(), ReadFault> {
         let (layout, chunks) = (&self.layout, &mut self.chunks);
         let remaining = chunks.remaining();
         let mut sink = Sink {
             layout,
             medium: self.medium,
-            lines_read: &mut self.lines_read,
+            progress: &mut self.progress,
             bytes: remaining
                 .map(|bytes| bytes.min((most as u64).saturating_mul(CHUNK_BYTES as u64))),
-            columns: Vec::new(),
             batch,
         };
         let mut turns = 0..most;
@@ -176,121 +187,39 @@ impl TextReader {
         if more {
             pipeline(fill, |block| block.parse(layout), |block| sink.take(block))?;
         }
-        sink.columns
-            .resize_with(layout.fields.len(), Cells::default);
-        Ok(sink.columns)
-    }
-
-    fn finish(&self, cells: Vec<Cells>, batch: &mut Batch) {
-        let (places, header) = (&batch.places, self.layout.header);
-        let typing = Typing {
-            missing: &self.layout.missing,
-            encoding: self.layout.encoding,
-            place: &|row| places.of(row).unwrap_or(header),
-        };
-        let jobs = self.layout.fields.iter().zip(cells).collect();
-        let typed = map_sized(jobs, batch.rows, |(field, cells)| {
-            let (column, note) = typing.infer(field.name.clone(), cells, field.decimal);
-            (column.with_label(&*field.label), note)
-        });
-        for (column, note) in typed {
-            batch.columns.push(column);
-            batch.notes.extend(note);
-        }
+        (batch.columns).resize_with(layout.fields.len(), Cells::default);
+        Ok(())
     }
 }
 
 impl Reader for TextReader {
-    fn next_batch(&mut self, rows: usize) -> Result<Option<Batch>, ReadFault> {
-        let is_first = std::mem::take(&mut self.is_first);
-        if !is_first && self.chunks.is_finished() {
-            return Ok(None);
-        }
+    fn header(&self) -> Vec<String> {
+        self.header.clone()
+    }
+
+    fn headings(&self) -> Vec<Heading> {
+        let heading = |field: &layout::Field| Heading {
+            label: field.label.clone(),
+            encoding: self.layout.encoding,
+            is_guessed: self.medium == Medium::Text,
+            ..Heading::new(&field.name, Declared::Nothing(field.decimal))
+        };
+        self.layout.fields.iter().map(heading).collect()
+    }
+
+    fn next_batch(&mut self, rows: usize) -> Result<Batch, ReadFault> {
+        self.has_begun = true;
         let mut batch = Batch {
-            header: self.header.clone(),
             notes: std::mem::take(&mut self.layout.notes),
             ..Batch::default()
         };
         let chunks = (rows as f64 * self.layout.bytes_per_row / CHUNK_BYTES as f64).ceil();
-        let cells = self.read_chunks(chunks as usize, &mut batch)?;
-        self.finish(cells, &mut batch);
-        if is_first && self.chunks.is_finished() && footer::ends_with_sums(&batch.columns) {
-            batch.rows -= 1;
-            let keep: Vec<bool> = (0..=batch.rows).map(|row| row < batch.rows).collect();
-            for column in &mut batch.columns {
-                column.filter(&keep, batch.rows);
-            }
-            let place = batch.places.of(batch.rows);
-            batch
-                .notes
-                .extend(place.map(|place| ReadNote::SkippedTotals { place }));
-        }
-        Ok(Some(batch))
+        self.read_chunks(chunks as usize, &mut batch)?;
+        Ok(batch)
     }
-}
 
-/// Collects parsed blocks, in order, into a batch.
-struct Sink<'a> {
-    layout: &'a Layout,
-    medium: Medium,
-    lines_read: &'a mut usize,
-    /// The size of the batch's text, if known.
-    bytes: Option<u64>,
-    columns: Vec<Cells>,
-    batch: &'a mut Batch,
-}
-
-impl Sink<'_> {
-    fn take(&mut self, block: &mut Block) -> Result<(), ReadFault> {
-        let (medium, lines_before) = (self.medium, *self.lines_read);
-        let place = |line: usize| medium.place(lines_before + line + 1);
-        let index = &block.index;
-        if let Some(record) = block.ragged {
-            return Err(ReadFault::RaggedRow {
-                place: place(record.line as usize),
-                found: record.cells as usize,
-                expected: self.layout.lengths[0],
-                header: self.layout.header,
-                delimiter: char::from(self.layout.delimiter),
-            });
-        }
-        if index.quote_left_open {
-            let place = place(index.lines as usize);
-            return Err(ReadFault::UnclosedQuote { place });
-        }
-        if self.batch.rows == 0 && block.is_last {
-            self.columns = std::mem::take(&mut block.columns);
-        } else if self.columns.is_empty() {
-            let blocks = self
-                .bytes
-                .map_or(1.0, |bytes| bytes as f64 / block.bytes.len() as f64);
-            let rows = (blocks * index.records.len() as f64) as usize;
-            self.columns
-                .resize_with(block.columns.len(), || Cells::with_room(rows));
-        }
-        for (column, cells) in self.columns.iter_mut().zip(&mut block.columns) {
-            column.append(cells)?;
-        }
-        for record in &index.records {
-            self.batch
-                .places
-                .push(self.batch.rows, place(record.line as usize));
-            self.batch.rows += 1;
-        }
-        self.batch
-            .notes
-            .extend(block.footer.iter().map(|(line, footer)| {
-                let place = place(*line);
-                match footer {
-                    Footer::Totals => ReadNote::SkippedTotals { place },
-                    Footer::Remark(text) => ReadNote::SkippedRemark {
-                        place,
-                        text: excerpt(text),
-                    },
-                }
-            }));
-        *self.lines_read += index.lines as usize;
-        Ok(())
+    fn is_finished(&self) -> bool {
+        self.has_begun && self.chunks.is_finished()
     }
 }
 

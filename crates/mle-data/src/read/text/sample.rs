@@ -36,8 +36,8 @@ impl Look {
 
 /// A row that is not blank.
 pub struct Row {
-    /// The first byte of the row.
-    pub start: usize,
+    /// The byte after its last cell.
+    pub end: usize,
     /// How many lines come before it.
     pub line: usize,
     /// Whether a blank row comes just before it.
@@ -105,7 +105,7 @@ pub fn rows(
         }
         let (start, line) = (index.span(record, 0).start, record.line as usize);
         rows.push(Row {
-            start,
+            end: index.span(record, record.cells as usize - 1).end,
             line,
             after_gap: rows.last().is_some_and(|before| line > before.line + 1),
             starts_with_quote: bytes[start] == b'"',

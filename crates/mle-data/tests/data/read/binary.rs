@@ -87,10 +87,7 @@ fn spss_applies_its_declared_missing_values() {
         assert_eq!(values(&table, "score"), "1.5 NA -2.25 NA");
         assert_eq!(values(&table, "answer"), "1 2 NA 1");
         assert_eq!(values(&table, "town"), r#""Zürich" NA NA "Zürich""#);
-        assert_eq!(
-            values(&table, "day"),
-            r#""2024-02-29" NA "1969-12-31" "2000-01-01""#
-        );
+        assert_eq!(values(&table, "day"), "2024-02-29 NA 1969-12-31 2000-01-01");
         assert_eq!(
             values(&table, "essay"),
             format!(r#""{}" "short" NA "skip""#, "é".repeat(300))
@@ -122,8 +119,8 @@ fn parquet_types_are_understood() {
         ("unsigned", "4000000000 0 1"),
         ("money", "-12.34 NA 0.07"),
         ("flag", "true NA false"),
-        ("day", r#""2024-02-29" NA "1969-12-31""#),
-        ("moment", r#""2009-02-13 23:31:30" NA NA"#),
+        ("day", "2024-02-29 NA 1969-12-31"),
+        ("moment", "2009-02-13 23:31:30 NA NA"),
         ("digits", r#""01" "2" NA"#),
         ("last", "1 2 3"),
     ] {
@@ -170,10 +167,7 @@ fn a_sheet_is_read_as_a_person_would_read_it() {
     let table = open("formats/sheets.xlsx");
     assert_eq!(values(&table, "name"), r#""Ann \"A\"" "Bo Li" "Cy""#);
     assert_eq!(values(&table, "ratio"), "1.234 2.345 NA");
-    assert_eq!(
-        values(&table, "day"),
-        r#""2024-02-29" "2009-02-13 23:31:30" NA"#
-    );
+    assert_eq!(values(&table, "day"), "2024-02-29 2009-02-13 23:31:30 NA");
     assert_eq!(values(&table, "member"), "true false NA");
     assert_mentions(&values(&table, "broken"), &["row 5", "#DIV/0!"]);
     assert_eq!(

@@ -16,7 +16,7 @@ fn every_way_to_save_a_table_gives_the_same_table() {
         "y,x,g\r\n1,2.5,a b\r\n0,-3.25,c\r\n1,,a b",
         "y,x,g\r1,2.5,a b\r0,-3.25,c\r1,NA,a b\r",
         "y,x,g\r\r\n1,2.5,a b\r\r\n0,-3.25,c\r\r\n1,.,a b\r\r\n",
-        "\n\ny,x,g\n1,2.5,a b\n  \n,,\n0,-3.25,c\n1,,a b\n\n,,\n",
+        "\n\ny,x,g\n1,2.5,a b\n  \n\n0,-3.25,c\n1,,a b\n\n,,\n",
         " y , x , g \n 1 , 2.5 , \"a b\" \n0, -3.25,c\0\n1, ,a\u{A0}b\n",
         "\"y\",\"x\",\"g\"\n\"1\",\"2.5\",\"a b\"\n\"0\",\"-3.25\",\"c\"\n\"1\",\"\",\"a b\"\n",
         "y,x,g,\n1,2.5,a b,\n0,-3.25,c,\n1,,a b,\n",

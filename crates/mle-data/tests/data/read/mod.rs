@@ -1,5 +1,6 @@
 //! The readers. A table is compared as one line of text, such as `x: 1 2.5 NA; g: "a" "b" NA`.
 
+mod batches;
 #[cfg(all(
     feature = "excel",
     feature = "parquet",
@@ -15,7 +16,7 @@ mod streams;
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
-use mle_data::{ReadError, ReadOptions, Table, Values, Wanted};
+use mle_data::{Date, ReadError, ReadOptions, Table, Values, Wanted};
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -47,6 +48,7 @@ fn values(table: &Table, name: &str) -> String {
     };
     let cell = |row: usize| match column.values() {
         Values::Numbers(x) | Values::Logical(x) if x[row].is_nan() => "NA".to_owned(),
+        Values::Numbers(x) if column.is_date() => Date { days: x[row] }.to_string(),
         Values::Numbers(x) => x[row].to_string(),
         Values::Logical(x) => (x[row] == 1.0).to_string(),
         Values::Text(factor) => factor

@@ -64,8 +64,14 @@ fn excluded_choices(
     };
     let kept: Vec<_> = fates.iter().map(|&fate| fate == Fate::Kept).collect();
     let kept = table.clone().select(&response.names()).filter(&kept);
-    let coding = Coding::learn(ResponseKind::Binary, response, parsed.model, &kept)?;
-    let marks = mle_data::evaluate(response, table)?;
+    let coding = Coding::learn(
+        ResponseKind::Binary,
+        response,
+        &parsed.known.response,
+        parsed.model,
+        &kept,
+    )?;
+    let marks = parsed.known.response.evaluate(response, table)?;
     let is_choice = |row: usize| match (&coding, marks.as_numbers()) {
         (Coding::Binary { success, .. }, _) => label(&marks, row) == *success,
         (_, numbers) => numbers.is_some_and(|numbers| numbers[row] == 1.0),

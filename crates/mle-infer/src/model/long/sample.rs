@@ -59,7 +59,11 @@ impl Choosers {
         table: &Table,
     ) -> Result<Likelihood<'static>, Error> {
         let choices = layout.response().map(|(response, coding)| {
-            self.choices(table, response, &coding.apply(response, table)?)
+            self.choices(
+                table,
+                response,
+                &coding.apply(response, &layout.known.response, table)?,
+            )
         });
         let choices = choices.transpose()?;
         let builder = self.regressors(layout, family, table, None)?;

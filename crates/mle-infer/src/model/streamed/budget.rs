@@ -16,7 +16,7 @@ impl Memory {
         const SMALL_FILE: u64 = 4 << 20;
         path.metadata()
             .ok()
-            .filter(|file| file.len() > SMALL_FILE)?;
+            .filter(|file| file.is_dir() || file.len() > SMALL_FILE)?;
         Self::free()
     }
 

@@ -1,21 +1,24 @@
 //! Fits of files larger than memory, which are read again for each pass.
 //!
-//! A first pass (`survey`) counts the rows and finds every level. The likelihood's sample then
-//! replays the file (`replay`), and the ordinary estimator runs on it unchanged.
+//! The reader settles the file's column types in a first pass. Further ones learn the constants of
+//! statistics (`constants`), and count the rows and find every level (`survey`). The likelihood's
+//! sample then replays the file (`replay`), and the ordinary estimator runs on it unchanged.
 
 mod budget;
+mod constants;
 mod replay;
 mod survey;
+#[cfg(test)]
+mod tests;
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use mle_data::{Part, ReadOptions, Source, Table, Wanted, whole_column_call};
+use mle_data::{ReadOptions, Source, Table};
 
 use super::frame::Usable;
 use super::parsed::Parsed;
-use crate::{Error, Fit, Model, ModelError, Vcov, Warning, WarningCode};
+use crate::{Error, Fit, Model, ModelError, Vcov};
 use replay::Replay;
 use survey::Survey;
 
@@ -39,37 +42,17 @@ impl Model {
         options: &ReadOptions,
         memory: Option<Memory>,
     ) -> Result<Rows, Error> {
-        let (path, wanted) = (path.as_ref(), Parsed::of(self)?.wanted());
-        let Some(memory) = memory.or_else(|| Memory::free_if_short_for(path)) else {
-            return Ok(Rows::Loaded(options.read(path, &wanted)?));
-        };
-        // The file's table, unless it has more than about this many rows; then its first rows.
-        let read = |rows| -> Result<Result<Table, Table>, Error> {
-            let mut batches = options.batches(path, &wanted, rows)?;
-            let first = batches.next().expect("a file has at least one batch")?;
-            let mut rest = batches.of_rows(1);
-            let more = rest.find(|rest| !rest.as_ref().is_ok_and(|rest| rest.rows() == 0));
-            Ok(match more.transpose()? {
-                None => Ok(first),
-                Some(_) => Err(first),
-            })
-        };
-        let columns = match &wanted {
-            Wanted::Named(names) => names.iter().collect::<HashSet<_>>().len(),
-            // A format that can only be read whole is not read twice.
-            Wanted::All if path.is_file() => match read(1)? {
-                Ok(whole) => return Ok(Rows::Loaded(whole)),
-                Err(first) => first.header().len(),
-            },
-            Wanted::All => 1,
-        };
-        let streamed = |_| {
-            Rows::Streamed(Source {
+        let (path, parsed) = (path.as_ref(), Parsed::of(self)?);
+        let options = parsed.reading(options);
+        let memory = memory.or_else(|| Memory::free_if_short_for(path));
+        let most = |columns| memory.map_or(usize::MAX, |memory| memory.rows_of(columns));
+        Ok(match options.read_at_most(path, &parsed.wanted(), most)? {
+            Some(table) => Rows::Loaded(table),
+            None => Rows::Streamed(Source {
                 path: path.to_owned(),
-                options: options.clone(),
-            })
-        };
-        Ok(read(memory.rows_of(columns))?.map_or_else(streamed, Rows::Loaded))
+                options,
+            }),
+        })
     }
 
     /// Fits the model to [opened](Self::open) data. A streamed fit has the digits of one in memory.
@@ -81,16 +64,22 @@ impl Model {
     }
 
     fn fit_streamed(&self, source: Source) -> Result<Fit, Error> {
-        let parsed = Parsed::of(self)?;
-        if let Some(what) = obstacle(&parsed, &source) {
-            return Err(ModelError::CannotStream { what }.into());
+        let mut parsed = Parsed::of(self)?;
+        if let Some(what) = obstacle(self, &source) {
+            return Err(ModelError::CannotStream {
+                what: what.to_owned(),
+            }
+            .into());
         }
-        let replay = Replay::new(self, source, parsed.wanted())?;
-        let survey = Survey::of(&replay)?;
-        let layout = Usable::of(&parsed, survey.witnesses, None)?.layout(&parsed)?;
-        let replay = Arc::new(replay.by(layout, survey.rows));
+        let replay = Replay::new(self, &source, &parsed.wanted())?;
+        let (of_parts, constants) = constants::learn(&replay)?;
+        let survey = Survey::of(&replay, &of_parts, &constants)?;
+        parsed.known = of_parts.known;
+        parsed.known.selected_row = survey.selected_row;
+        let layout =
+            Usable::of(&mut parsed, survey.witnesses, None)?.layout(&parsed, &constants)?;
+        let replay = Arc::new(replay.by(layout, survey.rows)?);
         let mut frame = replay.first_frame()?;
-        let known = frame.table.notes().to_vec();
         let rows = mle_dist::Rows::streamed(frame.likelihood.sample(), survey.rows, replay.clone());
         let likelihood = frame.likelihood.clone();
         frame.dropped = survey.dropped;
@@ -98,39 +87,25 @@ impl Model {
         let mut fit = Fit::new(self, frame, &rows)?;
         // The null model needs the rows too, so it is fitted while they can be replayed.
         fit.loglik_null = fit.null_loglik_over(&likelihood, &rows)?.into();
-        let notes = survey
-            .notes
-            .iter()
-            .filter(|note| !known.contains(note))
-            .map(|note| Warning::new(WarningCode::FileLayout, note.to_string()));
-        fit.estimate.warnings.splice(..0, notes);
-        Ok(fit.left_in(&replay.source, survey.rows, survey.checksums))
+        Ok(fit.left_in(&source, survey.rows, survey.checksums))
     }
 }
 
 /// What a model needs all its rows at once for, if anything.
-fn obstacle(parsed: &Parsed<'_>, source: &Source) -> Option<String> {
-    let (model, how) = (parsed.model, &parsed.model.estimator);
+fn obstacle(model: &Model, source: &Source) -> Option<&'static str> {
+    let how = &model.estimator;
     let options = [
-        ("input from a pipe", !source.path.is_file()),
+        (
+            "input from a pipe",
+            !source.path.is_file() && !source.path.is_dir(),
+        ),
         ("--id", model.id.is_some()),
-        ("--selection", model.selection.is_some()),
         ("--cluster", !model.clusters.is_empty()),
         ("--firth", how.firth),
         ("--vcov bootstrap", how.vcov == Some(Vcov::Bootstrap)),
     ];
-    let mut expressions = parsed
-        .all_parts()
-        .map(Part::syntax)
-        .chain(parsed.outcomes())
-        .chain(&parsed.filter);
-    let option = options
+    options
         .into_iter()
         .find(|(_, given)| *given)
-        .map(|(name, _)| name.to_owned());
-    option.or_else(|| {
-        expressions
-            .find_map(whole_column_call)
-            .map(|call| format!("`{call}`"))
-    })
+        .map(|(name, _)| name)
 }

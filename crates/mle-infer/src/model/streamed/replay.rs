@@ -2,14 +2,14 @@
 
 use std::time::SystemTime;
 
-use mle_data::{Source, Wanted};
+use mle_data::{Scan, Source, Wanted};
 use mle_dist::{Batches, PassError, Sample};
 
 use crate::progress::Task;
 use crate::{Error, Frame, Layout, Model, ModelError};
 
-/// About the numbers in one batch: 16 MB of them.
-const BATCH_CELLS: usize = 1 << 21;
+/// About the numbers in one batch: 16 MB of them. Tests cut small files as finely as can be.
+const BATCH_CELLS: usize = if cfg!(test) { 1 } else { 1 << 21 };
 
 const CHANGED: ModelError = ModelError::Conflict("the data file changed during the fit");
 
@@ -17,45 +17,42 @@ const CHANGED: ModelError = ModelError::Conflict("the data file changed during t
 #[derive(Debug)]
 pub(super) struct Replay {
     pub(super) model: Model,
-    pub(super) source: Source,
-    wanted: Wanted,
-    batch_rows: usize,
+    pub(super) scan: Scan,
     stamp: Option<(u64, SystemTime)>,
     /// The layout of the whole file and the rows that it keeps, once the survey has found them.
     known: Option<(Layout, usize)>,
 }
 
 impl Replay {
-    pub(super) fn new(model: &Model, source: Source, wanted: Wanted) -> Result<Self, Error> {
-        let first = source
-            .options
-            .batches(&source.path, &wanted, 1)?
-            .next()
-            .transpose()?;
-        let batch_rows = BATCH_CELLS / first.map_or(1, |first| first.columns().len().max(1));
+    pub(super) fn new(model: &Model, source: &Source, wanted: &Wanted) -> Result<Self, Error> {
         Ok(Self {
             model: model.clone(),
-            stamp: stamp(&source),
-            source,
-            wanted,
-            batch_rows,
+            stamp: stamp(source),
+            scan: source.options.scan(&source.path, wanted)?,
             known: None,
         })
     }
 
-    pub(super) fn by(self, layout: Layout, rows: usize) -> Self {
-        Self {
-            known: Some((layout, rows)),
-            ..self
+    /// The replay by the layout of the whole file, which keeps this many rows.
+    pub(super) fn by(mut self, mut layout: Layout, rows: usize) -> Result<Self, Error> {
+        if self.model.selection.is_some() {
+            self.known = Some((layout.clone(), rows));
+            for frame in self.frames()? {
+                layout.known.needs_stand_ins = frame?.likelihood.sample().shape().stand_ins;
+                if layout.known.needs_stand_ins {
+                    break;
+                }
+            }
         }
+        self.known = Some((layout, rows));
+        Ok(self)
     }
 
     /// Each batch as it is in the file.
     pub(super) fn tables(&self) -> Result<mle_data::Batches, Error> {
         Ok(self
-            .source
-            .options
-            .batches(&self.source.path, &self.wanted, self.batch_rows)?)
+            .scan
+            .batches(BATCH_CELLS.div_ceil(self.scan.columns().max(1)))?)
     }
 
     /// The frame of each batch that has rows to use.
@@ -81,7 +78,7 @@ impl Replay {
             visit(likelihood.sample());
             task.advance(likelihood.sample().rows());
         }
-        if stamp(&self.source) == self.stamp {
+        if stamp(self.scan.source()) == self.stamp {
             Ok(())
         } else {
             Err(CHANGED.into())

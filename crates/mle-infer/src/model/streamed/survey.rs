@@ -1,10 +1,10 @@
-//! The first pass over a streamed file: its rows, its checksums, and a few rows with every level.
+//! A pass over a streamed file for its rows, its checksums, and a few rows with every level.
 
 use std::collections::{BTreeMap, HashMap};
 
 use foldhash::HashSet;
 use mle_data::formula::MAX_LEVELS;
-use mle_data::{Checksum, Column, ReadNote, Table, Values};
+use mle_data::{Checksum, Column, Constants, Table, Values};
 
 use super::replay::Replay;
 use crate::model::frame::Usable;
@@ -20,49 +20,78 @@ pub(super) struct Survey {
     pub(super) rows: usize,
     pub(super) dropped: Dropped,
     pub(super) checksums: BTreeMap<String, u64>,
-    pub(super) notes: Vec<ReadNote>,
+    /// The first that is selected, if the model has a selection equation.
+    pub(super) selected_row: Option<Table>,
     /// Rows of the file, among which is the first with each value of each column that could be a
-    /// factor: both among all rows, and among those that are kept.
+    /// factor: among all rows, among those that are kept, and among those that are selected.
     pub(super) witnesses: Table,
 }
 
 impl Survey {
-    pub(super) fn of(replay: &Replay) -> Result<Self, Error> {
-        let parsed = Parsed::of(&replay.model)?.for_part_of_data();
-        let (mut rows, mut dropped, mut notes) = (0, Dropped::default(), Vec::new());
-        let (mut seen, mut seen_kept) = (Seen::default(), Seen::default());
+    /// `constants` are those of each part of the formulas.
+    pub(super) fn of(
+        replay: &Replay,
+        parsed: &Parsed<'_>,
+        constants: &[Constants],
+    ) -> Result<Self, Error> {
+        let (mut rows, mut dropped, mut selected_row) = (0, Dropped::default(), None);
+        let (mut seen, mut kept, mut selected) = <(Seen, Seen, Seen)>::default();
         let (mut checksums, mut copies, mut order) =
             (BTreeMap::<_, Checksum>::new(), Vec::new(), Vec::new());
-        let task = Task::new("a first pass over the data", None);
+        let task = Task::new("a first pass over the data", Some(replay.scan.rows()));
         for batch in replay.tables()? {
             let batch = batch?;
+            task.advance(batch.rows());
             let mut chosen = vec![false; batch.rows()];
-            seen.novel_rows(&batch, |row| chosen[row] = true);
-            match Usable::of(&parsed, batch.clone(), None) {
+            seen.novel_rows(batch.columns(), |row| chosen[row] = true);
+            match Usable::wanted(parsed, batch.clone(), None).and_then(|rows| rows.observed(parsed))
+            {
                 Err(Error::Model(ModelError::NoRows(all))) => dropped.add(&all),
                 usable => {
-                    let Usable {
-                        table,
-                        dropped: lost,
-                        used,
-                        ..
-                    } = usable?;
-                    let mut choose =
-                        |row| chosen[table.row_number(row) - batch.row_number(0)] = true;
-                    seen_kept.novel_rows(&table, &mut choose);
-                    (0..table.rows().min(LEADING_ROWS.saturating_sub(rows))).for_each(choose);
-                    for name in &used {
-                        checksums
-                            .entry(name.clone())
-                            .or_default()
-                            .add(table.categories(name)?);
+                    let usable = usable?;
+                    let table = &usable.table;
+                    let mut witness = |seen: &mut Seen, table: &Table, computed: Vec<Column>| {
+                        let mut choose =
+                            |row| chosen[table.row_number(row) - batch.row_number(0)] = true;
+                        (0..table.rows().min(LEADING_ROWS.saturating_sub(seen.rows)))
+                            .for_each(&mut choose);
+                        seen.rows += table.rows();
+                        seen.novel_rows(&[table.columns(), &computed].concat(), choose);
+                    };
+                    let computed = |table: &Table, parts: std::ops::Range<usize>| {
+                        let columns = parts.map(|part| {
+                            usable.terms[part].computed_factors(table, &constants[part])
+                        });
+                        Ok::<_, Error>(columns.collect::<Result<Vec<_>, _>>()?.concat())
+                    };
+                    let parts = parsed.parts.len();
+                    let mut outcome_rows = (&mut kept, table.clone());
+                    if let Some(keep) = parsed.selected(table)? {
+                        let mut columns = computed(table, parts..parts + 1)?;
+                        columns.push(Column::logical("", keep.iter().copied()));
+                        witness(outcome_rows.0, table, columns);
+                        outcome_rows = (&mut selected, table.clone().filter(&keep));
+                        if selected_row.is_none() && keep.contains(&true) {
+                            let first =
+                                Vec::from_iter((0..outcome_rows.1.rows()).map(|row| row == 0));
+                            selected_row = Some(outcome_rows.1.clone().filter(&first));
+                        }
                     }
-                    dropped.add(&lost);
-                    (rows, order) = (rows + table.rows(), used);
+                    let (seen, outcome) = outcome_rows;
+                    let mut columns = computed(&outcome, 0..parts)?;
+                    if let Some(response) = parsed.response().filter(|own| own.as_name().is_none())
+                    {
+                        columns.push(parsed.known.response.evaluate(response, &outcome)?);
+                    }
+                    witness(seen, &outcome, columns);
+                    for name in &usable.used {
+                        let checksum = checksums.entry(name.clone()).or_default();
+                        checksum.add(table.categories(name)?);
+                    }
+                    dropped.add(&usable.dropped);
+                    (rows, order) = (rows + table.rows(), usable.used);
                 }
             }
-            notes.extend_from_slice(batch.notes());
-            task.advance(batch.rows());
             copies.extend(chosen.contains(&true).then(|| batch.filter(&chosen)));
         }
         if rows == 0 {
@@ -82,8 +111,8 @@ impl Survey {
             rows,
             dropped,
             checksums,
-            notes,
-            witnesses: stack(&copies, &order)?,
+            selected_row,
+            witnesses: Table::stack(&copies),
         })
     }
 }
@@ -106,13 +135,16 @@ impl Dropped {
 
 /// The values that each column has had, up to more than a factor may have.
 #[derive(Default)]
-struct Seen(HashMap<String, (HashSet<u64>, HashSet<String>)>);
+pub(super) struct Seen {
+    values: HashMap<String, (HashSet<u64>, HashSet<String>)>,
+    rows: usize,
+}
 
 impl Seen {
-    fn novel_rows(&mut self, table: &Table, mut found: impl FnMut(usize)) {
-        for column in table.columns() {
-            let (numbers, texts) = self.0.entry(column.name().to_owned()).or_default();
-            for row in 0..table.rows() {
+    pub(super) fn novel_rows(&mut self, columns: &[Column], mut found: impl FnMut(usize)) {
+        for column in columns {
+            let (numbers, texts) = self.values.entry(column.name().to_owned()).or_default();
+            for row in 0..column.len() {
                 let is_new = match column.values() {
                     _ if numbers.len() + texts.len() > MAX_LEVELS => break,
                     Values::Numbers(values) | Values::Logical(values) => {
@@ -128,67 +160,4 @@ impl Seen {
             }
         }
     }
-}
-
-/// The tables' rows, one after another. Each was typed by its own cells, so the `used` columns
-/// must agree.
-fn stack(tables: &[Table], used: &[String]) -> Result<Table, Error> {
-    let stacked = |(index, first): (usize, &Column)| {
-        let (name, parts) = (first.name(), || {
-            tables.iter().map(move |table| &table.columns()[index])
-        });
-        let mut kinds = parts()
-            .filter(|part| part.missing() < part.len())
-            .map(Column::values);
-        let kind = kinds.next().unwrap_or(first.values());
-        let refuse = |problem| {
-            Err(ModelError::CannotStream {
-                what: format!("`{name}`, which {problem},"),
-            })
-        };
-        let is_used = used.iter().any(|used| used == name);
-        if is_used && parts().any(|part| part.problem().is_some()) {
-            return refuse("mixes numbers and text");
-        } else if kinds.any(|other| std::mem::discriminant(other) != std::mem::discriminant(kind)) {
-            return refuse("is numbers in some parts of the file and text in others");
-        }
-        let numbers = || {
-            parts()
-                .flat_map(|part| {
-                    part.as_numbers()
-                        .map_or_else(|| vec![f64::NAN; part.len()], <[f64]>::to_vec)
-                })
-                .collect::<Vec<_>>()
-                .into()
-        };
-        let column = match kind {
-            Values::Numbers(_) => Column::new(name, Values::Numbers(numbers())),
-            Values::Logical(_) => Column::new(name, Values::Logical(numbers())),
-            Values::Text(_) => Column::text(
-                name,
-                parts().flat_map(|part| (0..part.len()).map(|row| part.as_factor()?.get(row))),
-            ),
-        };
-        let levels = column
-            .as_factor()
-            .filter(|_| is_used)
-            .map_or(&[][..], |factor| &factor.levels);
-        if levels
-            .iter()
-            .map(|level| level.to_lowercase())
-            .collect::<HashSet<_>>()
-            .len()
-            < levels.len()
-        {
-            return refuse("has levels that differ only in letter case");
-        }
-        Ok(column)
-    };
-    let columns = tables[0]
-        .columns()
-        .iter()
-        .enumerate()
-        .map(stacked)
-        .collect::<Result<_, _>>()?;
-    Ok(Table::new(columns).expect("the columns are those of one table"))
 }

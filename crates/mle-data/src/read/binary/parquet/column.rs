@@ -2,19 +2,22 @@
 
 use std::sync::Arc;
 
+use jiff::tz::{Offset, TimeZone};
 use parquet::basic::{Compression, ConvertedType, LogicalType, TimeUnit, Type};
+use parquet::column::page::{Page, PageReader};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::{DataType, Int96};
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::ColumnDescriptor;
 
-use super::damaged;
+use super::arrow::{Categories, Extras};
 use super::pages::{CheckedPages, SharedFile};
-use crate::read::ReadFault;
-use crate::read::binary::{NANOS_IN_A_DAY, moment};
-use crate::read::cells::{Cells, Decimal, Typing};
-use crate::table::{Column, ColumnProblem, Values};
+use super::{damaged, distinct};
+use crate::read::binary::NANOS_IN_A_DAY;
+use crate::read::cells::words::tidy;
+use crate::read::cells::{Cells, Declared, Heading};
+use crate::read::{Edition, ReadFault};
 
 /// Few enough that the decoded values are still in cache when they are converted.
 const ROWS_AT_ONCE: usize = 4096;
@@ -65,12 +68,23 @@ impl Meaning {
             _ => Meaning::Number,
         }
     }
+}
 
+/// How stored values become cells.
+struct Conversion {
+    meaning: Meaning,
+    zone: Option<TimeZone>,
+    edition: Edition,
+}
+
+impl Conversion {
     #[inline]
-    fn push_integer(self, integer: i128, cells: &mut Cells) {
+    fn push_integer(&self, integer: i128, cells: &mut Cells) {
         let is_exact = integer.unsigned_abs() < 1 << 53;
-        match self {
-            Meaning::Moment(unit) => cells.push_text(moment(integer * unit).as_bytes()),
+        match self.meaning {
+            Meaning::Moment(unit) => {
+                (self.edition).push_moment(integer * unit, self.zone.as_ref(), cells)
+            }
             Meaning::Decimal(scale @ 1..=22) if is_exact => {
                 cells.push_finite(integer as i64 as f64 / 10i128.pow(scale as u32) as f64);
             }
@@ -83,8 +97,8 @@ impl Meaning {
         }
     }
 
-    fn push_bytes(self, bytes: &[u8], cells: &mut Cells) {
-        match self {
+    fn push_bytes(&self, bytes: &[u8], cells: &mut Cells) {
+        match self.meaning {
             Meaning::Decimal(_) => {
                 let sign = bytes
                     .first()
@@ -106,7 +120,8 @@ impl Meaning {
 pub struct ColumnSource {
     name: String,
     leaf: usize,
-    meaning: Meaning,
+    conversion: Conversion,
+    categories: Option<Categories>,
     file: SharedFile,
     metadata: Arc<ParquetMetaData>,
     next_group: usize,
@@ -120,6 +135,8 @@ impl ColumnSource {
         leaf: usize,
         file: SharedFile,
         metadata: Arc<ParquetMetaData>,
+        extras: Extras,
+        edition: Edition,
     ) -> Result<ColumnSource, ReadFault> {
         let descriptor = metadata.file_metadata().schema_descr().column(leaf);
         let meaning = match Meaning::of(&descriptor) {
@@ -128,10 +145,20 @@ impl ColumnSource {
             }
             meaning => meaning,
         };
+        let known = |zone: String| {
+            let column = name.clone();
+            time_zone(&zone).ok_or(ReadFault::UnknownZone { column, zone })
+        };
+        let zone = extras.zone.map(known).transpose()?;
         let source = ColumnSource {
             name,
             leaf,
-            meaning,
+            conversion: Conversion {
+                meaning,
+                zone,
+                edition,
+            },
+            categories: extras.categories,
             file,
             metadata,
             next_group: 0,
@@ -174,17 +201,50 @@ impl ColumnSource {
             .fold(0, u64::saturating_add)
     }
 
-    /// The next `rows` rows.
-    pub fn read(&mut self, rows: usize, typing: &Typing<'_>) -> Result<Column, ReadFault> {
-        let name = self.name.clone();
-        let mut cells = Cells::with_room(rows);
-        if let Meaning::Unsupported(kind) = self.meaning {
+    pub fn heading(&self) -> Result<Heading, ReadFault> {
+        let declared = match (self.conversion.meaning, &self.categories) {
+            (Meaning::Text, Some(Categories { are_ranked, levels })) => {
+                let levels = levels.clone().map_or_else(|| self.dictionaries(), Ok)?;
+                Declared::Categories {
+                    levels: distinct(levels.iter().map(|own| tidy(own).into_owned()).collect()),
+                    are_ranked: *are_ranked,
+                }
+            }
+            (Meaning::Text | Meaning::Bytes, _) => Declared::Text,
+            (Meaning::Logical, _) => Declared::Logical,
+            (Meaning::Moment(_), _) => self.conversion.edition.moments(),
+            (Meaning::Unsupported(kind), _) => Declared::Unsupported(kind),
+            (Meaning::Number | Meaning::Unsigned | Meaning::Decimal(_), _) => Declared::NUMBERS,
+        };
+        Ok(Heading::new(&self.name, declared))
+    }
+
+    /// The texts of each row group's dictionary, which lists categories in their order.
+    fn dictionaries(&self) -> Result<Vec<String>, ReadFault> {
+        let mut texts = Vec::new();
+        for group in 0..self.metadata.num_row_groups() {
+            let page = self.pages(group)?.get_next_page().map_err(damaged)?;
+            if let Some(Page::DictionaryPage { buf, .. }) = page {
+                let mut rest = &buf[..];
+                while let Some((length, after)) = rest.split_first_chunk() {
+                    let split = after.split_at_checked(u32::from_le_bytes(*length) as usize);
+                    let (text, after) =
+                        split.ok_or_else(|| damaged("a dictionary is cut short"))?;
+                    texts.push(String::from_utf8_lossy(text).into_owned());
+                    rest = after;
+                }
+                texts = distinct(texts);
+            }
+        }
+        Ok(texts)
+    }
+
+    /// Adds the next `rows` rows to `cells`.
+    pub fn read(&mut self, rows: usize, cells: &mut Cells) -> Result<(), ReadFault> {
+        if let Meaning::Unsupported(_) = self.conversion.meaning {
             cells.reserve(rows)?;
             cells.extend(std::iter::repeat_n(f64::NAN, rows));
-            let problem = ColumnProblem::UnsupportedType {
-                kind: kind.to_owned(),
-            };
-            return Ok(typing.numbers(name, cells).with_problem(Some(problem)));
+            return Ok(());
         }
         let mut wanted = rows;
         while wanted > 0 {
@@ -194,49 +254,59 @@ impl ColumnSource {
             };
             let count = wanted.min(left).min(ROWS_AT_ONCE);
             cells.reserve(count)?;
-            decode(&mut reader, count, self.meaning, &mut cells)?;
+            decode(&mut reader, count, &self.conversion, cells)?;
             self.open = Some((reader, left - count));
             wanted -= count;
         }
         // A finished reader still holds its last page and its dictionary.
         self.open.take_if(|(_, left)| *left == 0);
-        Ok(match self.meaning {
-            Meaning::Logical => Column::new(name, Values::Logical(Arc::new(cells.into_numbers()))),
-            Meaning::Text | Meaning::Bytes | Meaning::Moment(_) => {
-                typing.declared_text(name, cells)
-            }
-            _ => typing.infer(name, cells, Decimal::Known(b'.')).0,
-        })
+        Ok(())
+    }
+
+    fn pages(&self, group: usize) -> Result<CheckedPages, ReadFault> {
+        let group = self.metadata.row_group(group);
+        let (chunk, rows) = (group.column(self.leaf), group.num_rows() as usize);
+        let pages = SerializedPageReader::new(Arc::new(self.file.clone()), chunk, rows, None);
+        Ok(CheckedPages(pages.map_err(damaged)?))
     }
 
     fn open_next_group(&mut self) -> Result<(ColumnReader, usize), ReadFault> {
+        let pages = Box::new(self.pages(self.next_group)?);
         let group = self.metadata.row_group(self.next_group);
         self.next_group += 1;
-        let (chunk, rows) = (group.column(self.leaf), group.num_rows() as usize);
-        let pages = SerializedPageReader::new(Arc::new(self.file.clone()), chunk, rows, None);
-        let pages = Box::new(CheckedPages(pages.map_err(damaged)?));
-        Ok((get_column_reader(chunk.column_descr_ptr(), pages), rows))
+        let descriptor = group.column(self.leaf).column_descr_ptr();
+        Ok((
+            get_column_reader(descriptor, pages),
+            group.num_rows() as usize,
+        ))
     }
+}
+
+/// A zone as Arrow names it: `Europe/Berlin`, or an offset such as `+02:00`.
+fn time_zone(name: &str) -> Option<TimeZone> {
+    let offset =
+        |format| -> Option<Offset> { jiff::fmt::strtime::parse(format, name).ok()?.offset() };
+    (offset("%:z").map(TimeZone::fixed)).or_else(|| TimeZone::get(name).ok())
 }
 
 fn decode(
     reader: &mut ColumnReader,
     rows: usize,
-    meaning: Meaning,
+    conversion: &Conversion,
     cells: &mut Cells,
 ) -> Result<(), ReadFault> {
-    let unsigned = meaning == Meaning::Unsigned;
+    let unsigned = conversion.meaning == Meaning::Unsigned;
     match reader {
         ColumnReader::DoubleColumnReader(reader) => Run::read(reader, rows)?.numbers(cells, |x| x),
         ColumnReader::FloatColumnReader(reader) => {
-            Run::read(reader, rows)?.numbers(cells, f64::from)
+            Run::read(reader, rows)?.numbers(cells, |x| conversion.edition.widen(x))
         }
         ColumnReader::BoolColumnReader(reader) => {
             Run::read(reader, rows)?.numbers(cells, f64::from)
         }
         ColumnReader::Int32ColumnReader(reader) => {
             Run::read(reader, rows)?.each(cells, |&x, cells| {
-                meaning.push_integer(
+                conversion.push_integer(
                     if unsigned {
                         (x as u32).into()
                     } else {
@@ -248,7 +318,7 @@ fn decode(
         }
         ColumnReader::Int64ColumnReader(reader) => {
             Run::read(reader, rows)?.each(cells, |&x, cells| {
-                meaning.push_integer(
+                conversion.push_integer(
                     if unsigned {
                         (x as u64).into()
                     } else {
@@ -259,13 +329,14 @@ fn decode(
             })
         }
         ColumnReader::Int96ColumnReader(reader) => {
-            Run::read(reader, rows)?.each(cells, |x, cells| meaning.push_integer(nanos(x), cells));
+            Run::read(reader, rows)?
+                .each(cells, |x, cells| conversion.push_integer(nanos(x), cells));
         }
         ColumnReader::ByteArrayColumnReader(reader) => {
-            Run::read(reader, rows)?.each(cells, |x, cells| meaning.push_bytes(x.data(), cells));
+            Run::read(reader, rows)?.each(cells, |x, cells| conversion.push_bytes(x.data(), cells));
         }
         ColumnReader::FixedLenByteArrayColumnReader(reader) => {
-            Run::read(reader, rows)?.each(cells, |x, cells| meaning.push_bytes(x.data(), cells));
+            Run::read(reader, rows)?.each(cells, |x, cells| conversion.push_bytes(x.data(), cells));
         }
     }
     Ok(())
