@@ -58,7 +58,10 @@ pub(super) fn looks_like_a_date(text: &str) -> bool {
 /// Refuses a date without quotes, which would be arithmetic, and a date compared with a number.
 pub(super) fn check(table: &Table, whole: Node<'_>) -> Computed<()> {
     let syntax = whole.to_syntax();
-    let has_dates = table.columns().iter().any(Column::is_date);
+    let has_dates = table.columns().iter().any(Column::is_date)
+        || whole
+            .descendants()
+            .any(|node| node.as_call("as.Date").is_some());
     for node in whole.descendants() {
         let sides = match node.kind() {
             Kind::Number(_) => {

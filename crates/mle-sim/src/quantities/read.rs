@@ -226,6 +226,9 @@ impl<'v, 't> Reader<'v, 't> {
                         return Err(self.malformed("a numeric variable takes a number, mean, median, min, max, or an expression in the model's variables"));
                     }
                     match syntax.names()[..] {
+                        [] if target.variable.column.is_date() => {
+                            return Err(self.malformed("a date is written as in 2024-02-29"));
+                        }
                         [] => target.at(syntax
                             .to_expr(&mle_dist::Graph::new(), &mut |_| None)?
                             .at(&[])),
