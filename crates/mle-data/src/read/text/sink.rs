@@ -4,6 +4,7 @@ use super::Medium;
 use super::block::Block;
 use super::footer::Footer;
 use super::layout::Layout;
+use super::subtotals::Subtotals;
 use crate::read::cells::Cells;
 use crate::read::note::excerpt;
 use crate::read::{Batch, ReadFault, ReadNote};
@@ -15,8 +16,7 @@ pub struct Progress {
     lines_read: usize,
     /// Empty rows that no data have followed yet.
     empty_rows: Vec<Place>,
-    /// The cells of the last row of data.
-    last_row: Vec<Vec<u8>>,
+    subtotals: Subtotals,
 }
 
 impl Progress {
@@ -25,27 +25,6 @@ impl Progress {
             lines_read,
             ..Progress::default()
         }
-    }
-
-    /// The block's rows that sum those above them.
-    fn subtotals(&mut self, block: &Block) -> Vec<usize> {
-        let (index, mut subtotals) = (&block.index, Vec::new());
-        let cells = |at: usize| index.cells(&block.bytes, &index.records[at]);
-        // Moves `last_row` on to the last row of data before `end`.
-        let catch_up = |last_row: &mut Vec<Vec<u8>>, end: usize, subtotals: &[usize]| {
-            let is_data = |at: &usize| {
-                subtotals.binary_search(at).is_err() && cells(*at).any(|cell| !cell.is_empty())
-            };
-            if let Some(at) = (0..end).rfind(is_data) {
-                *last_row = cells(at).map(Vec::from).collect();
-            }
-        };
-        for label in &block.labels {
-            catch_up(&mut self.last_row, label.record, &subtotals);
-            subtotals.extend(label.closes(&self.last_row).then_some(label.record));
-        }
-        catch_up(&mut self.last_row, index.records.len(), &subtotals);
-        subtotals
     }
 }
 
@@ -77,7 +56,7 @@ impl Sink<'_> {
             let place = place(index.lines as usize);
             return Err(ReadFault::UnclosedQuote { place });
         }
-        let subtotals = self.progress.subtotals(block);
+        let subtotals = (self.progress.subtotals).among(&block.labels, &block.bytes, index);
         if let Some(&first) = subtotals.first() {
             (block.columns.iter_mut()).for_each(|cells| cells.remove(&subtotals));
             self.batch.notes.push(ReadNote::SkippedSubtotals {

@@ -21,7 +21,7 @@ const KINDS: [(&[&[u8]], &[&[u8]]); 14] = [
     (&[b"", b"NA"], &[b"TRUE", b"false"]),
     (&[b"-99", b"."], &[b"12%", b"7%"]),
     (&[b"Basel"], &[b"Z\xFCrich", b"Gen\xE8ve"]),
-    (&[b"East", b"East Total"], &[b"Subtotal", b"West"]),
+    (&[b"East", b"West"], &[b"North", b""]),
     (&[b"12345678901234567"], &[b"12345678901234568"]),
 ];
 
@@ -29,7 +29,9 @@ const KINDS: [(&[&[u8]], &[&[u8]]); 14] = [
 fn file(columns: &[(usize, usize)], picks: &[usize], footer: &str) -> Vec<u8> {
     let mut text = b"A title\n\na;b;c;n;m;padding\n".to_vec();
     for (row, &pick) in picks.iter().enumerate() {
-        if pick % 23 == 0 {
+        if pick % 41 == 0 && footer.is_empty() {
+            text.extend(b";;;1;2;lot\n;;;1;2;lot\n;;;2;4;lot Total\n");
+        } else if pick % 23 == 0 {
             text.extend(b";;;;;\n");
         }
         for &(kind, from) in columns {

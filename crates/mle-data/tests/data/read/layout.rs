@@ -117,6 +117,24 @@ fn a_row_of_sums_is_known_without_a_label() {
 }
 
 #[test]
+fn subtotals_are_skipped_only_if_they_are_sums() {
+    let table = read("g,n\nEast,1\nEast,2\nEast Total,3\nWest,5\nWest Total,5\nNorth,4\n");
+    assert_eq!(values(&table, "n"), "1 2 5 4");
+    assert_eq!(
+        read("g,n\nknee,1\nknee,2\ntotal knee,7\nsubtotal,4\nknee,2\n").rows(),
+        5
+    );
+}
+
+#[test]
+fn a_row_of_missing_values_keeps_its_place() {
+    assert_eq!(
+        values(&read("x,z\n,\n1,2\n,\n\n3,5\n,\n"), "x"),
+        "NA 1 NA 3"
+    );
+}
+
+#[test]
 fn data_that_resemble_totals_are_kept() {
     assert_eq!(read("sex,n\nMale,1\nTotal,3\nMale,2\nTotal,9\n").rows(), 4);
     assert_eq!(read("x,y\n1,5\n2,3\n3,4\n6,1\n").rows(), 4);
