@@ -34,8 +34,12 @@ impl fmt::Display for Value {
 
 impl From<&Level> for Value {
     fn from(level: &Level) -> Self {
+        // A label may be a number other than its code.
+        let is_named = |value: f64| {
+            (level.name.parse()).is_ok_and(|name: f64| (name - value).abs() <= 1e-12 * value.abs())
+        };
         match level.value {
-            Some(value) if level.name.parse::<f64>().is_ok() => Self::Number(value),
+            Some(value) if is_named(value) => Self::Number(value),
             _ => Self::Text(level.name.clone()),
         }
     }
