@@ -7,8 +7,10 @@ use super::*;
 
 const ROWS: usize = 400;
 
+type Cells = &'static [&'static [u8]];
+
 /// A column's usual cells, and those that it has only from some row on.
-const KINDS: [(&[&[u8]], &[&[u8]]); 14] = [
+const KINDS: [(Cells, Cells); 14] = [
     (&[b"1", b"2.5", b"NA"], &[b"2O.5"]),
     (&[b"250.1", b"250.10", b"01"], &[b"V10", b"1"]),
     (&[b"1", b"2", b"7"], &[b"07"]),
