@@ -61,7 +61,7 @@ pub fn fit(fit: &Fit, level: Level) -> Result<Report, mle_infer::Error> {
     table.footnote(format!("Standard errors: {}.", fit.covariance()));
     if fit.variance_factor() > 1.0 {
         table.footnote(format!(
-            "The residual variance is multiplied by {:.3}, for the levels that it is estimated beside.",
+            "Sigma² is multiplied by {:.3}, for the degrees of freedom that many small levels use up.",
             fit.variance_factor()
         ));
     }

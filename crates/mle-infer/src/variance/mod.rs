@@ -91,7 +91,7 @@ impl<'a> AtMaximum<'_, 'a> {
 
     /// The sandwich round an estimate of the covariance of the total [score](Self::scores).
     pub fn sandwich(&self, filling: MatRef<'_, f64>) -> Result<Spread, Error> {
-        sandwich::around(self, filling, None)
+        sandwich::around(self, filling)
     }
 
     fn problem(&self) -> &Problem<'a> {

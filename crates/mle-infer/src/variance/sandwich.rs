@@ -40,14 +40,15 @@ impl Variance for Sandwich<'_> {
             Some(root) => root.into(),
             None => {
                 require_matrices(point.len(), 0)?;
-                let filling = problem
-                    .space
-                    .hessian(filling(&*problem.working, &point, clusters)?);
-                around(
-                    at,
-                    filling.as_ref(),
-                    shortfall.as_ref().filter(|_| clusters.len() == 2),
-                )?
+                let by = |clusters: &[Clusters]| filling(&*problem.working, &point, clusters);
+                match (clusters, &shortfall) {
+                    ([first, second], Some(shortfall)) => {
+                        let both = by(&[first.crossed(second)])?;
+                        let fillings = [by(&clusters[..1])?, by(&clusters[1..])?, both];
+                        two_way::spread(at, fillings, shortfall)?
+                    }
+                    _ => around(at, problem.space.hessian(by(clusters)?).as_ref())?,
+                }
             }
         };
         spread.warnings.splice(..0, few_clusters(clusters));
@@ -58,25 +59,11 @@ impl Variance for Sandwich<'_> {
     }
 }
 
-/// The sandwich round a filling in the coordinates. If that is indefinite, its repair spares the
-/// variances that a `shortfall` does not withhold.
-pub(super) fn around(
-    at: &AtMaximum<'_, '_>,
-    filling: MatRef<'_, f64>,
-    shortfall: Option<&Shortfall>,
-) -> Result<Spread, Error> {
+/// The sandwich round a filling in the coordinates.
+pub(super) fn around(at: &AtMaximum<'_, '_>, filling: MatRef<'_, f64>) -> Result<Spread, Error> {
     let (bread, mut warnings) = (at.information().inverse_root(), Vec::new());
     let half = product(bread.transpose(), filling);
-    let inner = product(half.as_ref(), bread.as_ref());
-    let inner = match shortfall {
-        None => root_of(&inner, &mut warnings)?,
-        Some(shortfall) => {
-            let gradients = at.problem().directions(&bread);
-            let reported = (0..gradients.nrows()).filter(|&own| !shortfall.withholds_at(own));
-            let reported = reported.map(|own| gradients.row(own).iter().copied().collect());
-            two_way::root_sparing(&inner, reported, &mut warnings)?
-        }
-    };
+    let inner = root_of(&product(half.as_ref(), bread.as_ref()), &mut warnings)?;
     Ok(Spread {
         warnings,
         ..Root::Dense(product(bread.as_ref(), inner.as_ref())).into()

@@ -1,25 +1,70 @@
 //! The repair of a two-way clustered covariance that is not positive semi-definite.
 //!
 //! Setting its negative eigenvalues to zero raises every variance. Dummies nested in the clusters
-//! bring large negative ones, which must not reach the coefficients whose errors are reported.
+//! bring large negative ones, which must not reach the other coefficients.
 
 use faer::Mat;
 use mle_optim::linalg::{product, symmetric_eigen};
 
+use super::root::Root;
 use super::sandwich::root_of;
+use super::shortfall::Shortfall;
+use super::{AtMaximum, Spread};
 use crate::inference::orthonormal::Orthonormal;
 use crate::vector::length;
 use crate::{Error, NoEstimate, Warning};
 
-/// A root of the repaired covariance `inner`, in the bread's units. The functions with the
-/// gradients `reported` get the covariance that a repair of theirs alone would give them.
-pub(super) fn root_sparing(
+/// A sum of squared scores this small beside another clustering's is zero but for rounding.
+const VANISHED: f64 = 1e-8;
+
+/// The sandwich, from the fillings of two clusterings and of their intersection.
+pub(super) fn spread(
+    at: &AtMaximum<'_, '_>,
+    fillings: [Mat<f64>; 3],
+    shortfall: &Shortfall,
+) -> Result<Spread, Error> {
+    let (problem, information) = (at.problem(), at.information());
+    // A term that the clusters' dummies explain has no score in any of them.
+    let is_absorbed = |&own: &usize| {
+        let [first, second, both] = fillings.each_ref().map(|filling| filling[(own, own)]);
+        first.min(second) < VANISHED * first.max(second).max(both)
+    };
+    let reported = (0..fillings[0].nrows()).filter(|&own| !shortfall.withholds_at(own));
+    let (absorbed, spared): (Vec<_>, Vec<_>) = reported.partition(is_absorbed);
+
+    let ([first, second, both], bread) = (fillings, information.inverse_root());
+    let filling = problem.space.hessian(first + second - both);
+    let half = product(bread.transpose(), filling.as_ref());
+    let inner = product(half.as_ref(), bread.as_ref());
+    let gradients = problem.directions(&bread);
+    let gradient = |own: usize| Vec::from_iter(gradients.row(own).iter().copied());
+    let (mut of_whole, mut warnings) = (Vec::new(), Vec::new());
+    let whole = root_of(&inner, &mut of_whole)?;
+    let root = sparing(
+        &inner,
+        whole,
+        spared.into_iter().map(gradient),
+        &mut warnings,
+    )?;
+    if warnings.is_empty() && !absorbed.is_empty() {
+        warnings = of_whole;
+    }
+    Ok(Spread {
+        warnings,
+        ..Root::Dense(product(bread.as_ref(), root.as_ref())).into()
+    })
+}
+
+/// `whole` is a root of the repaired covariance `inner`, in the bread's units. It is changed so that
+/// the functions with the gradients `spared` get the covariance of a repair of theirs alone.
+fn sparing(
     inner: &Mat<f64>,
-    reported: impl Iterator<Item = Vec<f64>>,
+    whole: Mat<f64>,
+    spared: impl Iterator<Item = Vec<f64>>,
     warnings: &mut Vec<Warning>,
 ) -> Result<Mat<f64>, Error> {
     let mut span = Orthonormal::default();
-    for gradient in reported {
+    for gradient in spared {
         let floor = 1e-12 * length(&gradient);
         span.push(gradient, floor);
     }
@@ -29,7 +74,6 @@ pub(super) fn root_sparing(
     let wanted = product(own.as_ref(), own.transpose());
 
     // The repair of the whole is shrunk within that span, and left as it is across it.
-    let whole = root_of(inner, &mut Vec::new())?;
     let within = product(basis.transpose(), whole.as_ref());
     let raised = product(within.as_ref(), within.transpose());
     let shrink = product(

@@ -68,9 +68,13 @@ fn frequency_weights_equal_repeated_rows() {
             1e-9,
         );
         assert_close(
-            weighted.std_error(position),
-            repeated.std_error(position),
-            1e-7,
+            weighted.vcov()[(position, position)],
+            repeated.vcov()[(position, position)],
+            2e-7,
+        );
+        assert_eq!(
+            weighted.withholds_at(position),
+            repeated.withholds_at(position)
         );
     }
 }

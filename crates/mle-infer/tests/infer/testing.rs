@@ -197,16 +197,19 @@ fn a_sandwich_leaves_wald_alone_and_only_within_its_rank() {
         .unwrap();
     assert_eq!((tests.tests.len(), tests.get(TestKind::Lr)), (1, None));
     assert_eq!(tests.warnings[0].code, WarningCode::TestWithheld);
-    let clustered =
-        on_mroz(Model::new(Normal, "hours ~ educ + age + exper + city").cluster("kidslt6"));
-    assert!(clustered.test("educ = age = exper = 0").is_ok());
-    assert_eq!(
-        clustered
-            .test("educ = age = exper = city = 0")
-            .unwrap_err()
-            .code(),
-        "low_rank"
-    );
+    let model = Model::new(Normal, "hours ~ educ + age + exper + city");
+    let three = "educ = age = exper = 0";
+    assert!(on_mroz(model.clone().cluster("age")).test(three).is_ok());
+    // Of these four clusters, one has four fifths of the rows.
+    let clustered = on_mroz(model.cluster("kidslt6"));
+    for (hypothesis, reason) in [
+        (three, "the scores cannot estimate"),
+        ("educ = age = exper = city = 0", "only 4 clusters"),
+    ] {
+        let error = clustered.test(hypothesis).unwrap_err();
+        assert_eq!(error.code(), "low_rank");
+        assert!(error.to_string().contains(reason), "{error}");
+    }
 }
 
 #[test]

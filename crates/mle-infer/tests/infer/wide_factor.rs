@@ -44,6 +44,15 @@ fn column<'t>(data: &'t Table, name: &str) -> &'t [f64] {
 
 /// The inverse information, and the scores of each row.
 fn dense_parts(data: &Table, values: &[f64]) -> [Mat<f64>; 2] {
+    let [roots, scores] = dense_rows(data, values);
+    [
+        (roots.transpose() * &roots).partial_piv_lu().inverse(),
+        scores,
+    ]
+}
+
+/// A root of each row's information, and its scores.
+fn dense_rows(data: &Table, values: &[f64]) -> [Mat<f64>; 2] {
     let [y, x, z] = ["y", "x", "z"].map(|name| column(data, name));
     let design = Mat::from_fn(ROWS, LEVELS + 2, |row, term| match term {
         0 => 1.0,
@@ -57,9 +66,8 @@ fn dense_parts(data: &Table, values: &[f64]) -> [Mat<f64>; 2] {
             weight(row) * design[(row, term)]
         })
     };
-    let information = design.transpose() * times(&|row| index[row].exp());
     let scores = times(&|row| y[row] - index[row].exp());
-    [information.partial_piv_lu().inverse(), scores]
+    [times(&|row| (0.5 * index[row]).exp()), scores]
 }
 
 fn filling(scores: &Mat<f64>, groups: &[f64]) -> Mat<f64> {
@@ -81,8 +89,10 @@ fn assert_covariance(fit: &Fit, truth: &Mat<f64>) {
     let gradient: Vec<_> = (0..truth.nrows()).map(|i| (i as f64).sin()).collect();
     let along = faer::ColRef::from_slice(&gradient);
     let variance = along.transpose() * truth * along;
-    assert_close(fit.std_error_along(&gradient), variance.sqrt(), 1e-7);
-    for i in 0..truth.nrows() {
+    if !fit.withholds(&gradient) {
+        assert_close(fit.std_error_along(&gradient), variance.sqrt(), 1e-7);
+    }
+    for i in (0..truth.nrows()).filter(|&i| !fit.withholds_at(i)) {
         assert!((fit.std_error(i).powi(2) - truth[(i, i)]).abs() < 1e-7 * size);
     }
     let loaded = Fit::from_json(&fit.to_json()).unwrap();
@@ -105,8 +115,48 @@ fn every_covariance_agrees_with_the_dummies() {
     assert_covariance(&robust, &sandwich(&by_row(|row| row)));
     for name in ["g", "coarse", "crossed", "nested", "scattered"] {
         let clustered = fit(model.clone().cluster(name));
-        assert!(clustered.warnings().is_empty());
+        assert_eq!(
+            clustered.warnings().is_empty(),
+            !matches!(name, "g" | "coarse")
+        );
         assert_covariance(&clustered, &sandwich(column(&data, name)));
+    }
+}
+
+#[test]
+fn the_share_at_which_an_error_is_withheld_agrees_with_the_dummies() {
+    let (data, count) = (data(), LEVELS + 2);
+    for name in ["g", "coarse"] {
+        let fit = Model::new(Poisson, FORMULA)
+            .cluster(name)
+            .fit(&data)
+            .unwrap();
+        let [bread, _] = dense_parts(&data, fit.values());
+        let ([roots, _], groups) = (dense_rows(&data, fit.values()), column(&data, name));
+        let (mut lost, clusters) = (
+            Mat::<f64>::zeros(count, count),
+            fit.covariance().clusters[0].1,
+        );
+        for cluster in 0..clusters {
+            let rows = Vec::from_iter((0..ROWS).filter(|&row| groups[row] == cluster as f64));
+            let own = Mat::from_fn(rows.len(), count, |i, j| roots[(rows[i], j)]);
+            let part = &bread * own.transpose() * &own;
+            lost += &part * &bread * part.transpose();
+        }
+        // From a level's dummy, which loses everything, to a slope, which loses next to nothing.
+        let mut verdicts = Vec::new();
+        for step in 0..40 {
+            let mut gradient = vec![0.0; count];
+            (gradient[7], gradient[1]) = (1.0, 0.25 * f64::from(step));
+            let along = faer::ColRef::from_slice(&gradient);
+            let loss = (along.transpose() * &lost * along) / (along.transpose() * &bread * along);
+            let share = (1.0 - loss) * clusters as f64 / (clusters - 1) as f64;
+            if (share - 0.64).abs() > 0.021 {
+                assert_eq!(fit.withholds(&gradient), share < 0.64, "{name}: {share}");
+                verdicts.push(share < 0.64);
+            }
+        }
+        assert!(verdicts.contains(&true) && verdicts.contains(&false));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use mle_data::{Formula, Intercept, Level, Recipe, Table};
+use mle_data::{Constants, Formula, Intercept, Level, Recipe, Table, Weights};
 use mle_expr::syntax::{Syntax, format_number};
 use serde::{Serialize, Serializer};
 
@@ -148,14 +148,15 @@ pub(super) struct Frozen {
 }
 
 impl Frozen {
-    pub fn new(syntax: Syntax, table: &Table, weights: Option<&[f64]>) -> Result<Self, Error> {
+    pub fn new(syntax: Syntax, table: &Table, weights: Weights<'_>) -> Result<Self, Error> {
         // Alone, the expression shows its faults as the user wrote it.
         if mle_data::evaluate(&syntax, table)?.as_numbers().is_none() {
             return Err(QuantityError::Conflict("a numeric variable cannot be set to text").into());
         }
         let formula = Formula::parse(&format!("~ 0 + offset({syntax})"))?;
         let terms = formula.parts()[0].expand(table.header(), &[])?;
-        let recipe = terms.learn_weighted(table, Intercept::AsWritten, weights)?;
+        let recipe =
+            terms.learn_given(table, Intercept::AsWritten, weights, Constants::default())?;
         Ok(Self { syntax, recipe })
     }
 

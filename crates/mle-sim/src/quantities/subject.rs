@@ -103,7 +103,11 @@ impl<'f> Subject<'f> {
     /// An expression with the weighted statistics of the fit's rows.
     pub fn frozen(&self, syntax: Syntax) -> Result<Frozen, Error> {
         let weights = self.weights(&self.table)?;
-        Frozen::new(syntax, &self.table, weights.as_deref().map(Vec::as_slice))
+        Frozen::new(
+            syntax,
+            &self.table,
+            self.meaning(weights.as_deref().map(Vec::as_slice)),
+        )
     }
 
     /// The alternatives that each have their own value of a variable; none for most variables.
@@ -140,7 +144,8 @@ impl<'f> Subject<'f> {
             self.long
                 .is_some_and(|long| long.alt() == Some(variable.name()))
         };
-        let variables = self.variables.iter().filter(|variable| !is_alt(variable));
+        let is_count = |own: &Variable| !own.matters && Some(own.name()) == self.trials();
+        let variables = (self.variables.iter()).filter(|own| !is_alt(own) && !is_count(own));
         variables
             .flat_map(|variable| {
                 self.each_alternative(Target {

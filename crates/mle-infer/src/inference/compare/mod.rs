@@ -176,7 +176,8 @@ impl Comparison {
                 };
                 match small.within(large) {
                     Some(reference) => {
-                        comparison.add_ratio(pair, large.dimension() - small.dimension(), reference)
+                        let df = large.dimension() - small.dimension();
+                        comparison.add_ratio(pair, df, reference, large.estimate.variance_factor())
                     }
                     None => comparison.add_vuong([*a, *b], candidates),
                 }
@@ -190,7 +191,13 @@ impl Comparison {
             .push(Warning::new(WarningCode::TestWithheld, message));
     }
 
-    fn add_ratio(&mut self, models: [usize; 2], df: usize, reference: Reference) {
+    fn add_ratio(
+        &mut self,
+        models: [usize; 2],
+        df: usize,
+        reference: Reference,
+        variance_factor: f64,
+    ) {
         let [small, large] = models.map(|position| self.models[position].clone());
         let (gain, noise) = (
             large.loglik - small.loglik,
@@ -204,7 +211,11 @@ impl Comparison {
                 "`{large}` contains `{small}` and yet fits worse, so it is not at its highest maximum and the test is withheld; fit it again with --start at the other's estimates"
             ));
         }
-        let statistic = if gain > noise { 2.0 * gain } else { 0.0 };
+        let statistic = if gain > noise {
+            2.0 * gain / variance_factor
+        } else {
+            0.0
+        };
         let p_value = match reference {
             Reference::ChiSquared => Some(upper_tail(statistic, df)),
             Reference::Mixture | Reference::MixtureBound => {

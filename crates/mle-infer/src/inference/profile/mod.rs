@@ -210,7 +210,10 @@ fn profile(
     positions: &[usize],
     level: Level,
 ) -> Result<Profile, Interruption> {
-    let (z, loglik) = (level.z(), hill.peak.loglik());
+    let (z, loglik) = (
+        level.z() * estimate.variance_factor().sqrt(),
+        hill.peak.loglik(),
+    );
     let (finite, infinite): (Vec<usize>, Vec<usize>) = positions
         .iter()
         .partition(|&&at| estimate.course(at).is_none());

@@ -92,7 +92,7 @@ impl Estimate {
         }
         levels.sort_by(|a, b| a.get().total_cmp(&b.get()));
         let (mut surface, moved) = at_highest(self.hill(likelihood)?, |hill| {
-            surface(hill, &positions, points, &levels)
+            surface(hill, &positions, points, &levels, self.variance_factor())
         })?;
         surface.warnings.splice(..0, moved);
         Ok(surface)
@@ -117,6 +117,7 @@ fn surface(
     positions: &[usize],
     points: usize,
     levels: &[Level],
+    variance_factor: f64,
 ) -> Result<Surface, Interruption> {
     let peak = &hill.peak;
     let held = Held::new(hill, positions)
@@ -127,6 +128,7 @@ fn surface(
         peak.loglik(),
     );
 
+    let drop_at = |level| variance_factor * drop_at(level);
     // A region's shadow on an axis is that parameter's own profile interval at the same drop.
     let z = (2.0 * drop_at(levels[levels.len() - 1])).sqrt();
     let (sides, mut warnings) = (sides(hill, positions, z)?, Vec::new());

@@ -4,12 +4,17 @@
 //! the columns of `A_g` that are multiplied. Those of a wide factor's levels take one pass, since a
 //! row has one level. The others are found from their products with a few probes, by Nyström's
 //! method, which is exact if there are as many probes as columns or as the rank of `A_g`.
+//!
+//! The `A_g` should be expectations, which have no negative eigenvalue. Observed ones can be large and
+//! of both signs, where a likelihood is not concave and they nearly cancel. That is noise and not
+//! leverage, so the positive parts are measured against the sum of both parts' sizes. A direction that
+//! belongs to one cluster has no negative part, and keeps its whole loss.
 
 use std::ops::Range;
 
 use faer::Mat;
 use mle_dist::{DEFAULT_SEED, GroupSums, Rows, stream};
-use mle_optim::linalg::{product, symmetric_eigen};
+use mle_optim::linalg::{add_multiple, dot, product, symmetric_eigen};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -37,9 +42,14 @@ pub(super) struct Loss<'l, 'a> {
     /// Orthogonal columns, whose outer products add up to the identity on average.
     probes: Mat<f64>,
     of_levels: Filling,
-    /// The columns of a root of the other part: the lone entries of each, then the others.
-    columns: Vec<Vec<f64>>,
+    of_others: Columns,
+    /// The sum of the negative parts of the `A_g`, without its sign.
+    negative: Columns,
 }
+
+/// The columns of a root of a matrix: the lone entries of each, then the others.
+#[derive(Default)]
+struct Columns(Vec<Vec<f64>>);
 
 impl<'l, 'a> Loss<'l, 'a> {
     pub(super) fn new(
@@ -64,7 +74,8 @@ impl<'l, 'a> Loss<'l, 'a> {
             clusters,
             probes: probes(bread.others.ncols(), count),
             of_levels: Filling::zeros(bread),
-            columns: Vec::new(),
+            of_others: Columns::default(),
+            negative: Columns::default(),
         }
     }
 
@@ -141,8 +152,10 @@ impl<'l, 'a> Loss<'l, 'a> {
         for groups in batches(count, numbers) {
             let images = self.images(parts, &directions, &codes, groups.clone())?;
             (0..groups.len()).for_each(|group| self.add_cluster(&images, group));
-            if self.columns.len() > 2 * space.free().len() {
-                self.compress();
+            for columns in [&mut self.of_others, &mut self.negative] {
+                if columns.0.len() > 2 * space.free().len() {
+                    columns.compress();
+                }
             }
         }
         Ok(())
@@ -204,7 +217,21 @@ impl<'l, 'a> Loss<'l, 'a> {
         let Some((values, vectors)) = eigen.flatten() else {
             return;
         };
-        let kept = Vec::from_iter((0..values.len()).filter(|&j| values[j].abs() > NEGLIGIBLE));
+        let image = |mixture: &[f64]| {
+            let mut column = vec![0.0; lone + width];
+            for (probe, (image, &multiple)) in images.iter().zip(mixture).enumerate() {
+                let first = image.lone.partition_point(|own| own.0 < group);
+                let levels = image.lone[first..].iter().take_while(|own| own.0 == group);
+                levels.for_each(|&(_, level, sum)| column[level] += multiple * sum);
+                add_multiple(&mut column[lone..], multiple, others.col_as_slice(probe));
+            }
+            column
+        };
+        for j in (0..values.len()).filter(|&j| values[j] < -NEGLIGIBLE) {
+            let mixture = scaled(vectors.col_as_slice(j), (-values[j]).sqrt().recip());
+            self.negative.0.push(image(&mixture));
+        }
+        let kept = Vec::from_iter((0..values.len()).filter(|&j| values[j] > NEGLIGIBLE));
         let vectors = Mat::from_fn(values.len(), kept.len(), |i, j| vectors[(i, kept[j])]);
         let turned = product(others.as_ref(), vectors.as_ref());
         let squares = product(turned.transpose(), turned.as_ref());
@@ -215,30 +242,43 @@ impl<'l, 'a> Loss<'l, 'a> {
             inner[(i, j)] / values[kept[i]]
         });
         let mixtures = product(vectors.as_ref(), inner.as_ref());
-        let of_others = product(others.as_ref(), mixtures.as_ref());
-        for j in 0..kept.len() {
-            let mut column = vec![0.0; lone];
-            for (probe, image) in images.iter().enumerate() {
-                let first = image.lone.partition_point(|own| own.0 < group);
-                for &(_, level, sum) in image.lone[first..].iter().take_while(|own| own.0 == group)
-                {
-                    column[level] += sum * mixtures[(probe, j)];
-                }
+        (self.of_others.0).extend((0..kept.len()).map(|j| image(mixtures.col_as_slice(j))));
+    }
+
+    /// A root of the coordinates' covariance that is lost, unless no function can lose this share.
+    pub(super) fn root_if_above(mut self, share: f64) -> Result<Option<Root>, Error> {
+        self.negative.compress();
+        self.of_others.compress();
+        // With N the negative parts, the sizes add up to I + 2N. This multiplies by its inverse.
+        for negative in &self.negative.0 {
+            let shrink = -2.0 / (1.0 + 2.0 * dot(negative, negative));
+            for column in &mut self.of_others.0 {
+                let along = dot(negative, column);
+                add_multiple(column, shrink * along, negative);
             }
-            column.extend(of_others.col_as_slice(j));
-            self.columns.push(column);
         }
+        // The levels' part is at most the greatest share of a level that one cluster has.
+        let of_levels = self.of_levels.lone.iter().copied().fold(0.0, f64::max);
+        if self.of_others.compress() + of_levels.sqrt() <= share {
+            return Ok(None);
+        }
+        let others = (self.bread).times(&self.of_others.matrix(self.problem.space.free().len()));
+        Ok(Some(match self.bread.lone[..] {
+            [] => Root::Dense(others),
+            _ => self.bread.around(self.of_levels)?.beside(&others),
+        }))
+    }
+}
+
+impl Columns {
+    fn matrix(&self, rows: usize) -> Mat<f64> {
+        Mat::from_fn(rows, self.0.len(), |i, j| self.0[j][i])
     }
 
-    fn matrix(&self) -> Mat<f64> {
-        let rows = self.problem.space.free().len();
-        Mat::from_fn(rows, self.columns.len(), |i, j| self.columns[j][i])
-    }
-
-    /// Turns the columns into as few orthogonal ones as keep their outer product. Returns the
-    /// greatest eigenvalue of that.
+    /// Turns them into as few orthogonal ones as keep their outer product. Returns the greatest
+    /// eigenvalue of that.
     fn compress(&mut self) -> f64 {
-        let root = self.matrix();
+        let root = self.matrix(self.0.first().map_or(0, Vec::len));
         let is_tall = root.nrows() > root.ncols();
         let square = match is_tall {
             true => product(root.transpose(), root.as_ref()),
@@ -252,22 +292,8 @@ impl<'l, 'a> Loss<'l, 'a> {
         }
         let length = |j: usize| if is_tall { 1.0 } else { values[j].sqrt() };
         let kept = (0..values.len()).filter(|&j| values[j] > NEGLIGIBLE * NEGLIGIBLE);
-        self.columns = Vec::from_iter(kept.map(|j| scaled(vectors.col_as_slice(j), length(j))));
+        self.0 = Vec::from_iter(kept.map(|j| scaled(vectors.col_as_slice(j), length(j))));
         values.last().copied().unwrap_or(0.0)
-    }
-
-    /// A root of the coordinates' covariance that is lost, unless no function can lose this share.
-    pub(super) fn root_if_above(mut self, share: f64) -> Result<Option<Root>, Error> {
-        // The levels' part is at most the greatest share of a level that one cluster has.
-        let of_levels = self.of_levels.lone.iter().copied().fold(0.0, f64::max);
-        if self.compress() + of_levels.sqrt() <= share {
-            return Ok(None);
-        }
-        let others = self.bread.times(&self.matrix());
-        Ok(Some(match self.bread.lone[..] {
-            [] => Root::Dense(others),
-            _ => self.bread.around(self.of_levels)?.beside(&others),
-        }))
     }
 }
 

@@ -65,7 +65,8 @@ fn a_hurdle_that_none_clear_has_a_mean_but_no_conditional_one() {
     let table = with(&table, "some", count);
     let fit = fit("hurdle-poisson", "some ~ x + group | group", &table);
     let mean = Predictions::of(&fit).run().unwrap();
-    assert_eq!((estimates(&mean)[2], mean.warnings.len()), (Some(0.0), 0));
+    assert_eq!((estimates(&mean)[2], mean.warnings.len()), (Some(0.0), 1));
+    assert_eq!(mean.warnings[0].code, WarningCode::Separation);
     let conditional = Predictions::of(&fit).quantity("conditional").run().unwrap();
     assert!(estimates(&conditional)[1].is_some() && estimates(&conditional)[2].is_none());
     assert_eq!(conditional.warnings[0].code, WarningCode::Collinear);

@@ -41,12 +41,8 @@ fn a_separated_dummy_has_the_effect_of_its_limit_and_never_zero() {
                 panic!("{effects:?}");
             };
             assert_close(effect.estimate, outcome - 3.0 / 8.0, 1e-9);
-            // Only the others' share is uncertain.
-            assert_close(
-                effect.std_error,
-                (3.0 / 8.0 * 5.0 / 8.0 / 8.0_f64).sqrt(),
-                1e-6,
-            );
+            // The others' share alone would make four rows look like certainty.
+            assert_eq!((effect.std_error, effect.p_value), (None, None));
         }
     }
 }
