@@ -39,6 +39,6 @@ pub use read::{
     is_decoding,
 };
 pub use table::{
-    Checksum, Column, ColumnError, ColumnKind, ColumnProblem, Date, DateOrder, Description, Factor,
-    LevelCount, Overview, Place, Table, TableError, ValueLabel, Values, Weighted, Weights,
+    Buffer, Checksum, Column, ColumnError, ColumnKind, ColumnProblem, Date, DateOrder, Description,
+    Factor, LevelCount, Overview, Place, Table, TableError, ValueLabel, Values, Weighted, Weights,
 };

@@ -10,8 +10,8 @@ use crate::INTERCEPT;
 pub enum Values<'a, T = f64> {
     /// The caller's own slice.
     Borrowed(&'a [T]),
-    /// A share of a table's column.
-    Shared(Arc<Vec<T>>),
+    /// A share of a table's column, whose values start at this position of the vector.
+    Shared(Arc<Vec<T>>, usize),
 }
 
 impl<T> Values<'_, T> {
@@ -26,7 +26,7 @@ impl<T> Deref for Values<'_, T> {
     fn deref(&self) -> &[T] {
         match self {
             Self::Borrowed(values) => values,
-            Self::Shared(values) => values,
+            Self::Shared(values, start) => &values[*start..],
         }
     }
 }
@@ -39,13 +39,19 @@ impl<'a, T, S: AsRef<[T]> + ?Sized> From<&'a S> for Values<'a, T> {
 
 impl<T> From<Arc<Vec<T>>> for Values<'_, T> {
     fn from(values: Arc<Vec<T>>) -> Self {
-        Self::Shared(values)
+        Self::Shared(values, 0)
+    }
+}
+
+impl<T> From<(Arc<Vec<T>>, usize)> for Values<'_, T> {
+    fn from((values, start): (Arc<Vec<T>>, usize)) -> Self {
+        Self::Shared(values, start)
     }
 }
 
 impl<T> From<Vec<T>> for Values<'_, T> {
     fn from(values: Vec<T>) -> Self {
-        Self::Shared(Arc::new(values))
+        Arc::new(values).into()
     }
 }
 

@@ -1,7 +1,5 @@
 //! Building design columns, and their derivatives, from a recipe and a table.
 
-use std::sync::Arc;
-
 use mle_expr::Graph;
 use mle_expr::syntax::{Kind, Node};
 use rayon::prelude::*;
@@ -12,7 +10,8 @@ use super::levels::codes_for;
 use super::recipe::{Member, Plan};
 use super::transform::Memory;
 use super::{Block, DesignColumns, FormulaError, FormulaErrorKind, Level, Recipe, VariableKind};
-use crate::Table;
+use crate::table::Draft;
+use crate::{Buffer, Table};
 
 type Built<T> = Result<T, FormulaError>;
 
@@ -91,7 +90,7 @@ struct Smooth {
 
 #[derive(Clone)]
 struct Coded {
-    codes: Arc<Vec<u32>>,
+    codes: Buffer<u32>,
     width: u32,
 }
 
@@ -103,13 +102,13 @@ impl Coded {
             true => a + self.width * b,
             false => width,
         };
-        let codes = Arc::new(self.codes.iter().zip(&*other.codes).map(cell).collect());
+        let codes = self.codes.iter().zip(&*other.codes).map(cell).collect();
         Coded { codes, width }
     }
 }
 
 fn zip_with(a: &[f64], b: &[f64], combine: impl Fn(f64, f64) -> f64) -> Numbers {
-    Arc::new(a.iter().zip(b).map(|(a, b)| combine(*a, *b)).collect())
+    a.iter().zip(b).map(|(a, b)| combine(*a, *b)).collect()
 }
 
 fn sum(a: Option<Numbers>, b: Option<Numbers>) -> Option<Numbers> {
@@ -200,7 +199,7 @@ impl Builder<'_> {
         let dropped = u32::from(!with_base);
         let width = levels.len() as u32 - dropped;
         let code_of = |level: u32| level.checked_sub(dropped).unwrap_or(width);
-        let codes = codes_for(self.table, node, &column, levels, code_of, width)?.into();
+        let codes = codes_for(self.table, node, &column, levels, code_of, width)?;
         Ok(Coded { codes, width })
     }
 
@@ -210,7 +209,7 @@ impl Builder<'_> {
             let column = column(table, node, name)?;
             check_not_infinite(table, column, node)?;
             return Ok(vec![Smooth {
-                values: Arc::clone(numbers_of(column, node)?),
+                values: numbers_of(column, node)?.clone(),
                 slopes: (self.by == Some(name)).then(|| vec![1.0; table.rows()].into()),
             }]);
         }
@@ -227,13 +226,13 @@ impl Builder<'_> {
         }
         let mut values = computer.run(&exprs);
         let mut slopes = values.split_off(count).into_iter();
-        let checked = |mut values: Vec<f64>| {
+        let checked = |mut values: Draft| {
             check_finite(table, &mut values, &[node], || node.to_string())?;
             let mut slopes = slopes.next();
             if let Some(slopes) = &mut slopes {
                 check_finite(table, slopes, &[node], || self.describe(node.to_string()))?;
             }
-            let (values, slopes) = (Arc::new(values), slopes.map(Arc::new));
+            let (values, slopes) = (values.finish(), slopes.map(Draft::finish));
             Ok(Smooth { values, slopes })
         };
         values.into_iter().map(checked).collect()
@@ -294,7 +293,7 @@ impl Builder<'_> {
                 continue;
             };
             // A product may have overflowed. What is shared with a member is no product.
-            if let Some(values) = Arc::get_mut(&mut values) {
+            if let Some(values) = values.get_mut() {
                 let nodes = self.plan.components_of(term).map(|c| c.expression.root());
                 let label = || self.describe(self.plan.label(term));
                 check_finite(self.table, values, &nodes.collect::<Vec<_>>(), label)?;
@@ -326,7 +325,7 @@ impl Builder<'_> {
             }
         }
         // A sum may have overflowed. What is shared with the table is no sum.
-        if let Some(total) = total.as_mut().and_then(Arc::get_mut) {
+        if let Some(total) = total.as_mut().and_then(Buffer::get_mut) {
             let nodes: Vec<_> = self.plan.offsets.iter().map(|x| x.root()).collect();
             check_finite(self.table, total, &nodes, || self.describe("offset".into()))?;
         }

@@ -1,16 +1,15 @@
 //! Expressions over a table's columns, with R's rules for missing values.
 
-use std::sync::Arc;
-
 use mle_expr::syntax::{BinaryOp, Call, Kind, Node, Scope, UnaryOp, named_constant};
-use mle_expr::{Expr, Graph, Input};
+use mle_expr::{BLOCK_ROWS, Expr, Graph, Program};
 use rustc_hash::FxHashMap;
 
 use super::transform::Memory;
 use super::{FormulaError, FormulaErrorKind, dates};
-use crate::{Column, Table, Values};
+use crate::table::Draft;
+use crate::{Buffer, Column, Table, Values};
 
-pub(super) type Numbers = Arc<Vec<f64>>;
+pub(super) type Numbers = Buffer;
 pub(super) type Computed<T> = Result<T, FormulaError>;
 
 /// Translates syntax over one table into one graph, and evaluates it.
@@ -158,27 +157,39 @@ impl<'a, 'g> Computer<'a, 'g> {
     }
 
     /// The values of `exprs` in every row, not yet checked.
-    pub fn run(&self, exprs: &[Expr<'g>]) -> Vec<Vec<f64>> {
-        let inputs: Vec<_> = self.inputs.iter().map(|x| Input::Column(x)).collect();
-        mle_expr::evaluate(exprs, &inputs, self.table.rows())
+    pub fn run(&self, exprs: &[Expr<'g>]) -> Vec<Draft> {
+        let (rows, program) = (self.table.rows(), Program::compile(exprs, |_| false));
+        let mut machine = program.machine(|_| unreachable!("every input is a column"));
+        let mut columns = Vec::from_iter(exprs.iter().map(|_| Draft::with_room(rows)));
+        for start in (0..rows).step_by(BLOCK_ROWS) {
+            let length = BLOCK_ROWS.min(rows - start);
+            machine.columns(|input, register| {
+                register[..length].copy_from_slice(&self.inputs[input][start..][..length]);
+            });
+            machine.run(length);
+            for (output, column) in columns.iter_mut().enumerate() {
+                column.extend_from_slice(&machine.output(output)[..length]);
+            }
+        }
+        columns
     }
 
     /// The node's value in every row.
-    pub fn values(&mut self, node: Node<'_>) -> Computed<Vec<f64>> {
+    pub fn values(&mut self, node: Node<'_>) -> Computed<Numbers> {
         let expr = self.expr(node)?;
         self.checked(node, expr)
     }
 
     /// The value in every row of `expr`, which is `node` translated.
-    pub fn checked(&self, node: Node<'_>, expr: Expr<'g>) -> Computed<Vec<f64>> {
+    pub fn checked(&self, node: Node<'_>, expr: Expr<'g>) -> Computed<Numbers> {
         let mut values = self.run(&[expr]).swap_remove(0);
         check_finite(self.table, &mut values, &[node], || node.to_string())?;
-        Ok(values)
+        Ok(values.finish())
     }
 
     /// The node's values as a column that is named after it.
     pub fn column(&mut self, node: Node<'_>) -> Computed<Column> {
-        let numbers = Arc::new(self.values(node)?);
+        let numbers = self.values(node)?;
         let values = match is_logical(self.table, node) {
             true => Values::Logical(numbers),
             false => Values::Numbers(numbers),
@@ -265,7 +276,7 @@ impl<'g> Scope<'g> for Computer<'_, 'g> {
             Kind::Name(name) if column_name(self.table, node).is_some() => {
                 let column = column(self.table, node, name)?;
                 let numbers = numbers_of(column, node)?;
-                self.input_for(column, || Arc::clone(numbers))
+                self.input_for(column, || numbers.clone())
             }
             Kind::Binary(op, a, b) if op.is_comparison() => {
                 compare(op, self.expr(a)?, self.expr(b)?)

@@ -1,6 +1,6 @@
 //! An equation's design matrix, in the form that is cheapest to hold and to multiply.
 
-use std::sync::Arc;
+use crate::Buffer;
 
 /// The columns of one equation, or their derivatives. The blocks' columns, in order, follow
 /// [`Recipe::names`](super::Recipe::names).
@@ -9,7 +9,7 @@ pub struct DesignColumns {
     /// Runs of adjacent columns.
     pub blocks: Vec<Block>,
     /// The sum of the `offset()` terms, unless that is zero.
-    pub offset: Option<Arc<Vec<f64>>>,
+    pub offset: Option<Buffer>,
 }
 
 /// One or more adjacent design columns.
@@ -18,15 +18,15 @@ pub enum Block {
     /// A column of ones.
     Intercept,
     /// One column. A plain variable is the table's own, not a copy.
-    Numeric(Arc<Vec<f64>>),
+    Numeric(Buffer),
     /// Columns of which each row uses at most one, as a factor's do.
     Coded {
         /// The column that each row uses, or `width` for none.
-        codes: Arc<Vec<u32>>,
+        codes: Buffer<u32>,
         /// The number of columns.
         width: usize,
         /// What each row has in its column, if that is not 1.
-        values: Option<Arc<Vec<f64>>>,
+        values: Option<Buffer>,
     },
     /// Columns of zeros, in a derivative.
     Zero {

@@ -162,7 +162,7 @@ impl<'n> FactorCall<'n> {
         let levels = self.levels(&column, computer.memory.scrutiny())?;
         let (table, same) = (computer.table, |at| at);
         let factor = Factor {
-            codes: codes_for(table, self.whole, &column, &levels, same, Factor::MISSING)?.into(),
+            codes: codes_for(table, self.whole, &column, &levels, same, Factor::MISSING)?,
             levels: Vec::from_iter(levels.into_iter().map(|level| level.name)).into(),
         };
         Ok(Column::new(self.whole.to_string(), Values::Text(factor)))

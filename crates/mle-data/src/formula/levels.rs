@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::error::level_hint;
 use super::{FormulaError, FormulaErrorKind, MAX_LEVELS};
-use crate::{Column, Date, Table, Values};
+use crate::{Buffer, Column, Date, Table, Values};
 
 /// One level of a factor.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -278,7 +278,7 @@ pub(super) fn codes_for(
     levels: &[Level],
     code_of: impl Fn(u32) -> u32,
     missing: u32,
-) -> Result<Vec<u32>, FormulaError> {
+) -> Result<Buffer<u32>, FormulaError> {
     const UNSEEN: u32 = u32::MAX - 1;
     let finder = LevelFinder::new(levels);
     let holds_labels =
@@ -291,7 +291,7 @@ pub(super) fn codes_for(
             UNSEEN
         }
     };
-    let codes: Vec<u32> = match column.values() {
+    let codes: Buffer<u32> = match column.values() {
         Values::Text(factor) => {
             let known: Vec<_> = factor.levels.iter().map(|x| code(Level::text(x))).collect();
             let recode = |&own: &u32| known.get(own as usize).copied().unwrap_or(missing);

@@ -1,7 +1,5 @@
 //! Comparisons with text. Texts become their ranks, and the rest is a comparison of numbers.
 
-use std::sync::Arc;
-
 use mle_expr::Expr;
 use mle_expr::syntax::{BinaryOp, Kind, Node};
 
@@ -10,7 +8,7 @@ use super::error::level_hint;
 use super::factor::FactorCall;
 use super::transform::{Lesson, Scrutiny};
 use super::{FormulaError, FormulaErrorKind, dates};
-use crate::{Column, ColumnError, ColumnProblem, Factor, Table, Values};
+use crate::{Buffer, Column, ColumnError, ColumnProblem, Factor, Table, Values};
 
 /// A truth that depends on text.
 pub(super) enum TextTest<'n> {
@@ -91,10 +89,10 @@ fn rank(order: &[&str], text: &str) -> f64 {
     (order.binary_search(&text)).map_or_else(|next| next as f64 - 0.5, |at| at as f64)
 }
 
-fn ranks(factor: &Factor, order: &[&str]) -> Arc<Vec<f64>> {
+fn ranks(factor: &Factor, order: &[&str]) -> Buffer {
     let of_level: Vec<_> = factor.levels.iter().map(|text| rank(order, text)).collect();
     let of_code = |&code: &u32| of_level.get(code as usize).copied().unwrap_or(f64::NAN);
-    Arc::new(factor.codes.iter().map(of_code).collect())
+    factor.codes.iter().map(of_code).collect()
 }
 
 impl<'a, 'g> Computer<'a, 'g> {
@@ -198,12 +196,8 @@ impl<'a, 'g> Computer<'a, 'g> {
         };
         let of_level: Vec<_> = factor.levels.iter().map(|level| rank(level)).collect();
         let of_code = |&code: &u32| of_level.get(code as usize).cloned().unwrap_or(Ok(f64::NAN));
-        let ranks = factor
-            .codes
-            .iter()
-            .map(of_code)
-            .collect::<Result<Vec<_>, _>>()?;
-        Ok(Some((self.input(ranks.into()), rank(text)?)))
+        let ranks = factor.codes.iter().map(of_code).collect::<Result<_, _>>()?;
+        Ok(Some((self.input(ranks), rank(text)?)))
     }
 
     fn check_sorts_as_text(
@@ -255,7 +249,7 @@ impl<'a, 'g> Computer<'a, 'g> {
             (Some(factor), Some(order)) => self.input_for(column, || ranks(factor, order)),
             _ => {
                 let numbers = numbers_of(column, node)?;
-                self.input_for(column, || Arc::clone(numbers))
+                self.input_for(column, || numbers.clone())
             }
         };
         Ok((values, codes))

@@ -1,25 +1,14 @@
 //! Room for long columns.
 
-use super::ReadFault;
+use crate::table::Draft;
 
-/// An empty column with room for about `rows` values. The room is only a hint: memory that is
-/// never written costs nothing, and a refusal shows when the values come.
-pub(super) fn column_for(rows: usize) -> Vec<f64> {
-    let mut column = Vec::new();
-    if column
-        .try_reserve_exact(rows.saturating_add(rows / 16))
-        .is_ok()
-    {
-        prefer_huge_pages(&mut column.spare_capacity_mut()[..rows]);
+/// An empty column with room for about `rows` values.
+pub(super) fn column_for(rows: usize) -> Draft {
+    let mut column = Draft::with_room(rows.saturating_add(rows / 16));
+    if let Some(room) = column.room().get_mut(..rows) {
+        prefer_huge_pages(room);
     }
     column
-}
-
-/// Appends to a column, failing rather than aborting when memory runs out.
-pub(super) fn append(column: &mut Vec<f64>, values: &[f64]) -> Result<(), ReadFault> {
-    column.try_reserve(values.len())?;
-    column.extend_from_slice(values);
-    Ok(())
 }
 
 /// Faulting in fresh memory 4 KiB at a time takes about as long as parsing the numbers that fill it.

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ColumnProblem, Factor};
+use super::{Buffer, ColumnProblem, Factor};
 
 /// The values of a column.
 #[derive(Clone, Debug)]
 pub enum Values {
     /// Numbers, where NaN is missing. [Dates](Column::is_date) are days since 1970.
-    Numbers(Arc<Vec<f64>>),
+    Numbers(Buffer),
     /// True and false as 1 and 0, where NaN is missing.
-    Logical(Arc<Vec<f64>>),
+    Logical(Buffer),
     /// Text, as codes.
     Text(Factor),
 }
@@ -103,7 +103,7 @@ impl Column {
 
     /// A column of numbers, where NaN is missing.
     pub fn numbers(name: impl Into<String>, numbers: Vec<f64>) -> Column {
-        Column::new(name, Values::Numbers(Arc::new(numbers)))
+        Column::new(name, Values::Numbers(numbers.into()))
     }
 
     /// A column of `bool`, or of `Option<bool>` where `None` is missing.
@@ -114,7 +114,7 @@ impl Column {
         let numbers = truths
             .into_iter()
             .map(|truth| truth.into().map_or(f64::NAN, f64::from));
-        Column::new(name, Values::Logical(Arc::new(numbers.collect())))
+        Column::new(name, Values::Logical(numbers.collect()))
     }
 
     /// A column of `&str`, or of `Option<&str>` where `None` is missing.
@@ -247,32 +247,11 @@ impl Column {
 
     pub(crate) fn filter(&mut self, keep: &[bool], kept: usize) {
         match &mut self.values {
-            Values::Numbers(numbers) | Values::Logical(numbers) => compact(numbers, keep, kept),
-            Values::Text(factor) => compact(&mut factor.codes, keep, kept),
+            Values::Numbers(numbers) | Values::Logical(numbers) => numbers.compact(keep, kept),
+            Values::Text(factor) => factor.codes.compact(keep, kept),
         }
         if self.census.missing > 0 || self.census.first_infinite.is_some() {
             self.census = Census::of(&self.values);
         }
-    }
-}
-
-/// Keeps the `kept` values marked in `keep`, without a branch that depends on the data.
-fn compact<T: Copy + Default>(values: &mut Arc<Vec<T>>, keep: &[bool], kept: usize) {
-    let mut next = 0;
-    if let Some(own) = Arc::get_mut(values) {
-        for (row, &keep) in keep.iter().enumerate() {
-            own[next] = own[row];
-            next += usize::from(keep);
-        }
-        own.truncate(kept);
-        own.shrink_to_fit();
-    } else {
-        let mut copy = vec![T::default(); kept + 1];
-        for (&value, &keep) in values.iter().zip(keep) {
-            copy[next] = value;
-            next += usize::from(keep);
-        }
-        copy.truncate(kept);
-        *values = Arc::new(copy);
     }
 }

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::Buffer;
+
 /// A column of text, as a code for each row.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Factor {
     /// For each row, an index into `levels`, or [`Factor::MISSING`].
-    pub codes: Arc<Vec<u32>>,
+    pub codes: Buffer<u32>,
     /// The distinct texts, sorted by code point unless a file lists them in another order. A filter
     /// may leave some of them unused.
     pub levels: Arc<Vec<String>>,
@@ -35,7 +37,7 @@ impl Factor {
     }
 
     /// Sorts the levels and renumbers the codes. Equal levels merge, and `None` is missing.
-    pub(crate) fn from_unsorted(mut codes: Vec<u32>, levels: Vec<Option<String>>) -> Factor {
+    pub(crate) fn from_unsorted(mut codes: Buffer<u32>, levels: Vec<Option<String>>) -> Factor {
         let mut renumbered = vec![Factor::MISSING; levels.len()];
         let mut order: Vec<(String, usize)> = (levels.into_iter().zip(0..))
             .filter_map(|(level, old)| Some((level?, old)))
@@ -48,11 +50,11 @@ impl Factor {
             }
             renumbered[old] = levels.len() as u32 - 1;
         }
-        for code in &mut codes {
+        for code in codes.make_mut() {
             *code = *renumbered.get(*code as usize).unwrap_or(&Factor::MISSING);
         }
         Factor {
-            codes: Arc::new(codes),
+            codes,
             levels: Arc::new(levels),
         }
     }
@@ -68,7 +70,7 @@ impl Factor {
             })
         };
         let renumbered: Vec<u32> = self.levels.iter().map(position).collect();
-        for code in Arc::make_mut(&mut self.codes) {
+        for code in self.codes.make_mut() {
             *code = *renumbered.get(*code as usize).unwrap_or(&Factor::MISSING);
         }
         self.levels = Arc::new(levels);

@@ -1,5 +1,6 @@
 //! Named columns of equal length that remember where each row came from.
 
+mod buffer;
 mod checksum;
 mod column;
 mod date;
@@ -13,6 +14,7 @@ mod weighted;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use buffer::Buffer;
 pub use checksum::Checksum;
 pub use column::{Column, ValueLabel, Values};
 pub use date::{Date, DateOrder};
@@ -22,6 +24,7 @@ pub use factor::Factor;
 pub use rows::Place;
 pub use weighted::{Weighted, Weights};
 pub(crate) use {
+    buffer::Draft,
     column::Census,
     date::{WrittenDate, iso},
     rows::Places,

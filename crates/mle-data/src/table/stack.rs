@@ -1,8 +1,6 @@
 //! Tables made of the rows of others.
 
-use std::sync::Arc;
-
-use super::{Column, Factor, Origin, Places, Table, Values};
+use super::{Column, Draft, Factor, Origin, Places, Table, Values};
 
 impl Table {
     /// The rows of these tables, one after another, each keeping its place in the file.
@@ -30,9 +28,11 @@ impl Table {
 
 fn stack(parts: Vec<&Column>) -> Column {
     let numbers = || {
-        let each = parts.iter().map(|part| part.as_numbers());
-        let each = each.collect::<Option<Vec<_>>>();
-        Arc::new(each.expect("the parts are of one type").concat())
+        let mut all = Draft::with_room(parts.iter().map(|part| part.len()).sum());
+        for part in &parts {
+            all.extend_from_slice(part.as_numbers().expect("the parts are of one type"));
+        }
+        all.finish()
     };
     let factors = (parts.iter()).map(|part| part.as_factor().expect("the parts are of one type"));
     parts[0].with_values(match parts[0].values() {
@@ -42,7 +42,7 @@ fn stack(parts: Vec<&Column>) -> Column {
         Values::Text(first) if factors.clone().all(|other| other.levels == first.levels) => {
             let codes = factors.flat_map(|factor| factor.codes.iter().copied());
             Values::Text(Factor {
-                codes: Arc::new(codes.collect()),
+                codes: codes.collect(),
                 ..first.clone()
             })
         }

@@ -1,4 +1,5 @@
 //! Tests of tables, readers and formulas through the public interface.
 
+mod buffer;
 mod read;
 mod table;

@@ -288,11 +288,15 @@ fn selected_outcome(
     let Some((response, coding)) = layout.response() else {
         return Ok(builder);
     };
-    Ok(builder.response(coding.apply(
-        response,
-        &layout.known.response,
-        &with_stand_ins(table, response.names(), selected, spare),
-    )?))
+    Ok(builder.response(
+        coding
+            .apply(
+                response,
+                &layout.known.response,
+                &with_stand_ins(table, response.names(), selected, spare),
+            )?
+            .into_parts(),
+    ))
 }
 
 fn likelihood(
@@ -319,7 +323,8 @@ fn likelihood(
         }
     }
     if let Some(name) = &model.weights {
-        builder = builder.weights(numbers(table.column(name)?, "weights are numbers")?);
+        builder =
+            builder.weights(numbers(table.column(name)?, "weights are numbers")?.into_parts());
     }
     builder.build_from_finite().map_err(|error| match error {
         mle_dist::Error::OutsideSupport {

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use mle_data::{Block, Constants, DesignColumns, FormulaError, Intercept, Recipe, Table, Terms};
+use mle_data::{
+    Block, Buffer, Constants, DesignColumns, FormulaError, Intercept, Recipe, Table, Terms,
+};
 use mle_dist::{
     Builder, Data, Design, Equation, Family, Likelihood, Regressors, ResponseKind, Role, Shape,
     Simulation,
@@ -237,17 +239,20 @@ impl Layout {
             .map(|(_, given)| given);
         Ok(Some(match (role, given, &self.response, &self.selected) {
             (_, Some(given), ..) => given_column(role, given, table)?,
-            (Role::Response, _, Some((syntax, coding)), _) => {
-                coding.apply(syntax, &self.known.response, table)?.into()
-            }
-            (Role::Selected, _, _, Some((syntax, coding))) => {
-                coding.apply(syntax, &self.known.indicator, table)?.into()
-            }
+            (Role::Response, _, Some((syntax, coding)), _) => coding
+                .apply(syntax, &self.known.response, table)?
+                .into_parts()
+                .into(),
+            (Role::Selected, _, _, Some((syntax, coding))) => coding
+                .apply(syntax, &self.known.indicator, table)?
+                .into_parts()
+                .into(),
             (Role::Named(name), ..) if table.header().contains(name) => finite_numbers(
                 table,
                 table.column(name)?,
                 "a log-likelihood needs numbers; compare it with a level, as in x == \"a\"",
             )?
+            .into_parts()
             .into(),
             _ => return Ok(None),
         }))
@@ -264,10 +269,14 @@ pub(super) fn given_column(
         (_, Given::Number(number)) => (*number).into(),
         // An infinite limit or bound is simply an open one.
         (Role::Left | Role::Right | Role::Upper, Given::Column(name)) => {
-            numbers(table.column(name)?, "a limit is a number")?.into()
+            numbers(table.column(name)?, "a limit is a number")?
+                .into_parts()
+                .into()
         }
         (_, Given::Column(name)) => {
-            finite_numbers(table, table.column(name)?, "a number is needed")?.into()
+            finite_numbers(table, table.column(name)?, "a number is needed")?
+                .into_parts()
+                .into()
         }
     })
 }
@@ -301,12 +310,14 @@ pub(super) fn design(recipe: &Recipe, columns: DesignColumns) -> Design<'static>
             let names = &recipe.names()[design.names().len()..][..block.width()];
             match block {
                 Block::Intercept => design.constant(&names[0]),
-                Block::Numeric(values) => design.column(&names[0], values),
+                Block::Numeric(values) => design.column(&names[0], values.into_parts()),
                 Block::Coded { codes, values, .. } => {
-                    design.factor(names, codes, values.map(Into::into))
+                    let slopes = values.map(|values| values.into_parts().into());
+                    design.factor(names, codes.into_parts(), slopes)
                 }
                 Block::Zero { .. } => design.zeros(names),
             }
         });
-    columns.offset.into_iter().fold(design, Design::offset)
+    let offset = columns.offset.map(Buffer::into_parts);
+    offset.into_iter().fold(design, Design::offset)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mle_data::{Column, Factor, Table, Values};
+use mle_data::{Buffer, Column, Factor, Table, Values};
 use mle_dist::{Data, Family, Likelihood, ResponseKind, Role};
 use mle_expr::Graph;
 
@@ -116,11 +116,11 @@ impl Parsed<'_> {
                 _ => continue,
             };
             let values = numbers(&column, "a bound is a number")?;
-            let filled: Vec<_> = values
+            let filled: Buffer = values
                 .iter()
                 .map(|&value| if value.is_nan() { open } else { value })
                 .collect();
-            columns.push((role, filled.into()));
+            columns.push((role, filled.into_parts().into()));
         }
         Ok(columns)
     }
@@ -139,11 +139,11 @@ impl Parsed<'_> {
         {
             return Ok(None);
         }
-        let mut builder = Likelihood::of(Arc::clone(family)).response(Coding::Numeric.apply(
-            response,
-            &self.known.response,
-            table,
-        )?);
+        let mut builder = Likelihood::of(Arc::clone(family)).response(
+            Coding::Numeric
+                .apply(response, &self.known.response, table)?
+                .into_parts(),
+        );
         for (role, given) in &self.model.columns {
             builder = builder.column(role.clone(), given_column(role, given, table)?);
         }
@@ -221,13 +221,11 @@ pub(super) fn with_stand_ins<'n>(
     spare: Option<&Table>,
 ) -> Table {
     /// `donors` are the values themselves, or the spare one.
-    fn filled<T: Copy>(donors: &[T], selected: &[bool]) -> Arc<Vec<T>> {
+    fn filled<T: Copy + Default>(donors: &[T], selected: &[bool]) -> Buffer<T> {
         let stand_in = selected.iter().position(|&selected| selected).unwrap_or(0);
         let rows = selected.iter().enumerate();
-        Arc::new(
-            rows.map(|(row, &selected)| donors[if selected { row } else { stand_in }])
-                .collect(),
-        )
+        rows.map(|(row, &selected)| donors[if selected { row } else { stand_in }])
+            .collect()
     }
     let donors = spare.filter(|_| !selected.contains(&true)).unwrap_or(table);
     // A column that is unfit for use stays as it is, to be refused when it is read.

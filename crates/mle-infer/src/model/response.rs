@@ -1,8 +1,6 @@
 //! How a response becomes numbers.
 
-use std::sync::Arc;
-
-use mle_data::{Column, Constants, Date, Factor, Table, Values};
+use mle_data::{Buffer, Column, Constants, Date, Factor, Table, Values};
 use mle_dist::ResponseKind;
 use mle_expr::syntax::{Syntax, format_number, nearest};
 use serde::{Deserialize, Serialize};
@@ -144,7 +142,7 @@ impl Coding {
         response: &Syntax,
         constants: &Constants,
         table: &Table,
-    ) -> Result<Arc<Vec<f64>>, Error> {
+    ) -> Result<Buffer, Error> {
         let column = constants.evaluate(response, table)?;
         let levels: Vec<&String> = match self {
             Self::Numeric => {
@@ -163,7 +161,7 @@ impl Coding {
                 .position(|level| *level == text)
                 .map_or(f64::INFINITY, |index| index as f64)
         };
-        let coded: Vec<f64> = match column.values() {
+        let coded: Buffer = match column.values() {
             Values::Text(Factor { codes, levels }) => {
                 let positions: Vec<_> = levels.iter().map(|level| position(level)).collect();
                 codes
@@ -197,7 +195,7 @@ impl Coding {
                 "one of the response's levels, which --levels must list in full",
             )
             .into()),
-            None => Ok(Arc::new(coded)),
+            None => Ok(coded),
         }
     }
 }

@@ -1,9 +1,8 @@
 //! Which rows a fit uses, and why the others are left out.
 
 use std::fmt;
-use std::sync::Arc;
 
-use mle_data::{Column, Factor, Table, Values};
+use mle_data::{Buffer, Column, Factor, Table, Values};
 use mle_expr::syntax::format_number;
 use serde::{Deserialize, Serialize};
 
@@ -211,9 +210,9 @@ fn check_weights(table: &Table, column: &Column, weighting: Weighting) -> Result
 }
 
 /// A column's numbers. `needed` says why text will not do.
-pub(super) fn numbers(column: &Column, needed: &'static str) -> Result<Arc<Vec<f64>>, ModelError> {
+pub(super) fn numbers(column: &Column, needed: &'static str) -> Result<Buffer, ModelError> {
     match column.values() {
-        Values::Numbers(values) | Values::Logical(values) => Ok(Arc::clone(values)),
+        Values::Numbers(values) | Values::Logical(values) => Ok(values.clone()),
         Values::Text(factor) => {
             let example = factor.levels.first().cloned().unwrap_or_default();
             Err(ModelError::NotNumeric {
@@ -230,7 +229,7 @@ pub(super) fn finite_numbers(
     table: &Table,
     column: &Column,
     needed: &'static str,
-) -> Result<Arc<Vec<f64>>, ModelError> {
+) -> Result<Buffer, ModelError> {
     match column.first_infinite() {
         Some(row) => Err(bad_value(
             table,

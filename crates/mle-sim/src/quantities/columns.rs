@@ -19,7 +19,7 @@ pub(super) fn with_numbers(column: &Column, numbers: Vec<f64>) -> Column {
         Values::Logical(_) => Values::Logical,
         _ => Values::Numbers,
     };
-    like(column, kind(Arc::new(numbers)))
+    like(column, kind(numbers.into()))
 }
 
 /// The first rows, at a cost that does not depend on the others.
@@ -28,7 +28,7 @@ pub(super) fn head(table: &Table, rows: usize) -> Table {
     let shorten = |column: &Column| match column.values() {
         Values::Numbers(all) | Values::Logical(all) => with_numbers(column, all[..rows].to_vec()),
         Values::Text(Factor { codes, levels }) => {
-            let (codes, levels) = (Arc::new(codes[..rows].to_vec()), Arc::clone(levels));
+            let (codes, levels) = (codes[..rows].to_vec().into(), Arc::clone(levels));
             like(column, Values::Text(Factor { codes, levels }))
         }
     };

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use mle_data::{Column, Factor, Level, Table, Values};
+use mle_data::{Buffer, Column, Factor, Level, Table, Values};
 use mle_dist::{Expr, Row, Sample};
 use mle_infer::{Choosers, Unconditional};
 use serde::Serialize;
@@ -72,7 +72,7 @@ pub(super) struct Population<'s> {
     table: Table,
     choosers: Option<Choosers>,
     /// One for each row of a sample.
-    weights: Option<Arc<Vec<f64>>>,
+    weights: Option<Buffer>,
     others: Others,
     unconditional: Option<Unconditional<'s>>,
     /// Those of the rows with their own values, if all have such.
@@ -119,7 +119,7 @@ impl<'s> Population<'s> {
         let firsts = (choosers.as_ref())
             .map(|all| Vec::from_iter((0..all.len()).map(|own| all.first_row(own))));
         let weights = subject.weights(&table)?.map(|all| match &firsts {
-            Some(firsts) => Arc::new(firsts.iter().map(|&row| all[row]).collect()),
+            Some(firsts) => firsts.iter().map(|&row| all[row]).collect(),
             None => all,
         });
         let unconditional = match others == Others::Observed && !is_one_row {
@@ -162,7 +162,7 @@ impl<'s> Population<'s> {
                     like(
                         old,
                         Values::Text(Factor {
-                            codes: Arc::new(vec![code; rows]),
+                            codes: vec![code; rows].into(),
                             levels,
                         }),
                     )
@@ -228,7 +228,7 @@ impl<'s> Population<'s> {
     }
 
     fn summarised(&self, sample: Sample<'static>) -> Result<Sample<'static>, Error> {
-        let sample = sample.with_weights(self.weights.clone().map(Into::into));
+        let sample = sample.with_weights(self.weights.clone().map(|all| all.into_parts().into()));
         match self.others {
             Others::Observed => Ok(sample),
             Others::Mean if sample.shape().has(&mle_dist::Role::Available(0)) => {
@@ -291,7 +291,7 @@ fn spliced(old: &Column, new: &Column, rows: impl Iterator<Item = usize>) -> Col
     }
     match (old.as_factor(), new.as_factor()) {
         (Some(own), Some(other)) => {
-            let codes = Arc::new(splice(&own.codes, &other.codes, rows));
+            let codes = splice(&own.codes, &other.codes, rows).into();
             like(
                 old,
                 Values::Text(Factor {

@@ -162,7 +162,7 @@ impl Frozen {
 
     pub fn values(&self, table: &Table) -> Result<Vec<f64>, Error> {
         let offset = self.recipe.build(table)?.offset;
-        Ok(offset.map_or_else(|| vec![0.0; table.rows()], std::sync::Arc::unwrap_or_clone))
+        Ok(offset.map_or_else(|| vec![0.0; table.rows()], |offset| offset.to_vec()))
     }
 }
 

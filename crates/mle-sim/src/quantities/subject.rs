@@ -1,8 +1,6 @@
 //! A quantity joined to the rows of its fit, and what those rows say about a scenario.
 
-use std::sync::Arc;
-
-use mle_data::{Table, Values, Weighted, Weights};
+use mle_data::{Buffer, Table, Values, Weighted, Weights};
 use mle_dist::{Regressors, Role};
 use mle_expr::Syntax;
 use mle_infer::{Fit, LongForm, Warning, WarningCode, Weighting};
@@ -71,9 +69,9 @@ impl<'f> Subject<'f> {
     }
 
     /// What each of some of the fit's rows counts for in an average, unless all are equal.
-    pub fn weights(&self, table: &Table) -> Result<Option<Arc<Vec<f64>>>, Error> {
+    pub fn weights(&self, table: &Table) -> Result<Option<Buffer>, Error> {
         let trials = self.trials().filter(|_| self.over == Over::Trials);
-        let mut product: Option<Arc<Vec<f64>>> = None;
+        let mut product: Option<Buffer> = None;
         for name in self
             .measure
             .fit
@@ -84,8 +82,8 @@ impl<'f> Subject<'f> {
         {
             if let Values::Numbers(own) | Values::Logical(own) = table.column(name)?.values() {
                 product = Some(match product {
-                    Some(other) => Arc::new(own.iter().zip(&*other).map(|(a, b)| a * b).collect()),
-                    None => Arc::clone(own),
+                    Some(other) => own.iter().zip(&*other).map(|(a, b)| a * b).collect(),
+                    None => own.clone(),
                 });
             }
         }
@@ -103,11 +101,7 @@ impl<'f> Subject<'f> {
     /// An expression with the weighted statistics of the fit's rows.
     pub fn frozen(&self, syntax: Syntax) -> Result<Frozen, Error> {
         let weights = self.weights(&self.table)?;
-        Frozen::new(
-            syntax,
-            &self.table,
-            self.meaning(weights.as_deref().map(Vec::as_slice)),
-        )
+        Frozen::new(syntax, &self.table, self.meaning(weights.as_deref()))
     }
 
     /// The alternatives that each have their own value of a variable; none for most variables.
@@ -203,7 +197,7 @@ impl<'f> Subject<'f> {
             })
             .collect();
         let weights = self.weights(table)?.filter(|_| !values.is_empty());
-        let weights = self.meaning(weights.as_deref().map(Vec::as_slice));
+        let weights = self.meaning(weights.as_deref());
         Ok(statistic(&Weighted::new(&values, weights)))
     }
 

@@ -1,5 +1,3 @@
-use std::sync::Arc;
-
 use super::*;
 use crate::Values;
 
@@ -130,7 +128,7 @@ fn a_plain_column_is_shared() {
     let design = learn("y ~ 0 + x", &table).build(&table).unwrap();
     let (block, values) = (&design.blocks[0], table.column("x").unwrap().values());
     assert!(
-        matches!((block, values), (Block::Numeric(a), Values::Numbers(b)) if Arc::ptr_eq(a, b))
+        matches!((block, values), (Block::Numeric(a), Values::Numbers(b)) if a.as_ptr() == b.as_ptr())
     );
 }
 

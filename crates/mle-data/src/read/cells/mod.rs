@@ -18,6 +18,7 @@ pub use verdict::Verdict;
 
 use super::{ReadFault, memory};
 use crate::ValueLabel;
+use crate::table::Draft;
 use dictionary::Dictionary;
 
 /// What is known of a column's decimal mark before its cells are read.
@@ -97,7 +98,7 @@ fn code_of(slot: f64) -> Option<usize> {
 #[derive(Default)]
 pub struct Cells {
     /// For each row a number, NaN for missing, or a [`coded`] text.
-    slots: Vec<f64>,
+    slots: Draft,
     dictionary: Dictionary,
     /// Whether any slot may be other than a finite number.
     irregular: bool,
@@ -135,15 +136,16 @@ impl Cells {
         if !later.dictionary.is_empty() {
             let texts = later.dictionary.texts();
             let codes: Vec<u32> = texts.map(|text| self.dictionary.code(text)).collect();
-            for slot in &mut later.slots {
+            for slot in later.slots.iter_mut() {
                 if let Some(code) = code_of(*slot) {
                     *slot = coded(codes[code]);
                 }
             }
             later.dictionary.clear();
         }
-        memory::append(&mut self.slots, &later.slots)?;
-        later.slots.clear();
+        self.slots.try_reserve(later.slots.len())?;
+        self.slots.extend_from_slice(&later.slots);
+        later.slots.truncate(0);
         self.irregular |= std::mem::take(&mut later.irregular);
         self.proved_point |= std::mem::take(&mut later.proved_point);
         Ok(())
@@ -167,7 +169,7 @@ impl Cells {
         );
         let texts: Vec<&[u8]> = dictionary.texts().collect();
         let mut removed = rows.iter().peekable();
-        for (row, slot) in slots.into_iter().enumerate() {
+        for (row, &slot) in slots.iter().enumerate() {
             match code_of(slot) {
                 _ if removed.next_if_eq(&&row).is_some() => {}
                 Some(code) => self.push_text(texts[code]),
@@ -198,7 +200,7 @@ impl Cells {
     /// Replaces each coded text by its value.
     fn fill(&mut self, values: &[f64]) {
         if !values.is_empty() {
-            for slot in &mut self.slots {
+            for slot in self.slots.iter_mut() {
                 *slot = code_of(*slot).map_or(*slot, |code| values[code]);
             }
         }

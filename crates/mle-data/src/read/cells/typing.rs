@@ -1,7 +1,6 @@
 //! Turning one column's cells into values, in any number of batches.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
 
@@ -12,7 +11,7 @@ use super::verdict::{Kind, Verdict};
 use super::words::{Missing, tidy, truth};
 use super::{Cells, Declared, Heading, code_of, guess_encoding};
 use crate::read::{Edition, ReadNote, ReadOptions};
-use crate::table::{Census, Column, Date, DateOrder, Factor, Place, Values, WrittenDate};
+use crate::table::{Census, Column, Date, DateOrder, Draft, Factor, Place, Values, WrittenDate};
 
 /// How many distinct texts an encoding is guessed from.
 const TELLING: usize = 10_000;
@@ -246,7 +245,7 @@ impl Typist {
                     cells.blank(&missing.numbers);
                 }
                 fill(&mut cells);
-                Column::new(name, Values::Logical(Arc::new(cells.slots)))
+                Column::new(name, Values::Logical(cells.slots.finish()))
             }
             Kind::Text | Kind::Codes => {
                 let is_missing = |text: &str| match verdict.kind {
@@ -273,7 +272,7 @@ impl Typist {
     /// Makes a factor of slots whose codes index `texts`. A parsed number becomes a level too.
     fn factor(
         &self,
-        slots: Vec<f64>,
+        slots: Draft,
         texts: Vec<String>,
         is_missing: impl Fn(&str) -> bool,
     ) -> Factor {
@@ -298,11 +297,8 @@ impl Typist {
     }
 }
 
-fn numbers(name: String, mut cells: Cells) -> Column {
-    if cells.slots.capacity() / 2 > cells.slots.len() {
-        cells.slots.shrink_to_fit();
-    }
-    let values = Values::Numbers(Arc::new(cells.slots));
+fn numbers(name: String, cells: Cells) -> Column {
+    let values = Values::Numbers(cells.slots.finish());
     if cells.irregular {
         Column::new(name, values)
     } else {

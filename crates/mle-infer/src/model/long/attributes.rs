@@ -4,7 +4,7 @@
 //! a reference in the same choice set. An attribute that never varies within a set then becomes
 //! exactly zero, and a large common level costs no digits.
 
-use mle_data::{Block, DesignColumns, Recipe};
+use mle_data::{Block, Buffer, DesignColumns, Recipe};
 use mle_dist::{Design, Values};
 use rayon::prelude::*;
 
@@ -55,7 +55,7 @@ pub(super) fn designs(
     }
     if let Some(offset) = &columns.offset {
         let add = |(design, pairs): (Design<'static>, &Pairs<'_>)| {
-            design.offset(pairs.differences(offset))
+            design.offset(pairs.differences(offset).into_parts())
         };
         designs = designs.into_iter().zip(&pairs).map(add).collect();
     }
@@ -74,7 +74,7 @@ struct Pairs<'c> {
 /// One alternative's share of a block.
 enum Term {
     Zero,
-    Numeric(Vec<f64>),
+    Numeric(Buffer),
     /// A factor's own level, and the reference's with a negative sign, each as codes and values.
     Coded([(Vec<u32>, Vec<f64>); 2]),
 }
@@ -85,7 +85,7 @@ impl Pairs<'_> {
         pairs.map(|(&row, &reference)| (row as usize, reference as usize))
     }
 
-    fn differences(&self, values: &[f64]) -> Vec<f64> {
+    fn differences(&self, values: &[f64]) -> Buffer {
         let difference = |(row, reference): (usize, usize)| {
             let from = values.get(reference).copied().unwrap_or(0.0);
             values.get(row).map_or(0.0, |own| own - from)
@@ -123,7 +123,7 @@ impl Term {
     fn add_to(self, design: Design<'static>, names: &[String]) -> Design<'static> {
         match self {
             Self::Zero => design.zeros(names),
-            Self::Numeric(values) => design.column(&names[0], values),
+            Self::Numeric(values) => design.column(&names[0], values.into_parts()),
             Self::Coded([(codes, values), (other_codes, other_values)]) => design
                 .factor(names, codes, Some(Values::from(values)))
                 .add_to_factor(other_codes, other_values),

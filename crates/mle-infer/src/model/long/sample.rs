@@ -77,7 +77,8 @@ impl Choosers {
         }
         if let Some(name) = &model.weights {
             let choosers = self.table(table, &[name])?;
-            builder = builder.weights(numbers(choosers.column(name)?, "weights are numbers")?);
+            builder = builder
+                .weights(numbers(choosers.column(name)?, "weights are numbers")?.into_parts());
         }
         Ok(builder.build_from_finite()?)
     }

@@ -271,7 +271,10 @@ impl<'f> Measure<'f> {
                 }
                 .into());
             };
-            sample = sample.with_column(Role::Named(column.name().to_owned()), Arc::clone(numbers));
+            sample = sample.with_column(
+                Role::Named(column.name().to_owned()),
+                numbers.clone().into_parts(),
+            );
         }
         self.open_terms.mark(self.fit, sample)
     }

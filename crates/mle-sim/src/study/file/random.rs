@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use mle_data::{Column, Factor, FormulaError, FormulaErrorKind, Table, Values, evaluate};
+use mle_data::{Buffer, Column, Factor, FormulaError, FormulaErrorKind, Table, Values, evaluate};
 use mle_dist::law::{self, Law};
 use mle_expr::syntax::{
     Call, Kind, Node, Syntax, SyntaxError, SyntaxErrorKind, format_number, nearest,
@@ -300,7 +300,7 @@ impl RandomCall {
 }
 
 /// Gives each row the value of the first row of its group.
-fn share<T: Copy>(mut values: Vec<T>, groups: Option<Column>) -> Arc<Vec<T>> {
+fn share<T: Copy>(mut values: Vec<T>, groups: Option<Column>) -> Buffer<T> {
     if let Some(groups) = groups {
         let mut firsts = HashMap::new();
         for (row, value) in values.iter_mut().enumerate() {
@@ -311,5 +311,5 @@ fn share<T: Copy>(mut values: Vec<T>, groups: Option<Column>) -> Arc<Vec<T>> {
             *value = *firsts.entry(key).or_insert(*value);
         }
     }
-    Arc::new(values)
+    values.into()
 }

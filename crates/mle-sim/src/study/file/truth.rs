@@ -99,7 +99,7 @@ impl Rows {
         if let Some((id, alt, names)) = &self.0 {
             let choosers = rows.clone().map(|row| (row / each + 1) as f64).collect();
             let alternatives = Factor {
-                codes: Arc::new(rows.map(|row| (row % each) as u32).collect()),
+                codes: rows.map(|row| (row % each) as u32).collect(),
                 levels: Arc::clone(names),
             };
             table = (table.with_column(Column::numbers(id, choosers)))
