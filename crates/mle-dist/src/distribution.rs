@@ -8,9 +8,21 @@ use rand::Rng;
 use crate::law::Law;
 use crate::{Error, Family, IntoFamily, Point, ResponseKind, Role, Row, Shape};
 
-/// A family at given parameters: a plain distribution.
+/// A plain distribution: one of the usual ones by name, or any family at given parameters.
 ///
-/// The parameters are the values of the family's equations, so they are on those equations' scales.
+/// Those with a name take R's parameters, on their natural scale.
+///
+/// ```
+/// use mle_dist::Distribution;
+///
+/// let heads = Distribution::binomial(10, 0.5)?;
+/// assert!((heads.density(5.0) - 252.0 / 1024.0).abs() < 1e-15);
+/// assert_eq!((heads.mean(), heads.variance()), (Some(5.0), Some(2.5)));
+/// assert!(Distribution::poisson(-1.0).is_err());
+/// # Ok::<(), mle_dist::Error>(())
+/// ```
+///
+/// A family's parameters are the values of its equations, so they are on those equations' scales.
 /// Methods give `None` where the family does not define what they ask for.
 ///
 /// ```
@@ -28,18 +40,21 @@ use crate::{Error, Family, IntoFamily, Point, ResponseKind, Role, Row, Shape};
 /// assert!(hours.draw(&mut stream(1, 0)).unwrap() >= 0.0);
 /// # Ok::<(), mle_dist::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct Distribution {
     family: Arc<dyn Family>,
     /// Its last role is the response.
     shape: Shape,
     predictors: Vec<f64>,
     columns: Vec<f64>,
-    law: Option<Box<dyn Law>>,
+    law: Option<Arc<dyn Law>>,
 }
 
 impl Distribution {
-    /// The distribution with these `parameters`. Where the outcomes are categories, they are
-    /// numbered from zero, the first is the base, and there are as many as the parameters imply.
+    /// A family whose equations have these values: a Poisson's is the *log* of its mean.
+    ///
+    /// Where the outcomes are categories, they are numbered from zero, the first is the base, and
+    /// there are as many as the parameters imply.
     pub fn new(family: impl IntoFamily, parameters: &[f64]) -> Result<Self, Error> {
         Self::given(family, parameters, [])
     }
@@ -78,7 +93,7 @@ impl Distribution {
             shape,
             predictors: parameters.to_vec(),
             columns,
-            law,
+            law: law.map(Arc::from),
         };
         distribution.check_columns()?;
         Ok(distribution)
@@ -94,6 +109,11 @@ impl Distribution {
             }
         }
         Ok(())
+    }
+
+    /// The density at `y`, or its probability.
+    pub fn density(&self, y: f64) -> f64 {
+        self.log_density(y).exp()
     }
 
     /// The log of the density at `y`, or of its probability; minus infinity outside the support.
@@ -112,6 +132,11 @@ impl Distribution {
             .fold(y.abs().lt(f64::INFINITY), within);
         let log_density = possible.select(self.family.log_density(&row), f64::NEG_INFINITY);
         self.over(y.is_nan().select(y, log_density), values)
+    }
+
+    /// The log-likelihood of a sample: the sum of its [log-densities](Self::log_densities).
+    pub fn log_likelihood(&self, sample: &[f64]) -> f64 {
+        self.log_densities(sample).iter().sum()
     }
 
     /// `P(Y <= y)`.
@@ -134,10 +159,22 @@ impl Distribution {
         Some(self.law.as_ref()?.draw(rng))
     }
 
-    /// The mean, if it exists. With trials it is that of one trial; the quantity `count` is that of all.
+    /// So many random values.
+    pub fn draws(&self, count: usize, rng: &mut dyn Rng) -> Option<Vec<f64>> {
+        let law = self.law.as_ref()?;
+        Some((0..count).map(|_| law.draw(rng)).collect())
+    }
+
+    /// The mean, if it exists. For a family [given](Self::given) trials it is that of one trial, and
+    /// the quantity `count` is that of all.
     pub fn mean(&self) -> Option<f64> {
         let graph = Graph::new();
         Some(self.value(self.family.mean(&self.row(&graph))?)).filter(|mean| !mean.is_nan())
+    }
+
+    /// The variance, if it exists.
+    pub fn variance(&self) -> Option<f64> {
+        self.quantity("variance")
     }
 
     /// One of the family's [quantities](Family::quantities), such as `variance`, if it exists.

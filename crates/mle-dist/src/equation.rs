@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use crate::Boundary;
 
 /// The name of an equation's constant term.
@@ -28,8 +26,9 @@ pub struct Equation {
 }
 
 /// What one more unit of a term multiplies by the exponential of its coefficient.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Ratio {
     /// The odds of an event.
@@ -187,7 +186,8 @@ impl Equation {
 }
 
 /// The name of a parameter. It displays as `[equation]term`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Parameter {
     /// The equation that it belongs to.
     pub equation: String,

@@ -4,7 +4,7 @@ use mle_expr::syntax::SyntaxError;
 
 use crate::Role;
 
-/// Why a likelihood could not be built.
+/// Why a likelihood or a distribution could not be built or evaluated.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
@@ -34,6 +34,22 @@ pub enum Error {
         found: usize,
         expected: usize,
     },
+
+    #[error("the likelihood has {expected} parameters, but was given {found}")]
+    ParameterCount { expected: usize, found: usize },
+
+    #[error(
+        "`{parameter}` is {value}, but for the {distribution} distribution it must be {expected}"
+    )]
+    BadParameter {
+        distribution: &'static str,
+        parameter: &'static str,
+        value: f64,
+        expected: &'static str,
+    },
+
+    #[error("`custom` needs an equation for each parameter, such as \"mu ~ x\" or \"s ~ 1\"")]
+    NoEquations,
 
     #[error("there are no rows to fit")]
     NoRows,

@@ -18,7 +18,8 @@
 //! # Ok::<(), mle_dist::Error>(())
 //! ```
 //!
-//! A [`Distribution`] is any family at given parameters, with its density, cdf, mean and draws.
+//! A [`Distribution`] has a density, cdf, mean and draws. It is one of the usual ones by name, such as
+//! [`Distribution::poisson`], or any family at given parameters.
 //!
 //! This crate knows no files, formulas or optimizers. `mle-infer` maximises a likelihood.
 
@@ -33,6 +34,7 @@ pub mod families;
 mod family;
 pub mod law;
 mod likelihood;
+mod named;
 mod random;
 mod row;
 mod shape;

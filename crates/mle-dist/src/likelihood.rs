@@ -209,14 +209,43 @@ impl<'a> Likelihood<'a> {
     }
 
     /// The log-likelihood, with its derivatives up to `order`, in one pass over the rows.
+    ///
+    /// # Panics
+    /// Like every method that takes parameters, unless there is one value for each of the model's.
+    /// [`try_evaluate`](Self::try_evaluate) returns an error instead.
+    #[track_caller]
     pub fn evaluate(&self, parameters: &[f64], order: Order) -> Totals {
         let mut totals = self.evaluate_without_constant(parameters, order);
         totals.value += self.constant();
         totals
     }
 
+    /// As [`evaluate`](Self::evaluate), for parameters whose number may be wrong.
+    pub fn try_evaluate(&self, parameters: &[f64], order: Order) -> Result<Totals, Error> {
+        Ok(self.evaluate(self.counted(parameters)?, order))
+    }
+
+    /// The values, if there is one for each parameter.
+    fn counted<'p>(&self, parameters: &'p [f64]) -> Result<&'p [f64], Error> {
+        match (self.sample.parameters(), parameters.len()) {
+            (expected, found) if expected != found => {
+                Err(Error::ParameterCount { expected, found })
+            }
+            _ => Ok(parameters),
+        }
+    }
+
+    #[track_caller]
+    fn assert_count(&self, parameters: &[f64]) {
+        if let Err(error) = self.counted(parameters) {
+            panic!("{error}");
+        }
+    }
+
     /// As [`evaluate`](Self::evaluate), but leaving out the [`constant`](Self::constant).
+    #[track_caller]
     pub fn evaluate_without_constant(&self, parameters: &[f64], order: Order) -> Totals {
+        self.assert_count(parameters);
         self.sample.total(self.kernel(order), parameters)
     }
 
@@ -249,7 +278,9 @@ impl<'a> Likelihood<'a> {
 
     /// The value without its constant and the gradient, with the weighted sum of the rows' outer
     /// products of scores in place of the Hessian.
+    #[track_caller]
     pub fn outer_product(&self, parameters: &[f64]) -> Totals {
+        self.assert_count(parameters);
         self.sample.total(self.outer_product_kernel(), parameters)
     }
 
@@ -265,7 +296,9 @@ impl<'a> Likelihood<'a> {
     }
 
     /// Each row's log-density, unweighted.
+    #[track_caller]
     pub fn row_values(&self, parameters: &[f64]) -> Vec<f64> {
+        self.assert_count(parameters);
         let graph = Graph::new();
         self.sample
             .evaluate(
@@ -276,7 +309,9 @@ impl<'a> Likelihood<'a> {
     }
 
     /// For each predictor, each row's unweighted derivative of the log-density by it.
+    #[track_caller]
     pub fn predictor_scores(&self, parameters: &[f64]) -> Vec<Vec<f64>> {
+        self.assert_count(parameters);
         self.compile(|row, varying, _| {
             let scores: Vec<_> = row
                 .all_predictors()

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 /// The part that a column of data plays in a likelihood, other than as a regressor.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Role {
     /// What the model explains. A category is its position among the outcomes.
@@ -50,7 +49,8 @@ impl fmt::Display for Role {
 }
 
 /// What a family must know about a model before it sees any numbers.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Shape {
     /// The columns that are given.
@@ -63,15 +63,16 @@ pub struct Shape {
     pub base: usize,
     /// Whether rows that do not [inform](crate::Family::informs) an equation have stand-ins for
     /// its regressors, whose true values are unknown.
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub stand_ins: bool,
     /// How probabilities are simulated, in a family that [must](crate::Family::is_simulated).
-    #[serde(default)]
+    #[cfg_attr(feature = "serde", serde(default))]
     pub simulation: Simulation,
 }
 
 /// The points over which a simulated probability is averaged. All rows use the same ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Simulation {
     /// How many points there are. A power of two spreads them most evenly.
     pub draws: usize,

@@ -9,6 +9,9 @@ use crate::node::{Binary, Composite, Id, Node, Unary};
 /// `ln(2 pi)`.
 pub const LN_2PI: f64 = 1.837_877_066_409_345_5;
 
+/// From 2^52 on doubles have no fraction, so adding it rounds.
+const NO_FRACTION: f64 = 4_503_599_627_370_496.0;
+
 /// An expression in a [`Graph`]. It is a small handle, and copies freely.
 ///
 /// Comparisons give 1 or 0, and any number but 0 counts as true.
@@ -117,6 +120,18 @@ impl<'g> Expr<'g> {
         self.combine(op, exponent)
     }
 
+    /// This raised to a whole power.
+    pub fn powi(self, exponent: i32) -> Self {
+        self.pow(f64::from(exponent))
+    }
+
+    /// The nearest whole number, with ties going to the even one as in R. Its derivative is zero.
+    pub(crate) fn round(self) -> Self {
+        let shift = self.lt(0.0).select(-NO_FRACTION, NO_FRACTION);
+        let rounded = (self.abs().lt(NO_FRACTION)).select(self + shift - shift, self);
+        rounded.frozen()
+    }
+
     /// The log of the standard normal density.
     pub fn log_dnorm(self) -> Self {
         -0.5 * self.square() - 0.5 * LN_2PI
@@ -185,8 +200,6 @@ impl<'g> Expr<'g> {
 
     /// Whether this is a whole number.
     pub fn is_whole(self) -> Self {
-        // From 2^52 on doubles have no fraction, so adding it rounds.
-        const NO_FRACTION: f64 = 4_503_599_627_370_496.0;
         let size = self.abs();
         (size + NO_FRACTION - NO_FRACTION).equals(size) | size.ge(NO_FRACTION)
     }

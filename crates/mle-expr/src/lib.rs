@@ -22,6 +22,7 @@
 
 mod average;
 mod between;
+pub mod density;
 mod derivative;
 mod expr;
 mod graph;

@@ -60,7 +60,14 @@ mod newton;
 mod noise;
 mod objective;
 mod outcome;
+#[cfg(feature = "parallel")]
 mod parallel;
+#[cfg(not(feature = "parallel"))]
+mod parallel {
+    pub(crate) fn map<T, R>(items: &[T], work: impl Fn(&T) -> R) -> Vec<R> {
+        items.iter().map(work).collect()
+    }
+}
 mod run;
 mod search;
 mod secant;

@@ -1,16 +1,15 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-
 use crate::{
     Annealing, Bfgs, Bhhh, Error, Genetic, GradientAscent, Grid, Lbfgs, Metropolis, NelderMead,
     Newton, Optimizer, Swarm,
 };
 
 /// A method chosen by name, with its default settings.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
 pub enum Method {
     /// [`Newton`].
     #[default]

@@ -1,7 +1,10 @@
+use std::fmt;
+
 use rand::RngExt;
 
 use crate::error::require;
 use crate::linalg::difference;
+use crate::outcome::write_peak;
 use crate::run::{Limits, Run};
 use crate::{Error, Evaluations, Objective, Optimizer, Outcome, Search, Stop, parallel};
 
@@ -29,6 +32,7 @@ impl<O: Default> Default for MultiStart<O> {
 
 /// What the runs of a [`MultiStart`] found.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Survey {
     /// The highest run, converged or not. Its evaluations are those of all the runs together.
     pub best: Outcome,
@@ -40,6 +44,7 @@ pub struct Survey {
 
 /// A local maximum.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Maximum {
     /// Where it is.
     pub point: Vec<f64>,
@@ -51,6 +56,24 @@ pub struct Maximum {
     pub seed: u64,
     /// How many starts led to it.
     pub hits: usize,
+}
+
+/// A line for each maximum, and one for the runs that found none.
+impl fmt::Display for Survey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for maximum in &self.maxima {
+            maximum.fmt(f)?;
+            writeln!(f)?;
+        }
+        write!(f, "runs that did not converge: {}", self.unconverged)
+    }
+}
+
+impl fmt::Display for Maximum {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_peak(f, self.value, &self.point)?;
+        write!(f, ", from {} of the starts", self.hits)
+    }
 }
 
 /// Multi-start makes no iterations of its own.

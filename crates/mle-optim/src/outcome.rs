@@ -2,12 +2,13 @@ use std::fmt;
 use std::ops::AddAssign;
 
 use faer::Mat;
-use serde::{Deserialize, Serialize};
 
 use crate::Curvature;
 
 /// Where a search ended, and why.
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[cfg_attr(feature = "serde", serde(bound = ""))]
 pub struct Outcome<Matrix = Mat<f64>> {
     /// The best point found.
     pub point: Vec<f64>,
@@ -21,7 +22,8 @@ pub struct Outcome<Matrix = Mat<f64>> {
     pub evaluations: Evaluations,
     /// The start and every iteration, if [`Search::record_path`](crate::Search::record_path) asked.
     pub path: Vec<Step>,
-    /// The derivatives at `point`, if the method has them. Newton always does.
+    /// The derivatives at `point`, if the method has them. Newton always does. They are not serialised.
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub curvature: Option<Curvature<Matrix>>,
 }
 
@@ -40,9 +42,29 @@ impl<Matrix> Outcome<Matrix> {
     }
 }
 
+/// A precision, as in `{:.3}`, applies to the value and the coordinates.
+impl<Matrix> fmt::Display for Outcome<Matrix> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_peak(f, self.value, &self.point)?;
+        let plural = if self.iterations == 1 { "" } else { "s" };
+        write!(
+            f,
+            ": {} after {} iteration{plural}",
+            self.stop, self.iterations
+        )
+    }
+}
+
+/// `value at [point]`, with the formatter's precision.
+pub(crate) fn write_peak(f: &mut fmt::Formatter<'_>, value: f64, point: &[f64]) -> fmt::Result {
+    let digits = f.precision().unwrap_or(6);
+    write!(f, "{value:.digits$} at {point:.digits$?}")
+}
+
 /// Why a search ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
 pub enum Stop {
     /// The method's own test of convergence was met.
     Converged,
@@ -82,7 +104,8 @@ impl fmt::Display for Stop {
 }
 
 /// The state of a search after an iteration.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Step {
     /// 0 for the start.
     pub iteration: usize,
@@ -95,7 +118,8 @@ pub struct Step {
 }
 
 /// Calls to each method of the objective. The calls inside finite differences are not counted.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Evaluations {
     /// Calls for the value alone.
     pub values: usize,

@@ -1,3 +1,4 @@
+use std::fmt;
 use std::ops::ControlFlow;
 
 use crate::{Bounds, Error, Objective, Outcome, Step};
@@ -33,6 +34,18 @@ pub struct Search<'a> {
     pub(crate) seed: u64,
     pub(crate) record_path: bool,
     pub(crate) watcher: Option<Watcher<'a>>,
+}
+
+impl fmt::Debug for Search<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Search")
+            .field("start", &self.start)
+            .field("bounds", &self.bounds)
+            .field("max_iterations", &self.max_iterations)
+            .field("tolerance", &self.tolerance)
+            .field("seed", &self.seed)
+            .finish_non_exhaustive()
+    }
 }
 
 impl From<Vec<f64>> for Search<'_> {

@@ -1,4 +1,5 @@
-use super::gamma;
+use mle_expr::density::{Positive, gamma_kernel, gamma_peak};
+
 use crate::law::{self, Law};
 use crate::{
     Equation, Expr, Family, Manual, Observation, Point, Quantity, Requirement, Row, Shape, Start,
@@ -36,10 +37,13 @@ impl Family for Beta {
         let ([mean, log_precision], y) = (row.predictors(), row.response());
         let (log_y, log_rest) = (y.ln(), (-y).ln_1p());
         let part = |log_value: Expr<'g>, log_share: Expr<'g>| {
-            gamma::log_density_of_log(log_value - log_share, log_precision + log_share)
+            gamma_kernel(
+                log_value - log_share,
+                Positive::exp(log_precision + log_share),
+            )
         };
         part(log_y, mean.log_plogis()) + part(log_rest, (-mean).log_plogis())
-            - gamma::log_peak(log_precision)
+            - gamma_peak(Positive::exp(log_precision))
             - (log_y + log_rest)
     }
 

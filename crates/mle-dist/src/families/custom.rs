@@ -29,10 +29,7 @@ impl Custom {
     ) -> Result<Self, Error> {
         let equations: Vec<String> = equations.into_iter().map(Into::into).collect();
         if equations.is_empty() {
-            return Err(Error::needs(
-                Self::NAME,
-                r#"an equation for each parameter, such as --eq "mu ~ x" or --eq "s ~ 1""#,
-            ));
+            return Err(Error::NoEquations);
         }
         for (index, name) in equations.iter().enumerate() {
             let refuse = |problem| {

@@ -1,12 +1,11 @@
 //! What the manual says about each family.
 
-use serde::Serialize;
-
 use super::Custom;
 use crate::{Error, Family, Graph, Manual, Regressors, ResponseKind, Role, Row, Shape};
 
 /// A family's page in the manual. All but its [`Manual`] is read off the family itself.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Entry {
     /// The name, as in `mle fit NAME`.
@@ -26,7 +25,8 @@ pub struct Entry {
 }
 
 /// An equation, option or quantity in an [`Entry`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Item {
     /// How it is written.

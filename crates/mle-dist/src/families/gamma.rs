@@ -1,24 +1,15 @@
+use mle_expr::density::{Positive, gamma_kernel};
+
 use crate::law::{self, Law};
 use crate::{
-    Equation, Expr, Family, LN_2PI, Manual, Point, Quantity, Ratio, Requirement, Row, Shape,
-    SpecialCase, Start,
+    Equation, Expr, Family, Manual, Point, Quantity, Ratio, Requirement, Row, Shape, SpecialCase,
+    Start,
 };
 
 /// Positive amounts whose spread is in proportion to their mean `mu = exp(mean)`. The variance is
 /// `mu^2 / exp(log_shape)`.
 #[derive(Clone, Copy, Debug)]
 pub struct Gamma;
-
-/// The log-density of `ln(y / mu)` at zero: `shape ln(shape) - shape - lgamma(shape)`, whose terms
-/// cancel for a large shape.
-pub(super) fn log_peak(log_shape: Expr<'_>) -> Expr<'_> {
-    0.5 * (log_shape - LN_2PI) - log_shape.exp().stirling_error()
-}
-
-/// The log-density of `log_ratio = ln(y / mu)`.
-pub(super) fn log_density_of_log<'g>(log_ratio: Expr<'g>, log_shape: Expr<'g>) -> Expr<'g> {
-    log_shape.exp() * (log_ratio - log_ratio.exp_m1()) + log_peak(log_shape)
-}
 
 impl Family for Gamma {
     fn name(&self) -> &str {
@@ -42,7 +33,7 @@ impl Family for Gamma {
 
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
         let ([log_mean, log_shape], log_y) = (row.predictors(), row.response().ln());
-        log_density_of_log(log_y - log_mean, log_shape) - log_y
+        gamma_kernel(log_y - log_mean, Positive::exp(log_shape)) - log_y
     }
 
     fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {

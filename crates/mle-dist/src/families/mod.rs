@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use mle_expr::syntax::nearest;
-
 use crate::{Error, Family};
 
 mod category;
@@ -13,6 +11,7 @@ mod entry;
 mod ghk;
 mod limits;
 mod series;
+mod synonyms;
 mod utility;
 
 pub use custom::Custom;
@@ -66,7 +65,7 @@ pub fn by_name(name: &str) -> Result<Arc<dyn Family>, Error> {
             let names = all.iter().map(|family| family.name()).chain([Custom::NAME]);
             Error::UnknownFamily {
                 name: name.to_owned(),
-                nearest: nearest(name, names).map(str::to_owned),
+                nearest: synonyms::meant_by(name, names).map(str::to_owned),
             }
         })
 }

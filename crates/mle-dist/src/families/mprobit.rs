@@ -1,5 +1,5 @@
-use std::cell::OnceCell;
 use std::iter::repeat_n;
+use std::sync::OnceLock;
 
 use mle_expr::{Input, evaluate};
 use rand::{Rng, RngExt};
@@ -224,7 +224,7 @@ impl Family for Mprobit {
             shape: at.shape.clone(),
             predictors: at.all_predictors.to_vec(),
             columns: at.columns.to_vec(),
-            shares: OnceCell::new(),
+            shares: OnceLock::new(),
         }))
     }
 }
@@ -235,7 +235,7 @@ struct HighestUtility {
     shape: Shape,
     predictors: Vec<f64>,
     columns: Vec<f64>,
-    shares: OnceCell<Categorical>,
+    shares: OnceLock<Categorical>,
 }
 
 impl HighestUtility {

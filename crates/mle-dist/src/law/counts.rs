@@ -7,7 +7,7 @@ use super::quadrature::Bulk;
 use super::{Gamma, Law};
 
 /// What sets one distribution on 0, 1, 2, ... apart from another. Its [`Law`] follows.
-pub(super) trait Counts {
+pub(super) trait Counts: Send + Sync {
     /// `P(Y <= count)`, for a whole count that is possible and is not the largest.
     fn up_to(&self, count: f64) -> f64;
     /// `P(Y = count)`, continued smoothly between whole counts.

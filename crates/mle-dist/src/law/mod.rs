@@ -38,7 +38,7 @@ pub fn qlogis(p: f64) -> f64 {
 }
 
 /// The distribution of one row's response.
-pub trait Law {
+pub trait Law: Send + Sync {
     /// `P(Y <= y)`.
     fn cdf(&self, y: f64) -> f64;
 

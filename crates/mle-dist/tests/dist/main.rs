@@ -2,5 +2,6 @@
 
 mod battery;
 mod engine;
+mod named;
 mod reference;
 mod trial;

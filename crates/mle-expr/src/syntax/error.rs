@@ -51,6 +51,17 @@ pub enum SyntaxErrorKind {
         /// A known name that is spelt much like it.
         nearest: Option<String>,
     },
+    /// A name in a log-likelihood that stands for neither data nor a parameter.
+    #[error(
+        "`{name}` is neither a column nor a declared equation{}",
+        did_you_mean(nearest)
+    )]
+    UndeclaredName {
+        /// The name.
+        name: String,
+        /// A column or equation that is spelt much like it.
+        nearest: Option<String>,
+    },
     /// A function that does not exist.
     #[error("unknown function `{name}`{}", did_you_mean(nearest))]
     UnknownFunction {
@@ -90,6 +101,15 @@ impl SyntaxError {
             if let Some(found) = nearest(name, names.iter().map(AsRef::as_ref)) {
                 *hint = Some(found.into());
             }
+        }
+        self
+    }
+
+    /// Says of an unknown name that an equation could declare it. Other errors are unchanged.
+    #[must_use]
+    pub fn undeclared(mut self) -> Self {
+        if let SyntaxErrorKind::UnknownName { name, nearest } = self.kind {
+            self.kind = SyntaxErrorKind::UndeclaredName { name, nearest };
         }
         self
     }

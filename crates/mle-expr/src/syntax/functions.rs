@@ -2,13 +2,15 @@
 
 use std::f64::consts::{LN_2, LN_10};
 
+use super::densities::{DENSITIES, Density};
 use super::translate::{Scope, Translated, Translator, misplaced};
 use super::{Call, Node, SyntaxError, SyntaxErrorKind, nearest};
 use crate::Expr;
+use crate::density::Chance;
 
 type Function = for<'g> fn(Expr<'g>) -> Expr<'g>;
 
-const OF_ONE_ARGUMENT: [(&str, Function); 22] = [
+const OF_ONE_ARGUMENT: [(&str, Function); 23] = [
     ("abs", |x| x.abs()),
     ("sqrt", |x| x.sqrt()),
     ("exp", |x| x.exp()),
@@ -20,6 +22,7 @@ const OF_ONE_ARGUMENT: [(&str, Function); 22] = [
     ("tanh", |x| x.tanh()),
     ("asinh", asinh),
     ("lgamma", |x| x.lgamma()),
+    ("lfactorial", |x| (x + 1.0).lgamma()),
     ("digamma", |x| x.digamma()),
     ("qnorm", |x| x.qnorm()),
     ("qlogis", |x| x.ln() - (-x).ln_1p()),
@@ -33,20 +36,10 @@ const OF_ONE_ARGUMENT: [(&str, Function); 22] = [
     ("as.numeric", |x| x),
 ];
 
-const OTHERS: &str =
-    "log log1p log2 log10 pnorm dnorm plogis ifelse logsumexp min max pmin pmax is.na round";
-
-/// The nearest whole number, with ties going to the even one as in R. Its derivative is zero.
-fn round(x: Expr<'_>) -> Expr<'_> {
-    // From 2^52 on doubles have no fraction, so adding it rounds.
-    const NO_FRACTION: f64 = 4_503_599_627_370_496.0;
-    let shift = x.lt(0.0).select(-NO_FRACTION, NO_FRACTION);
-    let rounded = x.abs().lt(NO_FRACTION).select(x + shift - shift, x);
-    rounded.frozen()
-}
+const OTHERS: &str = "log log1p log2 log10 lbeta lchoose pnorm plogis ifelse logsumexp min max pmin pmax is.na round";
 
 pub(super) fn floor(x: Expr<'_>) -> Expr<'_> {
-    round(x) - round(x).gt(x)
+    x.round() - x.round().gt(x)
 }
 
 /// Written so that nothing cancels near zero or for negative `x`, and the slope at zero is 1.
@@ -66,10 +59,11 @@ pub(super) struct Probability<'a> {
 }
 
 /// `(x - location) / scale`.
+#[derive(Clone, Copy)]
 pub(super) struct Standardised<'a> {
-    x: Node<'a>,
-    location: Option<Node<'a>>,
-    scale: Option<Node<'a>>,
+    pub x: Node<'a>,
+    pub location: Option<Node<'a>>,
+    pub scale: Option<Node<'a>>,
 }
 
 impl<'a> Probability<'a> {
@@ -92,13 +86,6 @@ impl<'a> Probability<'a> {
     }
 }
 
-/// The arguments of `dnorm`, and whether it asks for the log.
-pub(super) fn density(call: Call<'_>) -> Result<(Standardised<'_>, bool), SyntaxError> {
-    let ([x], [location, scale, log]) = call.bind(["x"], ["mean", "sd", "log"])?;
-    let log = log.map_or(Ok(false), Node::flag)?;
-    Ok((Standardised { x, location, scale }, log))
-}
-
 impl<'g, S: Scope<'g>> Translator<'_, 'g, S> {
     pub fn call(&mut self, call: Call<'_>) -> Translated<'g, S> {
         let name = call.name();
@@ -107,6 +94,9 @@ impl<'g, S: Scope<'g>> Translator<'_, 'g, S> {
         }
         if let Some(probability) = Probability::of(call) {
             return self.probability(probability?);
+        }
+        if let Some(density) = Density::of(call) {
+            return self.density(density?);
         }
         match name {
             "log" => match call.bind(["x"], ["base"])? {
@@ -117,15 +107,19 @@ impl<'g, S: Scope<'g>> Translator<'_, 'g, S> {
             "log10" => Ok(self.log(call.only_argument()?)? / LN_10),
             "log1p" => self.log_of_one_plus(call.only_argument()?),
             "round" => match call.bind(["x"], ["digits"])? {
-                ([x], [None]) => Ok(round(self.value(x)?)),
+                ([x], [None]) => Ok(self.value(x)?.round()),
                 ([x], [Some(digits)]) => {
                     let unit = self.graph.constant(10.0).pow(self.value(digits)?);
-                    Ok(round(self.value(x)? * unit) / unit)
+                    Ok((self.value(x)? * unit).round() / unit)
                 }
             },
-            "dnorm" => {
-                let (at, log) = density(call)?;
-                self.density(at, log)
+            "lbeta" => {
+                let ([a, b], []) = call.bind(["a", "b"], [])?;
+                Ok(self.value(a)?.lbeta(self.value(b)?))
+            }
+            "lchoose" => {
+                let ([n, k], []) = call.bind(["n", "k"], [])?;
+                Ok(self.value(n)?.lchoose(self.value(k)?))
             }
             "ifelse" => {
                 let ([test, yes, no], []) = call.bind(["test", "yes", "no"], [])?;
@@ -158,26 +152,33 @@ impl<'g, S: Scope<'g>> Translator<'_, 'g, S> {
     }
 
     pub fn probability(&mut self, call: Probability<'_>) -> Translated<'g, S> {
-        let [z, ..] = self.standardise(call.at)?;
-        let z = if call.lower_tail { z } else { -z };
-        Ok(match (call.normal, call.log) {
-            (true, false) => z.pnorm(),
-            (true, true) => z.log_pnorm(),
-            (false, false) => z.plogis(),
-            (false, true) => z.log_plogis(),
+        if call.log {
+            return Ok(self.tails(call)?.log_success);
+        }
+        let z = self.deviate(&call)?;
+        Ok(if call.normal { z.pnorm() } else { z.plogis() })
+    }
+
+    /// The logs of the probability and of its complement.
+    pub fn tails(&mut self, call: Probability<'_>) -> Result<Chance<'g>, S::Error> {
+        let z = self.deviate(&call)?;
+        Ok(match call.normal {
+            true => Chance {
+                log_success: z.log_pnorm(),
+                log_failure: (-z).log_pnorm(),
+            },
+            false => Chance::from_logit(z),
         })
     }
 
-    pub fn density(&mut self, at: Standardised<'_>, log: bool) -> Translated<'g, S> {
-        let [z, scale, log_scale] = self.standardise(at)?;
-        Ok(match log {
-            true => z.log_dnorm() - log_scale,
-            false => z.dnorm() / scale,
-        })
+    /// The standardised value below which the probability lies.
+    fn deviate(&mut self, call: &Probability<'_>) -> Translated<'g, S> {
+        let [z, ..] = self.standardise(call.at)?;
+        Ok(if call.lower_tail { z } else { -z })
     }
 
     /// The standardised value, the scale and its log. As in R, a negative scale gives NaN.
-    fn standardise(&mut self, at: Standardised<'_>) -> Result<[Expr<'g>; 3], S::Error> {
+    pub fn standardise(&mut self, at: Standardised<'_>) -> Result<[Expr<'g>; 3], S::Error> {
         let mut x = self.value(at.x)?;
         if let Some(location) = at.location {
             x = x - self.value(location)?;
@@ -198,6 +199,7 @@ impl<'g, S: Scope<'g>> Translator<'_, 'g, S> {
         let name = call.name();
         let candidates = (OTHERS.split(' '))
             .chain(OF_ONE_ARGUMENT.iter().map(|(name, _)| *name))
+            .chain(DENSITIES)
             .chain(self.scope.functions().iter().copied());
         let nearest = match name {
             "ln" => Some("log"),

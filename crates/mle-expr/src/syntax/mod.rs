@@ -16,6 +16,7 @@
 //! # Ok::<(), mle_expr::syntax::SyntaxError>(())
 //! ```
 
+mod densities;
 mod error;
 mod functions;
 mod known;
@@ -31,6 +32,7 @@ mod tree;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+#[cfg(feature = "serde")]
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 pub use error::{SyntaxError, SyntaxErrorKind, did_you_mean, nearest};
@@ -190,12 +192,14 @@ impl std::str::FromStr for Syntax {
     }
 }
 
+#[cfg(feature = "serde")]
 impl Serialize for Syntax {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
 }
 
+#[cfg(feature = "serde")]
 impl<'de> Deserialize<'de> for Syntax {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Syntax, D::Error> {
         // No limit on length here: printing adds spaces, and what was saved must load.

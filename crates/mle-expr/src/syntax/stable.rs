@@ -1,9 +1,11 @@
 //! Textbook forms that cancel or underflow, rewritten as the same function in a form that does not.
 
-use super::functions::{Probability, density};
+use super::densities::Density;
+use super::functions::Probability;
 use super::translate::{Scope, Translated, Translator};
 use super::{BinaryOp, Kind, Node, UnaryOp};
 use crate::Expr;
+use crate::density::Chance;
 
 fn is_one(node: Node<'_>) -> bool {
     node.as_number() == Some(1.0)
@@ -61,10 +63,7 @@ impl Sign {
                 Sign::Extreme
             }
             Kind::Call(call) if call.name() == "exp" => Sign::Extreme,
-            Kind::Call(call) if call.name() == "dnorm" => match density(call) {
-                Ok((_, false)) => Sign::Extreme,
-                _ => Sign::Unknown,
-            },
+            Kind::Call(_) if Density::plain(node).is_some() => Sign::Extreme,
             _ => as_probability(node).map_or(Sign::Unknown, |_| Sign::Extreme),
         }
     }
@@ -107,8 +106,9 @@ impl<'g, S: Scope<'g>> Translator<'_, 'g, S> {
         if let Some(x) = argument_of(node, "exp") {
             return self.value(x);
         }
-        if let Some(Ok((at, false))) = node.as_call("dnorm").map(density) {
-            return self.density(at, true);
+        if let Some(mut density) = Density::plain(node) {
+            density.log = true;
+            return self.density(density);
         }
         match node.kind() {
             Kind::Unary(UnaryOp::Minus, inner) if let Some(x) = argument_of(inner, "expm1") => {
@@ -119,7 +119,9 @@ impl<'g, S: Scope<'g>> Translator<'_, 'g, S> {
             {
                 self.log_of_one_plus(x)
             }
-            Kind::Binary(BinaryOp::Subtract, one, x) if is_one(one) => self.log_of_one_minus(x),
+            Kind::Binary(BinaryOp::Subtract, one, x) if is_one(one) => {
+                Ok(self.chance(x)?.log_failure)
+            }
             Kind::Binary(BinaryOp::Subtract, x, one)
                 if is_one(one)
                     && let Some(x) = argument_of(x, "exp") =>
@@ -141,7 +143,10 @@ impl<'g, S: Scope<'g>> Translator<'_, 'g, S> {
                 Ok(sum)
             }
             Kind::Binary(BinaryOp::Power, base, exponent) if Sign::of(base) == Sign::Extreme => {
-                Ok(self.log(base)? * self.value(exponent)?)
+                let (log, exponent) = (self.log(base)?, self.value(exponent)?);
+                // `0^0` is 1, as when an indicator switches off a density of zero.
+                let is_one = log.abs().equals(f64::INFINITY) & exponent.equals(0.0);
+                Ok(is_one.select(0.0, log * exponent))
             }
             Kind::Binary(op, ..) if is_product(op) => self.log_of_product(node),
             _ => Ok(self.value(node)?.ln()),
@@ -151,21 +156,28 @@ impl<'g, S: Scope<'g>> Translator<'_, 'g, S> {
     /// The log of one plus the node.
     pub fn log_of_one_plus(&mut self, x: Node<'_>) -> Translated<'g, S> {
         match x.ungrouped().kind() {
-            Kind::Unary(UnaryOp::Minus, x) => self.log_of_one_minus(x),
+            Kind::Unary(UnaryOp::Minus, x) => Ok(self.chance(x)?.log_failure),
             _ if Sign::of(x) == Sign::Extreme => Ok(self.log(x)?.log1pexp()),
             _ => Ok(self.value(x)?.ln_1p()),
         }
     }
 
-    fn log_of_one_minus(&mut self, x: Node<'_>) -> Translated<'g, S> {
-        if let Some(mut p) = as_probability(x) {
-            (p.lower_tail, p.log) = (!p.lower_tail, true);
-            self.probability(p)
-        } else if Sign::of(x) == Sign::Extreme {
-            Ok(self.log(x)?.log1mexp())
-        } else {
-            Ok((-self.value(x)?).ln_1p())
+    /// The logs of the node and of one less it.
+    pub fn chance(&mut self, node: Node<'_>) -> Result<Chance<'g>, S::Error> {
+        if let Some(p) = as_probability(node) {
+            return self.tails(p);
         }
+        Ok(match node.ungrouped().kind() {
+            Kind::Binary(BinaryOp::Subtract, one, p) if is_one(one) => self.chance(p)?.complement(),
+            _ if Sign::of(node) == Sign::Extreme => {
+                let log = self.log(node)?;
+                Chance {
+                    log_success: log,
+                    log_failure: log.log1mexp(),
+                }
+            }
+            _ => self.value(node)?.into(),
+        })
     }
 
     /// Serves `log(pnorm(b) - pnorm(a))` in both tails: near one, the logs are small numbers that

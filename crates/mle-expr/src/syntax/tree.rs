@@ -148,7 +148,7 @@ pub struct Node<'a> {
 }
 
 /// What a [`Node`] is.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Kind<'a> {
     /// A finite number that is not negative.
     Number(f64),
@@ -169,7 +169,7 @@ pub enum Kind<'a> {
 }
 
 /// One step of a chain such as `a + b - c`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Link<'a> {
     /// The operator.
     pub op: BinaryOp,
@@ -384,5 +384,17 @@ impl<'a> Call<'a> {
             function: self.name.into(),
             problem: format!("{problem}; write {}({usage})", self.name),
         })
+    }
+}
+
+impl std::fmt::Debug for Node<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Node({self})")
+    }
+}
+
+impl std::fmt::Debug for Call<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Call({})", self.node)
     }
 }

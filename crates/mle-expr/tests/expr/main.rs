@@ -1,6 +1,7 @@
 //! Tests of the public interface.
 
 mod averages;
+mod densities;
 mod derivatives;
 mod evaluation;
 mod special_functions;

@@ -218,9 +218,11 @@ fn other_columns<'p>(parsed: &'p Parsed<'_>, table: &Table) -> Result<Vec<&'p st
                 .to_expr(&Graph::new(), &mut |_| None)
                 .map(drop)
         }) {
-            return Err(error
-                .suggest_from(table.header().iter().chain(parsed.equation_names()))
-                .into());
+            let error = error.suggest_from(table.header().iter().chain(parsed.equation_names()));
+            return Err(match parsed.stochastic {
+                Stochastic::Custom { .. } => error.undeclared().into(),
+                Stochastic::Family { .. } => error.into(),
+            });
         }
     }
     Ok(names.into_iter().chain(parsed.option_columns()).collect())
