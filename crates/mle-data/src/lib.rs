@@ -22,10 +22,20 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Delimited text and gzip are always there. The features `stata`, `spss`, `excel` and `parquet`
-//! add those formats.
+//! The default feature `readers` reads delimited text and gzip. The features `stata`, `spss`, `excel`
+//! and `parquet` add those formats.
+
+#![cfg_attr(
+    not(feature = "readers"),
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "tables have helpers for the readers"
+    )
+)]
 
 pub mod formula;
+#[cfg_attr(not(feature = "readers"), path = "read/absent.rs")]
 mod read;
 mod table;
 

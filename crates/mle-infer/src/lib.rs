@@ -77,6 +77,8 @@ mod goodness;
 mod inference;
 mod level;
 mod likelihood;
+#[doc(hidden)]
+pub mod listing;
 mod matrix;
 mod model;
 mod names;

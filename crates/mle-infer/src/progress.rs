@@ -32,6 +32,14 @@ pub struct Task {
     indicator: OnceLock<Box<dyn Indicator>>,
 }
 
+impl std::fmt::Debug for Task {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Task")
+            .field("label", &self.label)
+            .finish_non_exhaustive()
+    }
+}
+
 impl Task {
     /// Starts a task of this many steps, if that is known.
     pub fn new(label: &'static str, steps: impl Into<Option<usize>>) -> Self {

@@ -29,6 +29,7 @@ pub mod bayes;
 mod density;
 pub mod diagnose;
 mod error;
+mod listing;
 mod quantities;
 mod statistics;
 pub mod study;

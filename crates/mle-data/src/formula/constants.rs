@@ -22,6 +22,12 @@ pub enum Population<'a> {
     Streamed(Pass<'a>),
 }
 
+impl std::fmt::Debug for Population<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Population").finish_non_exhaustive()
+    }
+}
+
 /// The values of the statistics in some expressions, such as `mean(x)` and `scale(y)`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]

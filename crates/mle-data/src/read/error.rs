@@ -47,6 +47,8 @@ pub enum ReadFault {
         .format.feature()
     )]
     FeatureOff { format: Format },
+    #[error("reading any file needs the `readers` feature")]
+    NoReaders,
     #[error("it is {format}, but is cut short or damaged ({detail})")]
     Damaged { format: Format, detail: String },
     #[error("its gzip compression is cut short or damaged ({detail})")]

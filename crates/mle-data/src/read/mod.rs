@@ -9,6 +9,7 @@
 mod binary;
 mod cells;
 mod error;
+mod format;
 mod guard;
 mod input;
 mod limits;
@@ -23,8 +24,8 @@ use std::io::Read;
 use std::path::Path;
 
 pub use error::{ReadError, ReadFault};
+pub use format::Format;
 pub use guard::is_decoding;
-pub use input::Format;
 pub use note::ReadNote;
 pub use options::{Edition, ReadOptions, Source, Wanted};
 pub(crate) use parallel::map_sized;

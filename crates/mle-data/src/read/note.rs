@@ -1,6 +1,5 @@
 //! What a reader decided that a user should know.
 
-use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
 use crate::Place;
@@ -66,7 +65,8 @@ pub enum ReadNote {
 
 impl ReadNote {
     /// The note for a guess. Text that is valid as UTF-8 leaves no doubt.
-    pub(super) fn of_guess(encoding: &'static Encoding) -> Option<ReadNote> {
+    #[cfg(feature = "readers")]
+    pub(super) fn of_guess(encoding: &'static encoding_rs::Encoding) -> Option<ReadNote> {
         (encoding != encoding_rs::UTF_8).then(|| ReadNote::GuessedEncoding {
             encoding: encoding.name().to_owned(),
         })

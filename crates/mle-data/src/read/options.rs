@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+#[cfg(feature = "readers")]
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
@@ -95,6 +96,7 @@ impl ReadOptions {
         }
     }
 
+    #[cfg(feature = "readers")]
     pub(super) fn named_encoding(&self) -> Result<Option<&'static Encoding>, ReadFault> {
         let known = |given: &String| {
             // Python and Windows spell some names in their own way, as in latin-1 and shift_jis.

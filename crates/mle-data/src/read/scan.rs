@@ -246,6 +246,14 @@ pub struct Batches {
     rows_before: usize,
 }
 
+impl std::fmt::Debug for Batches {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Batches")
+            .field("scan", &self.scan)
+            .finish_non_exhaustive()
+    }
+}
+
 impl Batches {
     /// The remaining batches, with about this many rows each.
     #[must_use]

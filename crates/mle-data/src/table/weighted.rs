@@ -33,6 +33,14 @@ pub struct Weighted<'a> {
     range: (f64, f64),
 }
 
+impl std::fmt::Debug for Weighted<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Weighted")
+            .field("count", &self.count)
+            .finish_non_exhaustive()
+    }
+}
+
 impl<'a> Weighted<'a> {
     /// # Panics
     /// If there is not one weight for each value.

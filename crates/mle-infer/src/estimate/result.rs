@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::limit::Limit;
 use super::search::{OtherMaximum, Searched};
 use super::space::Linear;
+use crate::listing::number;
 use crate::names::short_name;
 use crate::row_sum::relations::Relation;
 use crate::variance::root::Root;
@@ -296,13 +297,6 @@ impl fmt::Display for Estimate {
             .map(|name| name.chars().count())
             .max()
             .unwrap_or(0);
-        let number = |x: f64| {
-            if x == 0.0 || (1e-3..1e6).contains(&x.abs()) {
-                format!("{x:.6}")
-            } else {
-                format!("{x:.4e}")
-            }
-        };
         writeln!(f, "{:width$} {:>14} {:>14}", "", "estimate", "std. error")?;
         for (position, name) in names.iter().enumerate() {
             let (estimate, error) = match self.status[position] {

@@ -1,5 +1,6 @@
 //! What the estimator knows of a model: a log-likelihood, and nothing of how it comes about.
 
+mod differences;
 mod function;
 
 use std::fmt;
@@ -216,12 +217,21 @@ pub enum Start<'a> {
 }
 
 /// The best maximum so far.
+#[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Incumbent<'i> {
     /// The parameters there, or on the way there if it is a limit.
     pub values: &'i [f64],
     /// The variance of the parameter at a position; infinite if the maximum is not an ordinary one.
     pub variance: &'i dyn Fn(usize) -> f64,
+}
+
+impl std::fmt::Debug for Incumbent<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Incumbent")
+            .field("values", &self.values)
+            .finish_non_exhaustive()
+    }
 }
 
 /// A log-likelihood that is borrowed or shared.

@@ -2,6 +2,7 @@
 
 mod bootstrap;
 mod categories;
+mod closures;
 mod common;
 mod comparing;
 mod edges;

@@ -3,6 +3,8 @@
 mod every_method;
 mod global;
 mod linalg;
+mod mechanisms;
 mod newton;
 mod problems;
 mod quasi_newton;
+mod symmetric;

@@ -66,7 +66,7 @@ impl fmt::Display for Format {
 }
 
 /// A name that belongs to no [`Format`].
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("unknown format {0:?}; use text, markdown, latex, html or csv")]
 pub struct UnknownFormat(pub String);
 

@@ -85,6 +85,14 @@ pub struct Study<'a, D> {
     plan: Plan,
 }
 
+impl<D> std::fmt::Debug for Study<'_, D> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Study")
+            .field("plan", &self.plan)
+            .finish_non_exhaustive()
+    }
+}
+
 /// Replicates count from 1, which leaves stream 0 for what they share.
 fn stream_of(seed: u64, size: usize, replicate: usize) -> Stream {
     mle_dist::stream(seed, (size as u64) << 32 | replicate as u64)

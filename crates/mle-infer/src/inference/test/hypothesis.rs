@@ -39,6 +39,18 @@ impl Hypothesis {
     }
 }
 
+impl From<String> for Hypothesis {
+    fn from(equations: String) -> Self {
+        equations.as_str().into()
+    }
+}
+
+impl From<&String> for Hypothesis {
+    fn from(equations: &String) -> Self {
+        equations.as_str().into()
+    }
+}
+
 impl From<&str> for Hypothesis {
     fn from(equations: &str) -> Self {
         Self {

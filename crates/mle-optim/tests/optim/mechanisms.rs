@@ -1,0 +1,419 @@
+//! That each method is the one it claims to be. A broken one can still stumble on a maximum.
+
+use std::sync::Mutex;
+
+use mle_optim::{
+    Annealing, Bfgs, Bounds, Error, Evaluations, Genetic, GradientAscent, Grid, Lbfgs, Method,
+    Metropolis, MultiStart, Negated, NelderMead, Newton, Objective, Optimizer, Search, Stop, Swarm,
+    from_fn,
+};
+
+use crate::problems::{Exact, assert_near, banana};
+
+/// The points at which a search of one coordinate asks for the value, from a start at 0.
+fn trials(optimizer: impl Optimizer, iterations: usize, value: fn(f64) -> f64) -> Vec<f64> {
+    let seen = Mutex::new(Vec::new());
+    let objective = from_fn(1, |x| {
+        seen.lock().unwrap().push(x[0]);
+        value(x[0])
+    });
+    let search = Search::from(vec![0.0]).max_iterations(iterations);
+    optimizer.maximize(&objective, &search).unwrap();
+    seen.lock().unwrap().clone()
+}
+
+/// The mean and the variance.
+fn moments(values: &[f64]) -> (f64, f64) {
+    let mean =
+        |f: &dyn Fn(f64) -> f64| values.iter().map(|&x| f(x)).sum::<f64>() / values.len() as f64;
+    let centre = mean(&|x| x);
+    (centre, mean(&|x| (x - centre).powi(2)))
+}
+
+#[test]
+fn a_first_population_has_a_member_in_each_slice_of_the_box() {
+    let genetic = Genetic {
+        population: 21,
+        ..Genetic::default()
+    };
+    let mut members = trials(genetic, 0, |x| x).split_off(1);
+    members.sort_by(f64::total_cmp);
+    let slices: Vec<_> = members.iter().map(|x| (2.0 * (x + 5.0)).floor()).collect();
+    assert_eq!(slices, Vec::from_iter((0..20).map(f64::from)));
+}
+
+#[test]
+fn genetic_children_take_after_the_fitter_mate() {
+    // The fitter of two points on [-5, 5] averages 5/3, and a child goes 5/8 of the way to it.
+    let genetic = Genetic {
+        population: 4000,
+        mutation: 0.0,
+    };
+    let uphill: [fn(f64) -> f64; 2] = [|x| x, |x| -x];
+    for (value, side) in uphill.into_iter().zip([1.0, -1.0]) {
+        let (mean, _) = moments(&trials(genetic, 1, value)[4000..]);
+        assert!((mean - side * 25.0 / 24.0).abs() < 0.2, "{mean}");
+    }
+}
+
+#[test]
+fn only_mutation_varies_a_population_that_has_settled() {
+    let last_generation = |mutation| {
+        let genetic = Genetic {
+            population: 200,
+            mutation,
+        };
+        let children = trials(genetic, 19, |x| -x * x).split_off(19 * 200);
+        let (mean, variance) = moments(&children);
+        assert!(mean.abs() < 0.25, "{mean}");
+        variance
+    };
+    // A mutation is 0.3 u^4 box widths times a normal, so its variance is 9 E[u^8] = 1.
+    assert!(last_generation(0.0) < 0.01);
+    assert!((0.5..2.0).contains(&last_generation(1.0)));
+}
+
+#[test]
+fn a_swarm_without_inertia_moves_towards_the_best_neighbour() {
+    // The best of three points on [-5, 5] averages 5/2, and the mean pull is half the greatest.
+    let swarm = Swarm {
+        particles: 3000,
+        inertia: 0.0,
+        pull: 0.8,
+    };
+    let (mean, _) = moments(&trials(swarm, 1, |x| x)[3000..]);
+    assert!((mean - 1.0).abs() < 0.1, "{mean}");
+}
+
+#[test]
+fn the_metropolis_chain_spreads_with_its_temperature_and_accepts_a_quarter() {
+    let chain = Metropolis {
+        temperature: 9.0,
+        warmup: 1000,
+    };
+    let search = Search::from(vec![0.0])
+        .max_iterations(11_000)
+        .record_path(true);
+    let path = chain
+        .maximize(&from_fn(1, |x| -0.5 * x[0] * x[0]), &search)
+        .unwrap()
+        .path;
+    let draws: Vec<_> = path[1001..].iter().map(|step| step.point[0]).collect();
+    let moves = draws.windows(2).filter(|pair| pair[0] != pair[1]).count();
+    assert!(
+        (moments(&draws).1 - 9.0).abs() < 1.0 && (2000..3000).contains(&moves),
+        "{moves}"
+    );
+}
+
+#[test]
+fn annealing_freezes_when_the_temperature_has_fallen_to_the_tolerance() {
+    let bowl = from_fn(1, |x| -x[0] * x[0]);
+    for (temperature, cooling) in [(1.0_f64, 0.5_f64), (1e6, 0.5), (1.0, 0.8)] {
+        let annealing = Annealing {
+            temperature: Some(temperature),
+            cooling,
+            sweeps: 40,
+        };
+        let outcome = annealing.maximize(&bowl, &vec![3.0].into()).unwrap();
+        let last = temperature * cooling.powi(outcome.iterations as i32);
+        assert!((1e-10..1e-8).contains(&last), "{last:e}");
+        assert_eq!(outcome.evaluations.values, 30 + 40 * outcome.iterations);
+    }
+}
+
+#[test]
+fn annealing_takes_its_first_temperature_from_the_objective() {
+    let walk = |value| trials(Annealing::default(), 5, value);
+    assert_eq!(
+        walk(|x| -(x - 1.0).abs()),
+        walk(|x| -1024.0 * (x - 1.0).abs())
+    );
+}
+
+#[test]
+fn the_simplex_takes_the_steps_of_scipy() {
+    fn ridge(x: &[f64]) -> f64 {
+        x.windows(2)
+            .map(|x| -100.0 * (x[1] - x[0] * x[0]).powi(2) - (1.0 - x[0]).powi(2))
+            .sum()
+    }
+    fn spike(x: &[f64]) -> f64 {
+        (1..)
+            .zip(x)
+            .map(|(i, x)| -(x - 0.1 * f64::from(i)).abs().sqrt())
+            .sum()
+    }
+    let check = |value: fn(&[f64]) -> f64, start: &[f64], end: &[f64], evaluations| {
+        let search = Search::from(start.to_vec()).max_iterations(40);
+        let outcome = NelderMead::default()
+            .maximize(&from_fn(start.len(), value), &search)
+            .unwrap();
+        assert_near(&outcome, end, 1e-9, "simplex");
+        assert_eq!(outcome.evaluations.values, evaluations);
+    };
+    // `minimize(method="Nelder-Mead")` with `adaptive`, `maxiter=40` and a first simplex of edge 0.5.
+    check(ridge, &[-0.9, 0.7], &[0.666491446733, 0.43510154124], 76);
+    let end = [
+        -0.0605877754962,
+        0.00910970670906,
+        0.0289248355749,
+        0.00580491756951,
+    ];
+    check(ridge, &[-0.9, 0.7, 0.2, -0.4], &end, 74);
+    check(
+        spike,
+        &[-0.9, 0.7, 0.25],
+        &[0.101139553909, 0.203256613127, 0.303661271373],
+        71,
+    );
+}
+
+#[test]
+fn a_grid_narrows_to_its_best_cell_and_widens_at_an_open_edge() {
+    let second_grid = |value| {
+        let mut nodes = trials(Grid::default(), 2, value).split_off(11);
+        nodes.sort_by(f64::total_cmp);
+        [nodes[0], nodes[10]]
+    };
+    assert_eq!(second_grid(|x| -(x - 2.2).abs()), [1.0, 3.0]);
+    assert_eq!(second_grid(|x| x), [-5.0, 15.0]);
+    assert_eq!(second_grid(|x| -x), [-15.0, 5.0]);
+}
+
+#[test]
+fn differences_and_negation_give_the_true_derivatives() {
+    let exact = banana(100.0, [1.0, 3.0]);
+    let upside_down = Negated(from_fn(2, |x| -exact.value(x)));
+    for at in [[-1.2, 1.0], [0.0, 0.0], [30.0, -7.0]] {
+        let (found, expected) = (upside_down.curvature(&at), exact.curvature(&at));
+        let slope = upside_down.slope(&at);
+        assert_eq!([found.value, slope.value], [expected.value; 2]);
+        assert_eq!(slope.gradient, found.gradient);
+        assert!(
+            (&found.hessian - &expected.hessian).norm_max() < 1e-5 * expected.hessian.norm_max()
+        );
+        for (found, expected) in found.gradient.iter().zip(expected.gradient) {
+            assert!((found - expected).abs() < 1e-7 * (1.0 + expected.abs()));
+        }
+    }
+}
+
+#[test]
+fn methods_with_derivatives_count_each_call_and_need_few() {
+    struct Counted<O>(O, Mutex<Evaluations>);
+    impl<O: Objective> Objective for Counted<O> {
+        fn dimension(&self) -> usize {
+            self.0.dimension()
+        }
+        fn value(&self, x: &[f64]) -> f64 {
+            self.1.lock().unwrap().values += 1;
+            self.0.value(x)
+        }
+        fn slope(&self, x: &[f64]) -> mle_optim::Slope {
+            self.1.lock().unwrap().slopes += 1;
+            self.0.slope(x)
+        }
+        fn curvature(&self, x: &[f64]) -> mle_optim::Curvature {
+            self.1.lock().unwrap().curvatures += 1;
+            self.0.curvature(x)
+        }
+    }
+    // Textbook codes climb Rosenbrock's ridge in about 25 Hessians or 45 gradients.
+    for (method, most) in [
+        (Method::Newton, 50),
+        (Method::Bfgs, 70),
+        (Method::Lbfgs, 70),
+    ] {
+        for starts in [1, 3] {
+            let counted = Counted(banana(100.0, [1.0; 2]), Mutex::default());
+            let search = MultiStart::new(method.optimizer(), starts);
+            let outcome = search.maximize(&counted, &vec![-1.2, 1.0].into()).unwrap();
+            let calls = *counted.1.lock().unwrap();
+            assert_eq!(outcome.evaluations, calls, "{method}");
+            assert_eq!(
+                calls.total(),
+                calls.values + calls.slopes + calls.curvatures
+            );
+            assert!(starts > 1 || calls.total() <= most, "{method}: {calls:?}");
+        }
+    }
+}
+
+#[test]
+fn an_unevaluated_last_step_predicts_its_value() {
+    let bowl = Exact(|[x]: [f64; 1]| (5.0 - 2.0 * (x - 3.0).powi(2), [-4.0 * (x - 3.0)], [[-4.0]]));
+    let bfgs = Bfgs::from_hessian(bowl.curvature(&[0.0]).hessian).apply_last_step(true);
+    let outcome = bfgs
+        .expecting(0.0)
+        .maximize(&bowl, &vec![0.0].into())
+        .unwrap();
+    assert_eq!(
+        (
+            &outcome.point[..],
+            outcome.value,
+            outcome.evaluations.total()
+        ),
+        (&[3.0][..], 5.0, 1)
+    );
+    assert_eq!(
+        format!("{outcome:.1}"),
+        "5.0 at [3.0]: converged after 0 iterations"
+    );
+}
+
+#[test]
+fn multi_start_ranks_peaks_and_counts_the_runs_that_found_none() {
+    // Peaks at 0, 10 and 20 with heights 1, 3 and 2, and no good point below -5.
+    let peaks = from_fn(1, |x| match (x[0] / 10.0).round() {
+        ..0.0 => f64::NAN,
+        peak => [1.0, 3.0, 2.0][(peak as usize).min(2)] - (x[0] - 10.0 * peak).powi(2),
+    });
+    let starts = [1.0, -20.0, 21.0, 9.0, 11.0].map(|x| vec![x]).to_vec();
+    let survey = MultiStart::<Newton>::default()
+        .survey_from(&peaks, &vec![0.0].into(), starts)
+        .unwrap();
+    assert_near(&survey.best, &[10.0], 1e-6, "best");
+    let expected = "3 at [10], from 2 of the starts\n2 at [20], from 1 of the starts\n";
+    assert!(format!("{survey:.0}").starts_with(expected), "{survey}");
+    assert_eq!(
+        (
+            survey.maxima.len(),
+            survey.unconverged,
+            survey.best.stop.is_converged()
+        ),
+        (3, 1, true)
+    );
+}
+
+#[test]
+fn a_setting_is_refused_just_outside_its_range_and_taken_just_inside() {
+    fn check<O: Optimizer + std::fmt::Debug>(make: impl Fn(f64) -> O, good: &[f64], bad: &[f64]) {
+        let (bowl, search) = (
+            from_fn(1, |x| -x[0] * x[0]),
+            Search::from(vec![1.0]).max_iterations(1),
+        );
+        for &value in good.iter().chain(bad) {
+            let result = make(value).maximize(&bowl, &search);
+            let is_refused = matches!(result, Err(Error::Setting { .. }));
+            assert_eq!(is_refused, !good.contains(&value), "{:?}", make(value));
+        }
+    }
+    let not_positive = [0.0, -1.0, f64::INFINITY, f64::NAN];
+    check(
+        |cooling| Annealing {
+            cooling,
+            ..Default::default()
+        },
+        &[0.01, 0.99],
+        &[0.0, 1.0],
+    );
+    check(
+        |n| Annealing {
+            sweeps: n as usize,
+            ..Default::default()
+        },
+        &[1.0],
+        &[0.0],
+    );
+    check(
+        |t| Annealing {
+            temperature: Some(t),
+            ..Default::default()
+        },
+        &[1e-9],
+        &not_positive,
+    );
+    check(
+        |n| Genetic {
+            population: n as usize,
+            ..Default::default()
+        },
+        &[4.0],
+        &[3.0],
+    );
+    check(
+        |mutation| Genetic {
+            mutation,
+            ..Default::default()
+        },
+        &[0.0, 1.0],
+        &[-0.1, 1.1],
+    );
+    check(
+        |n| Swarm {
+            particles: n as usize,
+            ..Default::default()
+        },
+        &[3.0],
+        &[2.0],
+    );
+    check(
+        |inertia| Swarm {
+            inertia,
+            ..Default::default()
+        },
+        &[0.0, 0.99],
+        &[-0.1, 1.0],
+    );
+    check(
+        |pull| Swarm {
+            pull,
+            ..Default::default()
+        },
+        &[0.01, 4.0],
+        &[0.0, 4.1],
+    );
+    check(
+        |temperature| Metropolis {
+            temperature,
+            warmup: 0,
+        },
+        &[1e-9],
+        &not_positive,
+    );
+    check(|size| NelderMead { size }, &[0.01, 0.5], &[0.0, 0.6]);
+    check(
+        |n| Grid {
+            points: n as usize,
+            ..Default::default()
+        },
+        &[4.0],
+        &[3.0],
+    );
+    check(|n| Lbfgs { memory: n as usize }, &[1.0], &[0.0]);
+    check(
+        |rate| GradientAscent { rate: Some(rate) },
+        &[1e-9],
+        &not_positive,
+    );
+    check(
+        |initial_damping| Newton { initial_damping },
+        &[0.0],
+        &not_positive[1..],
+    );
+    check(
+        |n| MultiStart::new(Newton::default(), n as usize),
+        &[1.0],
+        &[0.0],
+    );
+    for side in [f64::INFINITY, f64::NEG_INFINITY, f64::NAN] {
+        assert!(Bounds::cube(1, side, side).is_err());
+    }
+}
+
+#[test]
+fn a_far_or_high_maximum_is_not_taken_for_a_runaway() {
+    let far = Exact(|[x]: [f64; 1]| (1e35 - (x - 1e17).powi(2), [-2.0 * (x - 1e17)], [[-2.0]]));
+    let search = Search::from(vec![0.0]).max_iterations(0);
+    assert_eq!(
+        Newton::default().maximize(&far, &search).unwrap().stop,
+        Stop::IterationLimit
+    );
+    assert_near(
+        &Newton::default().maximize(&far, &vec![0.0].into()).unwrap(),
+        &[1e17],
+        100.0,
+        "far",
+    );
+}

@@ -1,0 +1,158 @@
+//! The usual traits on every public type. The compiler checks them, and a test checks the list.
+
+use std::collections::BTreeSet;
+use std::error::Error;
+use std::fmt::{Debug, Display};
+
+use mle::{data, dist, expr, infer, optim, report, sim};
+use serde::Serialize;
+
+use crate::exports::public_types;
+
+/// Requires each group's traits of its types, and makes `listed`, which gives all their paths.
+macro_rules! groups {
+    ($($group:ident: [$($bounds:tt)*] { $([$module:path] $($name:ident $(<$argument:tt $(:: $rest:ident)*>)?),+;)* })*) => {
+        fn listed() -> BTreeSet<String> {
+            let mut paths = BTreeSet::new();
+            $(
+                fn $group<T: $($bounds)*>() {}
+                $({
+                    use $module as module;
+                    $(
+                        $group::<module::$name $(<$argument $(:: $rest)*>)?>();
+                        paths.insert(format!("{}::{}", stringify!($module), stringify!($name)));
+                    )+
+                })*
+            )*
+            paths
+        }
+    };
+}
+
+groups! {
+    // What a method returns: it prints and it serialises.
+    results: [Debug + Clone + Send + Sync + Serialize + Display] {
+        [optim] Maximum, Outcome, Stop, Survey;
+        [infer] Comparison, Derived, Estimate, Fit, Profile, Surface, Tests;
+        [sim] Effects, Predictions, Simulation;
+        [sim::bayes] Posterior;
+        [sim::diagnose] Diagnosis;
+        [sim::study] Results;
+    }
+
+    // The parts of results, and settings that are saved.
+    records: [Debug + Clone + Send + Sync + Serialize] {
+        [optim] Evaluations, Method, Step;
+        [data]
+            ColumnKind, DateOrder, Description, Edition, LevelCount, Overview, Place, ReadOptions,
+            Source, ValueLabel;
+        [data::formula] Constants, Formula, Level, Variable, VariableKind;
+        [dist] Parameter, Ratio, Role, Shape, Simulation;
+        [dist::families] Entry, Item;
+        [infer]
+            Bootstrap, Coding, Coefficient, Course, Covariance, Criteria, Dropped, Estimator, Given,
+            Information, Interval, Iteration, Layout, Level, LongForm, Model, NaturalScale,
+            Omission, Omitted, OtherMaximum, PairTest, ProfilePoint, Reference, Region, Searched,
+            Status, Summary, SurfaceAxis, Test, TestKind, Uncertainty, Vcov, Warning, WarningCode,
+            Weighting;
+        [sim]
+            Density, Effect, Histogram, IntervalMethod, Others, Over, Prediction, Simulated,
+            SimulatedKind, Value, Varied;
+        [sim::bayes] Belief, Curves, Marginal, Mixing, NormalUpdate, Summary;
+        [sim::diagnose]
+            Calibration, CalibrationGroup, Classification, Coverage, CoverageGroup, CrossValidation,
+            Discrimination, Fold, Frequency, Grouping, Moments, ResidualGroup, Residuals;
+        [sim::study] Draw, Failures, MonteCarlo, Omissions, Part, Performance, Shard;
+        [sim::table] BaseLevel, Block, BlockKind, Entry, ModelSummary, SideBySide, Term;
+    }
+
+    // Everything else that is ordinary data.
+    plain: [Debug + Clone + Send + Sync] {
+        [expr] Block, Input, InstructionSet, Program;
+        [expr::syntax] BinaryOp, Call, Kind, Link, Node, Syntax, UnaryOp;
+        [optim]
+            Annealing, Bfgs, Bhhh, Bounds, Curvature, Genetic, GradientAscent, Grid, Lbfgs,
+            Metropolis, MultiStart<optim::Newton>, Negated<()>, NelderMead, Newton, Search,
+            Slope, Swarm;
+        [optim::linalg] Cholesky, Symmetric;
+        [data] Checksum, Column, Date, Factor, Format, Scan, Table, Values, Wanted, Weights;
+        [data::formula] Block, DesignColumns, Intercept, Part, Piece, Recipe, Terms, Usage;
+        [dist]
+            Boundary, Builder, Combination, Data, Design, Distribution, Equation, GroupSums, Kernel,
+            Likelihood, Manual, Natural, Observation, Order, Point, Regressors, ResponseKind, Rows,
+            Sample, SpecialCase, Subsample, Totals, Values;
+        [dist::families]
+            Beta, BetaBinomial, Clogit, Cloglog, Custom, Duration, Gamma, Gumbel, Heckman,
+            Hurdle<true>, Interval, Logit, Mlogit, Mprobit, NegBin, Normal, Ologit, Oprobit,
+            Poisson, Probit, Student, Tobit, Truncated, ZeroInflated<true>;
+        [dist::law]
+            Beta, BetaBinomial, Binomial, Categorical, Censored<dist::law::Normal>, Duration,
+            Gamma, Hurdle, LogTimeError, NegativeBinomial, Normal, Poisson, Student, Truncated,
+            ZeroInflated;
+        [infer]
+            Candidate, Choosers, Clusters, Deviations, FileKind, Frame, FreeLikelihood, Function,
+            Hypothesis, Memory, Modality, Names, Scores, Shared, Spread, Start, Traits, VcovRows;
+        [sim] EffectsQuery, PredictionQuery, Settings, SimulationQuery;
+        [sim::bayes] Sampler;
+        [sim::diagnose] Checks;
+        [sim::study] Measure, Measures;
+        [sim::table] Tabulation;
+        [report] Beneath, TableStyle;
+        [report::figure] Axis, Colour, Figure, Layer, Panel, PlotFormat;
+        [report::layout] Align, Cell, Column, Format, Page, Report, Table;
+    }
+
+    // Errors, and reasons that read like them.
+    errors: [Error + Send + Sync + 'static] {
+        [expr::syntax] SyntaxError, SyntaxErrorKind;
+        [optim] Error;
+        [data] ColumnError, ColumnProblem, ReadError, ReadFault, ReadNote, TableError;
+        [data::formula] FormulaError, FormulaErrorKind;
+        [dist] Error, PassError;
+        [infer]
+            Caveat, ChoiceError, Difference, Error, FoldFailure, InferenceError, ModelError,
+            NoEstimate, OtherKind, SavedError, WriteError;
+        [sim] Error, QuantityError;
+        [sim::bayes] BayesError;
+        [sim::diagnose] FoldsError;
+        [sim::study] StudyError;
+        [sim::table] TableError;
+        [report::figure] PlotError;
+        [report::layout] UnknownFormat;
+    }
+
+    // Work in progress, of which a copy would make no sense.
+    in_progress: [Debug + Send + Sync] {
+        [expr] Machine;
+        [infer] AtMaximum, Rows, Unconditional;
+        [infer::progress] Task;
+    }
+
+    // Handles into a `Graph` or to a caller's closure, which stay on their thread.
+    local: [Debug + Clone] {
+        [expr] Expr;
+        [expr::density] Chance, Positive;
+        [data::formula] Population;
+        [dist] Implied, Margin, Quantity, Requirement, Row, Start;
+        [infer] Incumbent;
+    }
+
+    // The `Graph` itself, and holders of closures or open files.
+    single: [Debug] {
+        [expr] Graph;
+        [data] Batches, Weighted;
+        [sim::study] Study<()>;
+    }
+}
+
+#[test]
+fn every_public_type_is_listed() {
+    let (listed, public) = (listed(), public_types());
+    let missing: Vec<_> = public.difference(&listed).collect();
+    assert!(
+        missing.is_empty(),
+        "add {missing:?} to a group in {}",
+        file!()
+    );
+    assert_eq!(listed, public, "the search of the source missed a type");
+}
