@@ -75,7 +75,8 @@ groups! {
             Metropolis, MultiStart<optim::Newton>, Negated<()>, NelderMead, Newton, Search,
             Slope, Swarm;
         [optim::linalg] Cholesky, Symmetric;
-        [data] Checksum, Column, Date, Factor, Format, Scan, Table, Values, Wanted, Weights;
+        [data]
+            Buffer, Checksum, Column, Date, Factor, Format, Scan, Table, Values, Wanted, Weights;
         [data::formula] Block, DesignColumns, Intercept, Part, Piece, Recipe, Terms, Usage;
         [dist]
             Boundary, Builder, Combination, Data, Design, Distribution, Equation, GroupSums, Kernel,
