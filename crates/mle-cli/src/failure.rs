@@ -6,7 +6,6 @@ use std::ops::Range;
 use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use mle_expr::{SyntaxError, SyntaxErrorKind};
 
 use crate::output::use_colour;
 
@@ -89,20 +88,6 @@ pub fn report_usage(error: &clap::Error) -> ExitCode {
     ExitCode::from(Status::BadInput as u8)
 }
 
-/// The library's message, and the option that would mend what it describes.
-fn with_advice(error: &mle_infer::Error) -> String {
-    match error {
-        mle_infer::Error::Syntax(SyntaxError {
-            kind: SyntaxErrorKind::UndeclaredName { name, .. },
-            ..
-        }) => format!("{error}\nIf it is a parameter, declare it with --eq \"{name} ~ 1\"."),
-        mle_infer::Error::Family(mle_dist::Error::NoEquations) => {
-            format!("{error}; give each with --eq")
-        }
-        _ => error.to_string(),
-    }
-}
-
 impl From<mle_infer::Error> for Failure {
     fn from(error: mle_infer::Error) -> Self {
         Self {
@@ -112,7 +97,7 @@ impl From<mle_infer::Error> for Failure {
                 Status::BadInput
             },
             code: error.code(),
-            message: with_advice(&error),
+            message: error.to_string(),
             location: error.location().map(|(text, span)| (text.to_owned(), span)),
         }
     }

@@ -7,6 +7,7 @@ mod options;
 mod output;
 mod plot;
 mod progress;
+mod spelling;
 mod threads;
 
 use std::num::NonZeroUsize;
@@ -37,6 +38,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    mle_infer::setting::spell_with(spelling::as_typed);
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => return failure::report_usage(&error),

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use mle_expr::setting::SELECTION;
+
 use crate::engine::Predictor;
 use crate::{
     Data, Design, Equation, Error, Family, Likelihood, Parameter, Regressors, ResponseKind, Role,
@@ -248,14 +250,18 @@ impl<'a> Builder<'a> {
             .part()
             .and_then(|part| self.parts.get(part))
             .cloned();
-        let needs = |needed| Error::needs(self.family.name(), needed);
+        let needs = |needed: &str| Error::needs(self.family.name(), needed);
         Ok(match &equation.regressors {
             Regressors::Scalars(names) | Regressors::CutPoints(names) => names
                 .iter()
                 .map(|name| Design::empty().constant(name))
                 .collect(),
             Regressors::Selection => {
-                vec![self.selection.clone().ok_or_else(|| needs("--selection"))?]
+                vec![
+                    self.selection
+                        .clone()
+                        .ok_or_else(|| needs(&SELECTION.to_string()))?,
+                ]
             }
             Regressors::Attributes => written
                 .filter(|designs| designs.len() == self.shape.outcomes.len())

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use mle_expr::setting::worded;
 use mle_expr::{Expr, Graph, Input, evaluate};
 use rand::Rng;
 
@@ -104,7 +105,11 @@ impl Distribution {
         for requirement in self.family.support(&self.row(&graph)) {
             let given = &self.shape.roles[..self.columns.len() - 1];
             if given.contains(&requirement.role) && self.value(requirement.holds) == 0.0 {
-                let needed = format!("{} to be {}", requirement.role, requirement.expected);
+                let needed = format!(
+                    "{} to be {}",
+                    requirement.role,
+                    worded(requirement.expected)
+                );
                 return Err(Error::needs(self.family.name(), needed));
             }
         }

@@ -1,5 +1,6 @@
 //! Why a likelihood could not be built.
 
+use mle_expr::setting::{EQ, FAMILIES, worded};
 use mle_expr::syntax::SyntaxError;
 
 use crate::Role;
@@ -9,7 +10,7 @@ use crate::Role;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum Error {
-    #[error("there is no family `{name}`{}; `mle families` lists them", nearest.as_ref().map(|n| format!(" (did you mean `{n}`?)")).unwrap_or_default())]
+    #[error("there is no family `{name}`{}; {FAMILIES} lists them", nearest.as_ref().map(|n| format!(" (did you mean `{n}`?)")).unwrap_or_default())]
     UnknownFamily {
         name: String,
         nearest: Option<String>,
@@ -48,14 +49,19 @@ pub enum Error {
         expected: &'static str,
     },
 
-    #[error("`custom` needs an equation for each parameter, such as \"mu ~ x\" or \"s ~ 1\"")]
+    #[error(
+        "`custom` needs an equation for each parameter, such as \"mu ~ x\" or \"s ~ 1\"; give each with {EQ}"
+    )]
     NoEquations,
 
     #[error("there are no rows to fit")]
     NoRows,
 
     /// `row` counts from zero.
-    #[error("{role} is {value} at index {row}, but for `{family}` it must be {expected}")]
+    #[error(
+        "{role} is {value} at index {row}, but for `{family}` it must be {}",
+        worded(expected)
+    )]
     OutsideSupport {
         family: String,
         role: Role,
@@ -71,7 +77,7 @@ pub enum Error {
         expected: &'static str,
     },
 
-    #[error("the equation `{name}` {problem}")]
+    #[error("the equation `{name}` {}", worded(problem))]
     BadEquation { name: String, problem: &'static str },
 
     #[error(transparent)]

@@ -1,5 +1,6 @@
 //! What a family of distributions tells the engine.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use mle_expr::Expr;
@@ -12,7 +13,7 @@ use crate::{Equation, Error, Margin, Natural, Observation, Point, Role, Row, Sha
 ///
 /// A name, the equations and one row's log-density are enough for fitting and testing. A
 /// [`mean`](Self::mean) adds predictions and effects, and a [`law`](Self::law) adds simulation.
-pub trait Family: Send + Sync {
+pub trait Family: Any + Send + Sync {
     /// The name, as in `mle fit NAME`.
     fn name(&self) -> &str;
 
@@ -153,7 +154,7 @@ pub trait IntoFamily {
     fn into_family(self) -> Arc<dyn Family>;
 }
 
-impl<F: Family + 'static> IntoFamily for F {
+impl<F: Family> IntoFamily for F {
     fn into_family(self) -> Arc<dyn Family> {
         Arc::new(self)
     }
@@ -178,7 +179,7 @@ pub struct Manual {
     pub summary: &'static str,
     /// The model, in a formula or two.
     pub model: &'static str,
-    /// What follows `mle fit NAME` in an example.
+    /// What follows the family's name in an example, with its options [in braces](mle_expr::setting::worded).
     pub example: &'static str,
 }
 
@@ -207,7 +208,8 @@ pub struct Requirement<'g> {
     pub role: Role,
     /// True where the row is acceptable.
     pub holds: Expr<'g>,
-    /// Completes "it must be ...", and may go on to say what to do.
+    /// Completes "it must be ...", and may go on to say what to do, with any option
+    /// [in braces](mle_expr::setting::worded).
     pub expected: &'static str,
 }
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use mle_expr::setting::{ALT, EVENT, LEFT, RIGHT, SELECTION, Setting, TRIALS, UPPER};
+
 /// The part that a column of data plays in a likelihood, other than as a regressor.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -26,25 +28,40 @@ pub enum Role {
     Available(usize),
     /// Any other column, by name.
     Named(String),
-    /// A column that a computation adds for itself.
-    Scratch(usize),
+    /// A column that a computation [adds for itself](Self::scratch).
+    Scratch(String),
+}
+
+impl Role {
+    /// The role of a computation's own column. `which` tells apart several with one `purpose`.
+    pub fn scratch(purpose: &str, which: impl fmt::Debug) -> Self {
+        Self::Scratch(format!("{purpose} {which:?}"))
+    }
+
+    /// The option that gives a column this role, if one does.
+    pub fn setting(&self) -> Option<Setting> {
+        Some(match self {
+            Self::Trials => TRIALS,
+            Self::Left => LEFT,
+            Self::Right => RIGHT,
+            Self::Upper => UPPER,
+            Self::Event => EVENT,
+            Self::Selected => SELECTION,
+            Self::Available(_) => ALT,
+            Self::Response | Self::Named(_) | Self::Scratch(_) => return None,
+        })
+    }
 }
 
 impl fmt::Display for Role {
-    /// The command's option for this role, or else a description.
+    /// The option for this role, or else a description.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Response => "the response",
-            Self::Trials => "--trials",
-            Self::Left => "--left",
-            Self::Right => "--right",
-            Self::Upper => "--upper",
-            Self::Event => "--event",
-            Self::Selected => "--selection",
-            Self::Available(_) => "--alt",
-            Self::Named(name) => name,
-            Self::Scratch(_) => "a working column",
-        })
+        match (self.setting(), self) {
+            (Some(setting), _) => setting.fmt(f),
+            (_, Self::Named(name)) => f.write_str(name),
+            (_, Self::Scratch(_)) => f.write_str("a working column"),
+            _ => f.write_str("the response"),
+        }
     }
 }
 

@@ -31,6 +31,7 @@ mod machine;
 mod node;
 mod program;
 mod registers;
+pub mod setting;
 mod simd;
 mod structure;
 pub mod syntax;

@@ -34,18 +34,17 @@ pub struct Fit {
 impl Fit {
     /// Fits a frame's model to its `rows`. If those are streamed, the frame holds only the first few.
     pub(crate) fn new(model: &Model, frame: Frame, rows: &Rows<'static>) -> Result<Self, Error> {
-        let (likelihood, estimator) = (&frame.likelihood, &model.estimator);
+        let (likelihood, estimator) = (&frame.likelihood, &model.estimator());
         let sum = RowSum::new(likelihood, rows.clone(), estimator.weighting)?;
         let mut estimate = estimator.maximize_clustered(&Shared::new(sum), &frame.clusters)?;
         estimate.allow_for_incidental(&frame.layout, likelihood, rows)?;
         estimate.measure_fit(likelihood, rows)?;
-        let notes = frame
-            .table
-            .notes()
-            .iter()
-            .map(|note| Warning::new(WarningCode::FileLayout, note.to_string()));
-        let dropped = (frame.dropped.rows > 0)
-            .then(|| Warning::new(WarningCode::DroppedRows, frame.dropped.to_string()));
+        let notes = frame.table.notes().iter().map(Warning::from);
+        let dropped = (frame.dropped.rows > 0).then(|| {
+            Warning::new(WarningCode::DroppedRows, frame.dropped.to_string())
+                .count(frame.dropped.rows)
+                .columns(frame.dropped.missing.iter().map(|own| &own.0))
+        });
         estimate.warnings.splice(
             ..0,
             notes
@@ -196,7 +195,7 @@ fn collinear_warning(estimate: &Estimate) -> Option<Warning> {
             listed(&names)
         )
     };
-    (!names.is_empty()).then(|| Warning::new(WarningCode::Collinear, message()))
+    (!names.is_empty()).then(|| Warning::new(WarningCode::Collinear, message()).terms(&names))
 }
 
 impl Deref for Fit {

@@ -87,13 +87,16 @@ pub mod progress;
 mod row_sum;
 mod saved;
 mod short_panel;
+mod spec;
 mod summary;
 mod unconditional;
 mod variance;
 mod vector;
 mod warning;
 
-pub use error::{ChoiceError, Difference, Error, InferenceError, ModelError, NoEstimate};
+pub use error::{
+    ChoiceError, Difference, Error, InferenceError, ModelError, NaturalEnd, NoEstimate, SpecError,
+};
 pub use estimate::{
     Caveat, Coefficient, Course, Estimate, Estimator, FreeLikelihood, Iteration, Omission,
     OtherMaximum, Searched, Status,
@@ -112,6 +115,7 @@ pub use mle_dist::{
     Boundary, Design, Equation, Expr, Family, INTERCEPT, Likelihood, Margin, Order, Parameter,
     Ratio, Role, Row, Shape, SpecialCase, Totals, families,
 };
+pub use mle_expr::setting;
 pub use mle_optim::Method;
 pub use mle_optim::linalg::Symmetric;
 pub use model::{Choosers, Coding, Dropped, Frame, Given, Layout, LongForm, Memory, Model, Rows};
@@ -119,7 +123,8 @@ pub use names::{Names, short_name};
 pub use output::{FileKind, OtherKind, WriteError, write_whole, write_whole_with};
 pub use row_sum::{FAR, FoldFailure};
 pub use saved::{FORMAT_VERSION, SavedError};
+pub use spec::Spec;
 pub use summary::{NaturalScale, Omitted, Summary, VcovRows};
 pub use unconditional::{Deviations, Unconditional};
 pub use variance::{AtMaximum, Bootstrap, Clusters, Covariance, Spread, Variance, Vcov, Weighting};
-pub use warning::{Warning, WarningCode, listed};
+pub use warning::{Facts, Warning, WarningCode, listed};

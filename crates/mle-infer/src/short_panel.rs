@@ -104,7 +104,8 @@ impl Estimate {
                 worst.levels,
                 rows / worst.levels as f64
             );
-            (self.warnings).push(Warning::new(WarningCode::IncidentalParameters, message));
+            let warning = Warning::new(WarningCode::IncidentalParameters, message);
+            (self.warnings).push(warning.terms([&worst.label]).count(worst.levels));
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use mle_data::ReadNote;
 use serde::{Deserialize, Serialize};
 
 /// Something that a reader of a result should know. It displays as its message.
@@ -11,7 +12,44 @@ pub struct Warning {
     pub code: WarningCode,
     /// What happened and what to do, for people.
     pub message: String,
+    /// What it concerns, for programs. The warnings of models saved in formats 1 and 2 have none.
+    #[serde(default)]
+    pub facts: Facts,
 }
+
+/// What a warning concerns. Each kind has some of these, as the manual's page on messages lists.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Facts {
+    /// Terms or parameters.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub terms: Vec<String>,
+    /// Columns of the data.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<String>,
+    /// Models, where there are several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub models: Vec<String>,
+    /// How many rows, clusters, replicates or the like.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<usize>,
+    /// How many of them there are in all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub total: Option<usize>,
+    /// Finite numbers, such as log-likelihoods.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<f64>,
+    /// The starting values that reach another maximum.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start: Option<String>,
+    /// What the reader of the file decided.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<ReadNote>,
+}
+
+// No value is NaN.
+impl Eq for Facts {}
 
 /// The kinds of warning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -82,7 +120,67 @@ impl Warning {
         Self {
             code,
             message: message.into(),
+            facts: Facts::default(),
         }
+    }
+
+    /// The same, about these terms.
+    #[must_use]
+    pub fn terms(mut self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        self.facts.terms = owned(names);
+        self
+    }
+
+    /// The same, about these columns.
+    #[must_use]
+    pub fn columns(mut self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        self.facts.columns = owned(names);
+        self
+    }
+
+    /// The same, about these models.
+    #[must_use]
+    pub fn models(mut self, names: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        self.facts.models = owned(names);
+        self
+    }
+
+    /// The same, about this many things.
+    #[must_use]
+    pub fn count(mut self, count: usize) -> Self {
+        self.facts.count = Some(count);
+        self
+    }
+
+    /// The same, about `count` of a `total`.
+    #[must_use]
+    pub fn share(mut self, count: usize, total: usize) -> Self {
+        self.facts.total = Some(total);
+        self.count(count)
+    }
+
+    /// The same, with these numbers if they are all finite.
+    #[must_use]
+    pub fn values(mut self, values: &[f64]) -> Self {
+        if values.iter().all(|value| value.is_finite()) {
+            self.facts.values = values.to_vec();
+        }
+        self
+    }
+}
+
+fn owned(names: impl IntoIterator<Item: AsRef<str>>) -> Vec<String> {
+    names
+        .into_iter()
+        .map(|name| name.as_ref().to_owned())
+        .collect()
+}
+
+impl From<&ReadNote> for Warning {
+    fn from(note: &ReadNote) -> Self {
+        let mut warning = Self::new(WarningCode::FileLayout, note.to_string());
+        warning.facts.note = Some(note.clone());
+        warning
     }
 }
 

@@ -1,6 +1,7 @@
 //! The list of families, and the page of one.
 
 use mle_infer::families::{Entry, Item};
+use mle_infer::setting::FAMILIES;
 
 use crate::{Column, Report, Table};
 
@@ -13,9 +14,9 @@ pub fn families(entries: &[Entry]) -> Report {
     for entry in entries {
         table.row([entry.name.as_str().into(), entry.summary.into()]);
     }
-    table.footnote(
-        "`mle families NAME` gives a family's model, equations and options, and an example.",
-    );
+    table.footnote(format!(
+        "`{FAMILIES:#} NAME` gives a family's model, equations and options, and an example."
+    ));
     Report::new().table(table)
 }
 
@@ -40,7 +41,7 @@ pub fn family(entry: &Entry) -> Report {
     }
     Report::new()
         .heading(format!("{}: {}", entry.name, entry.summary))
-        .paragraph(entry.model)
+        .paragraph(&entry.model)
         .table(table)
         .facts([("Example", entry.example.as_str())])
 }

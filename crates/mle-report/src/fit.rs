@@ -155,10 +155,8 @@ fn specification(fit: &Fit) -> Vec<String> {
             Given::Number(number) => number.to_string(),
             Given::Column(name) => name.clone(),
         };
-        sentences.push(format!(
-            "{} = {value}.",
-            role.to_string().trim_start_matches('-')
-        ));
+        let name = (role.setting()).map_or_else(|| role.to_string(), |own| own.name().to_owned());
+        sentences.push(format!("{name} = {value}."));
     }
     sentences.extend(
         model

@@ -1,5 +1,6 @@
 //! The tables and figures of profile likelihoods.
 
+use mle_infer::setting::{FORMAT, JSON, PLOT};
 use mle_infer::{Course, Profile, Surface};
 
 use crate::{Cell, Column, Report, Table};
@@ -53,8 +54,9 @@ pub fn surface(surface: &Surface) -> Report {
     for region in &surface.regions {
         regions.row([region.level.to_string().into(), region.loglik.into()]);
     }
-    regions
-        .footnote("Draw the surface with --plot, or list its points with --format csv or --json.");
+    regions.footnote(format!(
+        "Draw the surface with {PLOT}, or list its points with {FORMAT} csv or {JSON}."
+    ));
     let mut grid = Table::new([
         Column::new(&x.name),
         Column::new(&y.name),

@@ -84,7 +84,8 @@ through_infer!(
     SyntaxError,
     mle_dist::Error,
     mle_infer::ModelError,
-    mle_infer::NoEstimate
+    mle_infer::NoEstimate,
+    mle_infer::SpecError
 );
 
 /// The counts that are allowed, as a message gives them.

@@ -6,7 +6,7 @@ pub use mle_dist::{
 };
 pub use mle_infer::{
     Candidate, Clusters, Coefficient, Comparison, Derived, Estimate, Estimator, Fit, Function,
-    Level, LogLikelihood, Model, Profile, TestKind, Tests, Vcov, Warning, Weighting,
+    Level, LogLikelihood, Model, Profile, Spec, TestKind, Tests, Vcov, Warning, Weighting,
 };
 pub use mle_optim::Method;
 #[cfg(feature = "plots")]

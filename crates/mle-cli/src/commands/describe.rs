@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use mle_data::{Description, Overview, ReadOptions, Wanted};
+use mle_data::{Overview, ReadOptions, Wanted};
 use mle_infer::{Warning, WarningCode};
 use serde::Serialize;
 
@@ -33,9 +33,13 @@ impl Arguments {
         let table = ReadOptions::from(self.reading).read(&self.data, &Wanted::All);
         let overview = &table.map_err(mle_infer::Error::from)?.overview();
         let notes = overview.notes.iter();
-        let notes = notes.map(|note| Warning::new(WarningCode::FileLayout, note.to_string()));
-        let problems = overview.columns.iter().filter_map(Description::complaint);
-        let problems = problems.map(|text| Warning::new(WarningCode::UnusableColumn, text));
+        let notes = notes.map(Warning::from);
+        let problems = overview.columns.iter().filter_map(|column| {
+            Some(
+                Warning::new(WarningCode::UnusableColumn, column.complaint()?)
+                    .columns([&column.name]),
+            )
+        });
         let warnings = notes.chain(problems).collect();
         output.print(
             || Ok(Described { overview, warnings }),

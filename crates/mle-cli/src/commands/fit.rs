@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use mle_infer::{Fit, Given, Iteration, Method, Model, Role, Summary, Vcov, VcovRows, Weighting};
+use mle_infer::{Fit, Given, Iteration, Method, Spec, Summary, Vcov, VcovRows};
 use mle_sim::table::Tabulation;
 use serde::Serialize;
 
@@ -126,7 +126,7 @@ struct Rows {
     frequency_weights: Option<String>,
 
     /// Survey weights; they imply robust standard errors
-    #[arg(long, value_name = "COLUMN", conflicts_with = "frequency_weights")]
+    #[arg(long, value_name = "COLUMN")]
     sampling_weights: Option<String>,
 
     #[arg(long, alias = "weight", hide = true, num_args = 0..=1)]
@@ -190,43 +190,41 @@ fn given(text: &str) -> Result<Given, &'static str> {
     }
 }
 
-impl FamilyOptions {
-    fn apply(self, model: Model) -> Model {
-        let columns = [
-            (Role::Trials, self.trials),
-            (Role::Left, self.left),
-            (Role::Right, self.right),
-            (Role::Upper, self.upper.map(Given::Column)),
-            (Role::Event, self.event.map(Given::Column)),
-        ];
-        let model = columns
-            .into_iter()
-            .filter_map(|(role, given)| Some((role, given?)))
-            .fold(model, |model, (role, given)| model.with(role, given));
-        let model = self.levels.into_iter().fold(model, Model::levels);
-        let model = self.base.into_iter().fold(model, Model::base);
-        let model = self.id.into_iter().fold(model, Model::id);
-        let model = self.alt.into_iter().fold(model, Model::alt);
-        let model = self.draws.into_iter().fold(model, Model::draws);
-        let model = self.selection.into_iter().fold(model, Model::selection);
-        self.equations.into_iter().fold(model, Model::equation)
-    }
-}
-
-impl Rows {
-    fn apply(self, model: Model) -> Result<Model, Failure> {
-        if self.weights.is_some() {
-            return Err(Failure::usage(
-                "say which kind of weights, since the wrong kind gives wrong standard errors: \
-                 --frequency-weights for counts of identical rows, or --sampling-weights for a survey",
-            ));
-        }
-        let model = self.condition.into_iter().fold(model, Model::only_where);
-        Ok(match (self.frequency_weights, self.sampling_weights) {
-            (Some(column), _) => model.weights(Weighting::Frequency, column),
-            (_, Some(column)) => model.weights(Weighting::Sampling, column),
-            _ => model,
-        })
+fn spec(
+    family: String,
+    formula: String,
+    options: FamilyOptions,
+    rows: Rows,
+    how: Estimation,
+) -> Spec {
+    Spec {
+        family,
+        formula,
+        trials: options.trials,
+        left: options.left,
+        right: options.right,
+        upper: options.upper,
+        event: options.event,
+        levels: options.levels,
+        base: options.base,
+        id: options.id,
+        alt: options.alt,
+        draws: options.draws,
+        selection: options.selection,
+        eq: options.equations,
+        r#where: rows.condition,
+        frequency_weights: rows.frequency_weights,
+        sampling_weights: rows.sampling_weights,
+        vcov: how.vcov,
+        replicates: how.replicates,
+        seed: how.seed,
+        cluster: how.cluster,
+        two_step: how.two_step,
+        firth: how.firth,
+        constrain: how.constrain,
+        start: how.start,
+        optimizer: how.optimizer,
+        starts: how.starts,
     }
 }
 
@@ -259,45 +257,6 @@ fn show_step(trace: &Trace, step: &Iteration) {
     trace.lock().expect("no step panics").push(step.clone());
 }
 
-impl Estimation {
-    fn apply(self, model: Model, trace: &Trace) -> Model {
-        self.cluster
-            .into_iter()
-            .fold(model, Model::cluster)
-            .estimated(|mut how| {
-                if let Some(vcov) = self.vcov {
-                    how = how.vcov(vcov);
-                }
-                if let Some(replicates) = self.replicates {
-                    how = how.replicates(replicates);
-                }
-                if let Some(seed) = self.seed {
-                    how = how.seed(seed);
-                }
-                if self.two_step {
-                    how = how.two_step();
-                }
-                if self.firth {
-                    how = how.firth();
-                }
-                if !self.constrain.is_empty() {
-                    how = how.constrain(self.constrain.join(", "));
-                }
-                if !self.start.is_empty() {
-                    how = how.start(self.start.join(", "));
-                }
-                if let Some(starts) = self.starts {
-                    how = how.starts(starts);
-                }
-                if self.trace {
-                    let trace = Arc::clone(trace);
-                    how = how.trace(move |step| show_step(&trace, step));
-                }
-                how.optimizer(self.optimizer)
-            })
-    }
-}
-
 #[derive(Serialize)]
 struct Timed<'f> {
     #[serde(flatten)]
@@ -315,11 +274,25 @@ struct Seconds {
 
 impl Arguments {
     pub fn run(self, output: &Output) -> Result<(), Failure> {
-        let model = Model::named(&self.family, self.formula)?;
-        let trace = Trace::default();
-        let model = self
-            .estimation
-            .apply(self.rows.apply(self.options.apply(model))?, &trace);
+        if self.rows.weights.is_some() {
+            return Err(Failure::usage(
+                "say which kind of weights, since the wrong kind gives wrong standard errors: \
+                 --frequency-weights for counts of identical rows, or --sampling-weights for a survey",
+            ));
+        }
+        let (trace, is_traced) = (Trace::default(), self.estimation.trace);
+        let mut model = spec(
+            self.family,
+            self.formula,
+            self.options,
+            self.rows,
+            self.estimation,
+        )
+        .model()?;
+        if is_traced {
+            let trace = Arc::clone(&trace);
+            model = model.estimated(|how| how.trace(move |step| show_step(&trace, step)));
+        }
         if let Some(path) = &self.save {
             Fit::FILE.check(path)?;
         }

@@ -9,8 +9,8 @@ fn every_family_is_checked_and_tabulated() {
     let folder = Folder::new();
     let mut files = String::new();
     for family in families::all() {
-        let (name, example) = (family.name(), family.manual().example);
-        let fit = folder.json(&format!("fit {name} {example} --save {name}.json"));
+        let (name, example) = (family.name(), crate::run::example(family.name()));
+        let fit = folder.json(&format!("{example} --save {name}.json"));
         let found = folder.json(&format!("diagnose {name}.json --plot {name}.svg"));
         files += &format!(" {name}.json");
 

@@ -4,16 +4,13 @@ use std::fmt::Write;
 
 use mle_infer::families::Entry;
 
-use crate::run::{Folder, repository};
+use crate::run::{Folder, entries, repository};
 
 const GENERATED_FROM: &str =
     "<!-- The rest is generated from the families' own descriptions. -->\n";
 
 fn reference() -> String {
-    let (mut page, entries) = (
-        "\n| family | for |\n| --- | --- |\n".to_owned(),
-        Entry::all(),
-    );
+    let (mut page, entries) = ("\n| family | for |\n| --- | --- |\n".to_owned(), entries());
     for Entry { name, summary, .. } in &entries {
         writeln!(page, "| [`{name}`](#{name}) | {summary} |").unwrap();
     }
@@ -57,7 +54,7 @@ fn the_manual_is_current() {
 #[test]
 fn every_example_is_an_ordinary_fit() {
     let folder = Folder::new();
-    for Entry { name, example, .. } in Entry::all() {
+    for Entry { name, example, .. } in entries() {
         let fit = folder.json(example.strip_prefix("mle ").unwrap());
         assert_eq!(fit["family"], name);
         assert_eq!(fit["omitted"], serde_json::json!([]), "{example}");
@@ -67,7 +64,7 @@ fn every_example_is_an_ordinary_fit() {
 #[test]
 fn every_option_that_is_described_exists() {
     let help = Folder::new().text("fit --help");
-    for option in Entry::all().iter().flat_map(|entry| &entry.options) {
+    for option in entries().iter().flat_map(|entry| &entry.options) {
         assert!(
             help.contains(option.name.split(' ').next().unwrap()),
             "{}",

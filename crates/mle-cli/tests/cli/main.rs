@@ -14,6 +14,9 @@ mod quantities;
 mod real_files;
 mod run;
 mod scenarios;
+mod spec;
+#[path = "../../src/spelling.rs"]
+mod spelling;
 mod streaming;
 mod study;
 mod table;

@@ -34,12 +34,10 @@ fn every_family_predicts_has_effects_and_simulates() {
         } else {
             "expected"
         };
-        (family.name().to_owned(), family.manual(), quantity)
+        (family.name().to_owned(), quantity)
     });
-    for (family, manual, quantity) in
-        built_in.chain([(Custom::NAME.to_owned(), Custom::MANUAL, "exp(mu)")])
-    {
-        folder.text(&format!("fit {family} {} --save m.json", manual.example));
+    for (family, quantity) in built_in.chain([(Custom::NAME.to_owned(), "exp(mu)")]) {
+        folder.text(&format!("{} --save m.json", crate::run::example(&family)));
         let run = |command: &str| folder.json(&format!("{command} m.json --quantity '{quantity}'"));
         let (predictions, effects) = (
             rows(&run("predict"), "predictions"),

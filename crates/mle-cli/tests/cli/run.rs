@@ -3,12 +3,25 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use mle_infer::families::Entry;
 use serde_json::Value;
 use tempfile::TempDir;
 
 /// The top of the repository.
 pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// The manual's entries, in the command's words.
+pub fn entries() -> Vec<Entry> {
+    mle_infer::setting::spell_with(crate::spelling::as_typed);
+    Entry::all()
+}
+
+/// The arguments that fit a family's example.
+pub fn example(family: &str) -> String {
+    let entry = entries().into_iter().find(|entry| entry.name == family);
+    entry.unwrap().example.replacen("mle ", "", 1)
 }
 
 /// A scratch folder to run commands in. An argument that starts with `fixtures/` names the repository's file.

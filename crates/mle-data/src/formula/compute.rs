@@ -255,8 +255,8 @@ impl<'a, 'g> Computer<'a, 'g> {
             },
             "factor" | "as.factor" | "relevel" => return refuse("a factor is not a number"),
             "offset" => return refuse("offset() must be a term of its own"),
-            "cbind" => return refuse("make the successes the response, and pass --trials"),
-            "Surv" => return refuse("make the duration the response, and pass --event"),
+            "cbind" => return refuse("make the successes the response, and pass {trials}"),
+            "Surv" => return refuse("make the duration the response, and pass {event}"),
             _ => return self.statistic(call),
         }))
     }

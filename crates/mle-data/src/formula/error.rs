@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use mle_expr::setting::WHERE;
 use mle_expr::syntax::Node;
 use mle_expr::{SyntaxError, SyntaxErrorKind};
 
@@ -125,11 +126,11 @@ pub enum FormulaErrorKind {
         rows: usize,
     },
     #[error(
-        "column `{column}` is infinite at {place}; correct it, or leave the row out with --where"
+        "column `{column}` is infinite at {place}; correct it, or leave the row out with {WHERE}"
     )]
     Infinite { column: String, place: Place },
     #[error(
-        "`{term}` is {} at {place}{}; change the formula, or leave such rows out with --where",
+        "`{term}` is {} at {place}{}; change the formula, or leave such rows out with {WHERE}",
         if value.is_nan() { "undefined" } else { "infinite" },
         where_columns(inputs)
     )]

@@ -59,7 +59,7 @@ impl Part {
                 }
                 Kind::Call(call) if call.name() == "is.na" => {
                     let advice = "rows with a missing value are dropped before terms are \
-                                  computed, so is.na() can only be used in --where";
+                                  computed, so is.na() can only be used in {where}";
                     return Err(FormulaError::misplaced(node, advice));
                 }
                 _ => {}

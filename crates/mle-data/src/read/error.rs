@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use mle_expr::setting::{DECIMAL, DELIMITER, SHEET, SKIP, Setting};
+
 use super::{Format, limits};
 use crate::Place;
 
@@ -54,13 +56,13 @@ pub enum ReadFault {
     #[error("its gzip compression is cut short or damaged ({detail})")]
     DamagedGzip { detail: String },
     #[error(
-        "{place} holds numbers where the column names should be; add a header, or pass --skip \
+        "{place} holds numbers where the column names should be; add a header, or pass {SKIP} \
          with the number of lines above it"
     )]
     NoHeader { place: Place },
     #[error(
         "{place} has {found} {} where the header ({header}) has {expected}; put quotes around a \
-         cell that contains the delimiter ({delimiter:?}), or check --delimiter and --skip",
+         cell that contains the delimiter ({delimiter:?}), or check {DELIMITER} and {SKIP}",
         if *.found == 1 { "cell" } else { "cells" }
     )]
     RaggedRow {
@@ -88,11 +90,11 @@ pub enum ReadFault {
     ExpandsTooFar,
     #[error("its columns do not fit in memory")]
     OutOfMemory,
-    #[error("it has no sheet {given:?}; --sheet takes one of {sheets:?}, or a position from 1")]
+    #[error("it has no sheet {given:?}; {SHEET} takes one of {sheets:?}, or a position from 1")]
     NoSuchSheet { given: String, sheets: Vec<String> },
-    #[error("--delimiter must be a punctuation mark, a tab or a space, not {given:?}")]
+    #[error("{DELIMITER} must be a punctuation mark, a tab or a space, not {given:?}")]
     BadDelimiter { given: char },
-    #[error("--decimal must be '.' or ',', not {given:?}")]
+    #[error("{DECIMAL} must be '.' or ',', not {given:?}")]
     BadDecimal { given: char },
     #[error("{given:?} is no known encoding; some are utf-8, utf-16le, windows-1252 and shift_jis")]
     UnknownEncoding { given: String },
@@ -107,8 +109,8 @@ pub enum ReadFault {
     NotAPart { file: PathBuf },
     #[error("column `{column}` is in the time zone {zone:?}, which this system does not know")]
     UnknownZone { column: String, zone: String },
-    #[error("it is {format}, to which {flag} does not apply")]
-    IdleOption { flag: &'static str, format: Format },
+    #[error("it is {format}, to which {option} does not apply")]
+    IdleOption { option: Setting, format: Format },
 }
 
 /// A fault raised inside a stream comes back out as itself.

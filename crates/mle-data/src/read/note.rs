@@ -1,5 +1,7 @@
 //! What a reader decided that a user should know.
 
+use mle_expr::setting::{ENCODING, SHEET, SKIP};
+
 use serde::{Deserialize, Serialize};
 
 use crate::Place;
@@ -12,7 +14,7 @@ use crate::Place;
 pub enum ReadNote {
     #[error(
         "took {header} as the header and skipped what is above it, starting with {text:?}; \
-         --skip sets another"
+         {SKIP} sets another"
     )]
     SkippedTitle { header: Place, text: String },
     #[error("skipped {place} ({text:?}), which holds units or descriptions rather than data")]
@@ -27,14 +29,14 @@ pub enum ReadNote {
     UnnamedColumn { position: usize },
     #[error("column `{column}` holds percentages, which were read as fractions (5% is 0.05)")]
     Percentages { column: String },
-    #[error("read the sheet {sheet:?}, the first that holds a table; --sheet picks another")]
+    #[error("read the sheet {sheet:?}, the first that holds a table; {SHEET} picks another")]
     LaterSheet { sheet: String },
     #[error(
         "skipped {rows} {} of subtotals, starting with {first}",
         if *.rows == 1 { "row" } else { "rows" }
     )]
     SkippedSubtotals { rows: usize, first: Place },
-    #[error("the text is not UTF-8, and was guessed to be {encoding}; --encoding names another")]
+    #[error("the text is not UTF-8, and was guessed to be {encoding}; {ENCODING} names another")]
     GuessedEncoding { encoding: String },
     #[error(
         "column `{column}` has years of two digits, as in {value:?}, which were taken to run from \

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 #[cfg(feature = "readers")]
 use encoding_rs::Encoding;
+use mle_expr::setting::{DECIMAL, DELIMITER, ENCODING, SHEET, SKIP};
 use serde::{Deserialize, Serialize};
 
 use super::{Format, ReadFault};
@@ -129,17 +130,17 @@ impl ReadOptions {
     pub(super) fn check_applies_to(&self, format: Format) -> Result<(), ReadFault> {
         let (text, excel) = (format == Format::Text, format == Format::Excel);
         let idle = [
-            ("--delimiter", self.delimiter.is_some() && !text),
-            ("--decimal", self.decimal.is_some() && !text && !excel),
-            ("--skip", self.skip.is_some() && !text && !excel),
-            ("--sheet", self.sheet.is_some() && !excel),
+            (DELIMITER, self.delimiter.is_some() && !text),
+            (DECIMAL, self.decimal.is_some() && !text && !excel),
+            (SKIP, self.skip.is_some() && !text && !excel),
+            (SHEET, self.sheet.is_some() && !excel),
             (
-                "--encoding",
+                ENCODING,
                 self.encoding.is_some() && !text && format != Format::Stata,
             ),
         ];
         match idle.into_iter().find(|&(_, idle)| idle) {
-            Some((flag, _)) => Err(ReadFault::IdleOption { flag, format }),
+            Some((option, _)) => Err(ReadFault::IdleOption { option, format }),
             None => Ok(()),
         }
     }

@@ -1,5 +1,6 @@
 //! Why a table cannot be made, or a column cannot be used.
 
+use mle_expr::setting::{DATES, DECIMAL, ENCODING, MISSING, TEXT};
 use mle_expr::syntax::did_you_mean;
 use serde::Serialize;
 
@@ -47,13 +48,13 @@ pub enum ColumnError {
 #[allow(missing_docs, reason = "each message explains its fields")]
 pub enum ColumnProblem {
     #[error(
-        "holds numbers, but {place} has {value:?}; correct it, pass --missing {value:?} if it \
+        "holds numbers, but {place} has {value:?}; correct it, pass {MISSING} {value:?} if it \
          marks a missing value, or wrap the column in factor() if it holds categories"
     )]
     StrayText { value: String, place: Place },
     #[error(
         "has {value:?} in {place}, where '{mark}' could be a decimal mark or separate thousands; \
-         settle it with --decimal . or --decimal ,"
+         settle it with {DECIMAL} . or {DECIMAL} ,"
     )]
     AmbiguousNumber {
         value: String,
@@ -62,7 +63,7 @@ pub enum ColumnProblem {
     },
     #[error(
         "is read with '{decimal}' as its decimal mark, but {place} has {value:?}; correct it, or \
-         name the right mark with --decimal"
+         name the right mark with {DECIMAL}"
     )]
     OtherDecimalMark {
         value: String,
@@ -86,23 +87,23 @@ pub enum ColumnProblem {
         second_place: Place,
     },
     #[error(
-        "holds dates, but {place} has {value:?}; correct it, pass --missing {value:?} if it marks \
-         a missing value, or read the column as text with --text"
+        "holds dates, but {place} has {value:?}; correct it, pass {MISSING} {value:?} if it marks \
+         a missing value, or read the column as text with {TEXT}"
     )]
     StrayDate { value: String, place: Place },
     #[error(
         "holds dates such as {value:?} in {place}, and none tells the day from the month or year; \
-         settle it with --dates dmy, --dates mdy or --dates ymd"
+         settle it with {DATES} dmy, {DATES} mdy or {DATES} ymd"
     )]
     AmbiguousDate { value: String, place: Place },
     #[error(
         "holds dates, but {place} has {value:?}, whose day and month are not in the order of the \
-         others or of --dates; write them all one way"
+         others or of {DATES}; write them all one way"
     )]
     OtherDateOrder { value: String, place: Place },
     #[error(
         "has {value:?} in {place}, a number with an unknown sign; the encoding was guessed to be \
-         {encoding}, so name the right one with --encoding, or remove the sign"
+         {encoding}, so name the right one with {ENCODING}, or remove the sign"
     )]
     UnknownSign {
         value: String,
@@ -110,7 +111,7 @@ pub enum ColumnProblem {
         encoding: &'static str,
     },
     #[error(
-        "has bytes in {place} that are not {encoding} like the rest; name the right encoding with --encoding, or save the file as UTF-8"
+        "has bytes in {place} that are not {encoding} like the rest; name the right encoding with {ENCODING}, or save the file as UTF-8"
     )]
     MixedEncodings {
         place: Place,

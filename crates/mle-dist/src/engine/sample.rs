@@ -186,7 +186,7 @@ impl<'a> Sample<'a> {
     /// Adds a column that only a computation needs, and returns its symbol.
     pub fn add_scratch<'g>(&mut self, graph: &'g Graph, data: impl Into<Data<'a>>) -> Expr<'g> {
         let position = self.columns.len();
-        (Arc::make_mut(&mut self.shape).roles).push(Role::Scratch(position));
+        (Arc::make_mut(&mut self.shape).roles).push(Role::scratch("added", position));
         self.columns.push(data.into());
         graph.input(self.predictors.len() + position)
     }

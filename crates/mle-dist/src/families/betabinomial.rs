@@ -1,3 +1,5 @@
+use mle_expr::setting::TRIALS;
+
 use super::binary::successes_in_trials;
 use super::negbin;
 use crate::law::{self, Law};
@@ -29,7 +31,7 @@ impl Family for BetaBinomial {
         Manual {
             summary: "successes in trials that vary more than a binomial's",
             model: "y ~ Binomial(trials, p), p ~ Beta(mu phi, (1 - mu) phi); mu = plogis(mean), phi = exp(log_precision)",
-            example: r#""exper ~ educ + kidslt6" fixtures/mroz.csv --trials age"#,
+            example: r#""exper ~ educ + kidslt6" fixtures/mroz.csv {trials} age"#,
         }
     }
 
@@ -43,7 +45,7 @@ impl Family for BetaBinomial {
         }
         Err(Error::needs(
             self.name(),
-            "the number of trials: give --trials",
+            format!("the number of trials: give {TRIALS}"),
         ))
     }
 

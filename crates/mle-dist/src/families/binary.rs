@@ -150,7 +150,7 @@ pub(super) fn margin<'g>(y: Expr<'g>, trials: Expr<'g>, index: Expr<'g>) -> Marg
     Margin::open_where(y.equals(0.0) | y.equals(trials), y.select(index, -index))
 }
 
-impl<L: Link> Family for L {
+impl<L: Link + 'static> Family for L {
     fn name(&self) -> &str {
         L::NAME
     }
@@ -197,7 +197,7 @@ impl<L: Link> Family for L {
             Some(trials) => successes_in_trials(y, trials),
             None => vec![Requirement::response(
                 y.equals(0.0) | y.equals(1.0),
-                "0 or 1; recode it, as in I(y > 0), or give --trials for a count of successes",
+                "0 or 1; recode it, as in I(y > 0), or give {trials} for a count of successes",
             )],
         }
     }

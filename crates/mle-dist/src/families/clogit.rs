@@ -27,7 +27,7 @@ impl Family for Clogit {
         Manual {
             summary: "a choice among alternatives with attributes (conditional logit)",
             model: "P(j) = exp(v_j) / sum(exp(v)) over the choice set, where v_j is `mean` at alternative j's attributes plus j's own equation, which the base lacks",
-            example: r#""chosen ~ cost + time | income" fixtures/commute.csv --id person --alt mode"#,
+            example: r#""chosen ~ cost + time | income" fixtures/commute.csv {id} person {alt} mode"#,
         }
     }
 

@@ -17,8 +17,8 @@ impl Custom {
     /// The family's entry in the manual.
     pub const MANUAL: Manual = Manual {
         summary: "any likelihood that you can write down",
-        model: "one row's log-likelihood, as an expression over columns and the equations named by --eq",
-        example: r#""log_dnorm((lwage - mu)/exp(ls)) - ls" fixtures/mroz.csv --eq "mu ~ educ" --eq "ls ~ 1""#,
+        model: "one row's log-likelihood, as an expression over columns and the equations named by {eq}",
+        example: r#""log_dnorm((lwage - mu)/exp(ls)) - ls" fixtures/mroz.csv {eq} "mu ~ educ" {eq} "ls ~ 1""#,
     };
 
     /// A family whose `equations` take the sets of regressors in order. Every other name in

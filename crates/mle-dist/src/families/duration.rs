@@ -26,7 +26,7 @@ pub struct Duration {
 }
 
 const EXAMPLE: &str =
-    r#""durat ~ workprg + priors + alcohol + age" fixtures/recid.csv --event returned"#;
+    r#""durat ~ workprg + priors + alcohol + age" fixtures/recid.csv {event} returned"#;
 
 /// Durations with a constant hazard.
 pub const Exponential: Duration = Duration {

@@ -1,5 +1,7 @@
 //! What the manual says about each family.
 
+use mle_expr::setting::{EQ, FIT, SELECTION, worded};
+
 use super::Custom;
 use crate::{Error, Family, Graph, Manual, Regressors, ResponseKind, Role, Row, Shape};
 
@@ -13,7 +15,7 @@ pub struct Entry {
     /// What it is for.
     pub summary: &'static str,
     /// The model, in a formula or two.
-    pub model: &'static str,
+    pub model: String,
     /// The equations, each with the source of its terms.
     pub equations: Vec<Item>,
     /// The options that belong to this family.
@@ -47,7 +49,7 @@ impl Entry {
     pub fn all() -> Vec<Self> {
         let custom = Self {
             options: vec![item(
-                "--eq FORMULA",
+                &format!("{EQ} FORMULA"),
                 "an equation, such as \"mu ~ x\" or \"s ~ 1\"; may be repeated",
             )],
             ..Self::bare(Custom::NAME, Custom::MANUAL)
@@ -112,11 +114,11 @@ impl Entry {
         Self {
             name: name.to_owned(),
             summary: manual.summary,
-            model: manual.model,
+            model: worded(manual.model),
             equations: Vec::new(),
             options: Vec::new(),
             quantities: Vec::new(),
-            example: format!("mle fit {name} {}", manual.example),
+            example: format!("{FIT:#} {name} {}", worded(manual.example)),
         }
     }
 }
@@ -127,7 +129,7 @@ fn source(regressors: &Regressors) -> String {
         Regressors::PartWithoutIntercept(part) => {
             format!("part {} of the formula, with no intercept", part + 1)
         }
-        Regressors::Selection => "the formula of --selection".to_owned(),
+        Regressors::Selection => format!("the formula of {SELECTION}"),
         Regressors::Attributes => {
             "part 1 of the formula, which varies by alternative and has no intercept".to_owned()
         }
@@ -142,26 +144,26 @@ fn options(family: &dyn Family) -> Vec<Item> {
     let of_role = |role: Role| -> &[_] {
         match role {
             Role::Trials => &[(
-                "--trials COLUMN",
+                "{trials} COLUMN",
                 "the number of trials, of which the response counts the successes",
             )],
-            Role::Left => &[("--left VALUE", "the lower limit: a number or a column")],
-            Role::Right => &[("--right VALUE", "the upper limit: a number or a column")],
+            Role::Left => &[("{left} VALUE", "the lower limit: a number or a column")],
+            Role::Right => &[("{right} VALUE", "the upper limit: a number or a column")],
             Role::Upper => &[(
-                "--upper COLUMN",
+                "{upper} COLUMN",
                 "the upper bound; the response is the lower",
             )],
             Role::Event => &[(
-                "--event COLUMN",
+                "{event} COLUMN",
                 "1 for a failure, 0 for a time censored on the right",
             )],
             Role::Selected => &[
                 (
-                    "--selection FORMULA",
+                    "{selection} FORMULA",
                     "which rows are seen, and why, as in \"works ~ kids + age\"",
                 ),
                 (
-                    "--two-step",
+                    "{two_step}",
                     "Heckman's two-step estimator, with corrected standard errors",
                 ),
             ],
@@ -170,22 +172,22 @@ fn options(family: &dyn Family) -> Vec<Item> {
     };
     let of_response: &[_] = match family.response() {
         ResponseKind::Binary => &[(
-            "--firth",
+            "{firth}",
             "penalise the likelihood, so that estimates are finite under separation",
         )],
         ResponseKind::Ordered => &[(
-            "--levels LOW,...,HIGH",
+            "{levels} LOW,...,HIGH",
             "the order of a text response's categories",
         )],
         ResponseKind::Unordered => &[(
-            "--base LEVEL",
+            "{base} LEVEL",
             "the outcome that the others are compared with",
         )],
         ResponseKind::Choice => &[
-            ("--id COLUMN", "each row's chooser"),
-            ("--alt COLUMN", "each row's alternative"),
+            ("{id} COLUMN", "each row's chooser"),
+            ("{alt} COLUMN", "each row's alternative"),
             (
-                "--base LEVEL",
+                "{base} LEVEL",
                 "the alternative that the others are compared with",
             ),
         ],
@@ -193,12 +195,13 @@ fn options(family: &dyn Family) -> Vec<Item> {
     };
     let draws = family
         .is_simulated()
-        .then_some(&("--draws N", "the number of points in the simulation"));
+        .then_some(&("{draws} N", "the number of points in the simulation"));
     let all = family
         .roles()
         .into_iter()
         .flat_map(of_role)
         .chain(of_response)
         .chain(draws);
-    all.map(|&(name, meaning)| item(name, meaning)).collect()
+    all.map(|&(name, meaning)| item(&worded(name), meaning))
+        .collect()
 }

@@ -39,7 +39,7 @@ impl Family for Gamma {
     fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {
         vec![Requirement::response(
             row.response().gt(0.0),
-            "above zero; leave the row out with --where, or model the zeros with `tobit`",
+            "above zero; leave the row out with {where}, or model the zeros with `tobit`",
         )]
     }
 

@@ -48,7 +48,7 @@ impl Family for Heckman {
         Manual {
             summary: "a normal outcome seen only in rows that select themselves",
             model: "y = mean + sigma e is seen where selection + u > 0; e and u are standard normal with correlation rho = tanh(atanh_rho)",
-            example: r#""lwage ~ educ + exper" fixtures/mroz.csv --selection "inlf ~ educ + exper + age + kidslt6""#,
+            example: r#""lwage ~ educ + exper" fixtures/mroz.csv {selection} "inlf ~ educ + exper + age + kidslt6""#,
         }
     }
 
@@ -63,7 +63,7 @@ impl Family for Heckman {
         }
         Err(Error::needs(
             self.name(),
-            r#"a selection equation, such as --selection "works ~ kids + age""#,
+            format!(r#"a selection equation, such as {} "works ~ kids + age""#, mle_expr::setting::SELECTION),
         ))
     }
 

@@ -1,3 +1,4 @@
+use mle_expr::setting::UPPER;
 use rand::Rng;
 
 use super::limits::{self, Limits};
@@ -32,8 +33,8 @@ impl Family for Interval {
     fn manual(&self) -> Manual {
         Manual {
             summary: "a normal response known only to lie in a bracket",
-            model: "y* ~ Normal(mean, sigma^2) lies from the response up to --upper; a missing bound is open, and equal bounds are exact",
-            example: r#""low ~ educ + huseduc + city" fixtures/brackets.csv --upper high"#,
+            model: "y* ~ Normal(mean, sigma^2) lies from the response up to {upper}; a missing bound is open, and equal bounds are exact",
+            example: r#""low ~ educ + huseduc + city" fixtures/brackets.csv {upper} high"#,
         }
     }
 
@@ -52,7 +53,7 @@ impl Family for Interval {
         }
         Err(Error::needs(
             self.name(),
-            "the upper bounds: give their column with --upper",
+            format!("the upper bounds: give their column with {UPPER}"),
         ))
     }
 

@@ -1,5 +1,7 @@
 //! A latent normal response with limits, as the censored, truncated and interval families share it.
 
+use mle_expr::setting::{LEFT, RIGHT};
+
 use crate::{Equation, Error, Expr, Point, Requirement, Role, Row, Shape, Start, law};
 
 pub(super) fn equations() -> Vec<Equation> {
@@ -38,7 +40,7 @@ pub(super) fn require_one(family: &str, shape: &Shape) -> Result<(), Error> {
     }
     Err(Error::needs(
         family,
-        "a limit: give --left, --right or both, as a number or a column",
+        format!("a limit: give {LEFT}, {RIGHT} or both, as a number or a column"),
     ))
 }
 
@@ -61,7 +63,7 @@ impl<'g> Limits<'g> {
         Some(Requirement::on(
             Role::Right,
             self.left?.lt(self.right?),
-            "above --left",
+            "above {left}",
         ))
     }
 

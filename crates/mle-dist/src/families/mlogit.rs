@@ -65,7 +65,7 @@ impl Family for Mlogit {
         Manual {
             summary: "unordered categories",
             model: "P(y = j) = exp(v_j) / sum(exp(v)), with an equation v_j for each outcome but the base, whose v is 0",
-            example: r#""kidslt6 ~ age + educ" fixtures/mroz.csv --base 0"#,
+            example: r#""kidslt6 ~ age + educ" fixtures/mroz.csv {base} 0"#,
         }
     }
 

@@ -1,5 +1,6 @@
 //! The built-in families, one file each.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use crate::{Error, Family};
@@ -53,6 +54,12 @@ families! {
     interval: Interval;
     heckman: Heckman;
     duration: Exponential, Weibull, LogNormal, LogLogistic;
+}
+
+/// Whether this is one of [`all`], and not a program's own family under the same name.
+pub fn is_built_in(family: &dyn Family) -> bool {
+    let type_of = |family: &dyn Family| (family as &dyn Any).type_id();
+    all().iter().any(|own| type_of(&**own) == type_of(family))
 }
 
 /// The built-in family with this name.

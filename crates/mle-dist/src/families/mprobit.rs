@@ -1,6 +1,7 @@
 use std::iter::repeat_n;
 use std::sync::OnceLock;
 
+use mle_expr::setting::DRAWS;
 use mle_expr::{Input, evaluate};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
@@ -104,7 +105,7 @@ impl Family for Mprobit {
         Manual {
             summary: "a choice among alternatives with correlated errors (multinomial probit)",
             model: "the highest v_j + e_j is chosen, with v as in clogit; the differences e_j - e_base are normal with covariance L L', where L[1, 1] = 1 and `cholesky` holds the rest of L",
-            example: r#""chosen ~ cost + time | income" fixtures/commute.csv --id person --alt mode"#,
+            example: r#""chosen ~ cost + time | income" fixtures/commute.csv {id} person {alt} mode"#,
         }
     }
 
@@ -123,7 +124,7 @@ impl Family for Mprobit {
                 "at most {most} alternatives, and there are {count}; merge some, or fit `clogit`"
             )
         } else if !(1..=Simulation::MAX_DRAWS).contains(&shape.simulation.draws) {
-            format!("--draws from 1 to {}", Simulation::MAX_DRAWS)
+            format!("{DRAWS} from 1 to {}", Simulation::MAX_DRAWS)
         } else {
             return utility::check(self, shape);
         };

@@ -74,7 +74,7 @@ impl Family for Tobit {
         Manual {
             summary: "a normal response censored at known limits",
             model: "y* ~ Normal(mean, sigma^2); y is left where y* <= left, right where y* >= right, otherwise y*",
-            example: r#""hours ~ educ + exper + kidslt6" fixtures/mroz.csv --left 0"#,
+            example: r#""hours ~ educ + exper + kidslt6" fixtures/mroz.csv {left} 0"#,
         }
     }
 

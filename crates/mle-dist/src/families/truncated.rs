@@ -63,7 +63,7 @@ impl Family for Truncated {
         Manual {
             summary: "a normal response, sampled only between known limits",
             model: "y ~ Normal(mean, sigma^2), given left < y < right; rows at or past a limit are dropped",
-            example: r#""hours ~ educ + exper + kidslt6" fixtures/mroz.csv --left 0"#,
+            example: r#""hours ~ educ + exper + kidslt6" fixtures/mroz.csv {left} 0"#,
         }
     }
 

@@ -28,7 +28,7 @@ pub(super) fn check(family: &dyn Family, shape: &Shape) -> Result<(), Error> {
     match all_but_base(shape).find(is_repeated) {
         Some(name) => Err(Error::BadEquation {
             name: name.clone(),
-            problem: "has the name of an alternative; rename that alternative, or make it the --base",
+            problem: "has the name of an alternative; rename that alternative, or make it the {base}",
         }),
         None => Ok(()),
     }

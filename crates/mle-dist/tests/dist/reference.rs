@@ -239,7 +239,7 @@ fn a_distribution_refuses_nonsense_and_knows_what_does_not_exist() {
     let refusal = |result: Result<Distribution, mle_dist::Error>| result.unwrap_err().to_string();
     assert!(refusal(Distribution::new(Gamma, &[0.0])).contains("mean, log_shape"));
     assert!(refusal(Distribution::new(Gamma, &[0.0, f64::NAN])).contains("finite"));
-    assert!(refusal(Distribution::new(Tobit, &[0.0, 0.0])).contains("--left"));
+    assert!(refusal(Distribution::new(Tobit, &[0.0, 0.0])).contains("`left`"));
     assert!(
         refusal(Distribution::given(Logit, &[0.0], [(Role::Trials, -1.0)]))
             .contains("whole number")

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{MAX_DEPTH, MAX_LENGTH};
+use crate::setting::EQ;
 
 /// A fault at one place in an expression. It displays as the message alone.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -41,7 +42,7 @@ pub enum SyntaxErrorKind {
     #[error("this {0} is never closed")]
     Unclosed(&'static str),
     /// Something that has no meaning where it stands, and the advice for it.
-    #[error("{0}")]
+    #[error("{}", crate::setting::worded(.0))]
     Misplaced(&'static str),
     /// A name that stands for nothing.
     #[error("unknown name `{name}`{}", did_you_mean(nearest))]
@@ -53,7 +54,7 @@ pub enum SyntaxErrorKind {
     },
     /// A name in a log-likelihood that stands for neither data nor a parameter.
     #[error(
-        "`{name}` is neither a column nor a declared equation{}",
+        "`{name}` is neither a column nor a declared equation{}\nIf it is a parameter, declare it with {EQ} \"{name} ~ 1\".",
         did_you_mean(nearest)
     )]
     UndeclaredName {

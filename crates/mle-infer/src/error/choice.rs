@@ -2,6 +2,8 @@
 
 use mle_data::Place;
 
+use crate::setting::ID;
+
 /// Why the rows of long data do not form choice sets.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -17,7 +19,7 @@ pub enum ChoiceError {
     },
 
     #[error(
-        "`{column}` marks two choices for {chooser}, at {} and {}; each chooser needs exactly one, so repeated choices need an --id each",
+        "`{column}` marks two choices for {chooser}, at {} and {}; each chooser needs exactly one, so repeated choices need an {ID} each",
         places[0], places[1]
     )]
     TwoChoices {
@@ -27,7 +29,7 @@ pub enum ChoiceError {
     },
 
     #[error(
-        "`{column}` is `{alternative}` twice for {chooser}, at {} and {}; --id must name one choice set, with each alternative once",
+        "`{column}` is `{alternative}` twice for {chooser}, at {} and {}; {ID} must name one choice set, with each alternative once",
         places[0], places[1]
     )]
     RepeatedAlternative {

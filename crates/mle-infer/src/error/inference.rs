@@ -2,6 +2,7 @@
 
 use super::did_you_mean;
 use crate::Caveat;
+use crate::setting::{FIT, WHERE};
 
 /// Why a test, a profile or a comparison is refused.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -9,7 +10,7 @@ use crate::Caveat;
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum InferenceError {
     #[error(
-        "{0}, so its likelihood is no basis for inference; use Wald tests and the intervals of `mle fit`"
+        "{0}, so its likelihood is no basis for inference; use Wald tests and the intervals of {FIT}"
     )]
     NoLikelihood(Caveat),
 
@@ -111,7 +112,7 @@ pub enum InferenceError {
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum Difference {
     #[error(
-        "use different rows ({0} and {1} of them); fit both to the same rows, choosing them with --where"
+        "use different rows ({0} and {1} of them); fit both to the same rows, choosing them with {WHERE}"
     )]
     Rows(usize, usize),
 

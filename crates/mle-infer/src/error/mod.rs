@@ -4,6 +4,7 @@ mod choice;
 mod inference;
 mod model;
 mod no_estimate;
+mod spec;
 
 use mle_expr::syntax::did_you_mean;
 use std::ops::Range;
@@ -17,7 +18,9 @@ use crate::SavedError;
 pub use choice::ChoiceError;
 pub use inference::{Difference, InferenceError};
 pub use model::ModelError;
-pub use no_estimate::NoEstimate;
+pub use no_estimate::{NaturalEnd, NoEstimate};
+pub(crate) use no_estimate::{aside, courses, rows_moved, separation_advice};
+pub use spec::SpecError;
 
 /// Why there is no result.
 #[derive(Debug, thiserror::Error)]
@@ -38,7 +41,10 @@ pub enum Error {
     /// The family and the data do not fit together.
     #[error(transparent)]
     Family(#[from] mle_dist::Error),
-    /// The specification cannot be carried out.
+    /// Options conflict, or one cannot apply.
+    #[error(transparent)]
+    Spec(#[from] SpecError),
+    /// The specification cannot be carried out on these data.
     #[error(transparent)]
     Model(#[from] ModelError),
     /// A test, profile or comparison would not be valid.
@@ -74,7 +80,7 @@ impl Error {
             Self::Syntax(_) | Self::Family(mle_dist::Error::Syntax(_)) => "bad_expression",
             Self::Family(mle_dist::Error::OutsideSupport { .. })
             | Self::Model(ModelError::OutsideSupport { .. }) => "outside_support",
-            Self::Family(_) | Self::Model(_) => "bad_model",
+            Self::Family(_) | Self::Spec(_) | Self::Model(_) => "bad_model",
             Self::Inference(why) => why.code(),
             Self::Choice(_) => "bad_choice_set",
             Self::Saved(SavedError::Unwritable(_)) => "unwritable_file",

@@ -3,6 +3,9 @@
 use mle_data::Place;
 
 use super::did_you_mean;
+use crate::setting::{
+    FREQUENCY_WEIGHTS, LEVELS, MEMORY, SAMPLING_WEIGHTS, Setting, TEST, UNWEIGHTED, worded,
+};
 
 /// Why a specification cannot be carried out.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -18,7 +21,10 @@ pub enum ModelError {
     #[error("`{formula}` cannot have parts separated by `|`")]
     OnePartOnly { formula: String },
 
-    #[error("`{column}` is {value} at {place}, but for `{family}` it must be {expected}")]
+    #[error(
+        "`{column}` is {value} at {place}, but for `{family}` it must be {}",
+        worded(expected)
+    )]
     OutsideSupport {
         column: String,
         value: String,
@@ -27,7 +33,10 @@ pub enum ModelError {
         expected: &'static str,
     },
 
-    #[error("`{column}` is {value} at {place}, but it must be {expected}")]
+    #[error(
+        "`{column}` is {value} at {place}, but it must be {}",
+        worded(expected)
+    )]
     BadValue {
         column: String,
         value: String,
@@ -51,7 +60,7 @@ pub enum ModelError {
     },
 
     #[error(
-        "`{column}` is text, so its order is unknown; list its levels from lowest to highest with --levels (they are {levels})"
+        "`{column}` is text, so its order is unknown; list its levels from lowest to highest with {LEVELS} (they are {levels})"
     )]
     UnknownOrder { column: String, levels: String },
 
@@ -60,7 +69,7 @@ pub enum ModelError {
         did_you_mean(nearest)
     )]
     AbsentLevel {
-        option: &'static str,
+        option: Setting,
         level: String,
         column: String,
         nearest: Option<String>,
@@ -72,7 +81,7 @@ pub enum ModelError {
     NoSelection { column: String },
 
     #[error(
-        "the file has SPSS's WEIGHT BY switched on; pass --frequency-weights {column} to count rows as SPSS does, --sampling-weights {column} if they are survey weights, or --unweighted"
+        "the file has SPSS's WEIGHT BY switched on; pass {FREQUENCY_WEIGHTS} {column} to count rows as SPSS does, {SAMPLING_WEIGHTS} {column} if they are survey weights, or {UNWEIGHTED}"
     )]
     WeightedFile { column: String },
 
@@ -80,7 +89,7 @@ pub enum ModelError {
     NoRows(Box<crate::Dropped>),
 
     #[error(
-        "the data need more memory than is allowed, and {what} cannot be used when they are streamed; leave it out, or raise --memory"
+        "the data need more memory than is allowed, and {what} cannot be used when they are streamed; leave it out, or raise {MEMORY}"
     )]
     CannotStream { what: String },
 
@@ -93,14 +102,23 @@ pub enum ModelError {
         free: crate::Memory,
     },
 
-    #[error("`{family}` does not take {option}")]
-    UnusedOption {
-        family: String,
-        option: &'static str,
+    #[error("an amount of memory is a number with a unit, such as 500M or 8G")]
+    BadMemory,
+
+    #[error("the data file changed during the fit")]
+    FileChanged,
+
+    #[error(
+        "the clusters must have one key for each row, but `{column}` has {found} for {expected}"
+    )]
+    ClusterLength {
+        column: String,
+        found: usize,
+        expected: usize,
     },
 
-    #[error("{0}")]
-    Conflict(&'static str),
+    #[error("there must be one value for each parameter, but there are {found} for {expected}")]
+    ValueCount { found: usize, expected: usize },
 
     #[error("this likelihood gives no scores of its units, which this covariance needs")]
     NoScores,
@@ -115,7 +133,7 @@ pub enum ModelError {
     TooManyParameters { count: usize, limit: usize },
 
     #[error(
-        "the constraint `{constraint}` is not linear in the parameters; `mle test` takes nonlinear restrictions"
+        "the constraint `{constraint}` is not linear in the parameters; {TEST} takes nonlinear restrictions"
     )]
     NonlinearConstraint { constraint: String },
 

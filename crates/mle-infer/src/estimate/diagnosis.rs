@@ -5,14 +5,15 @@ use mle_dist::INTERCEPT;
 use mle_optim::linalg::{Symmetric, add_multiple, dot, symmetric_eigen};
 use mle_optim::{Objective, Step, Stop};
 
-use super::limit::{Course, courses, null_space};
+use super::limit::{Course, null_space};
 use super::newton::{Maximum, Outcome};
 use super::problem::Problem;
+use crate::error::aside;
 use crate::likelihood::Modality;
 use crate::names::short_name;
+use crate::setting::CONSTRAIN;
 use crate::vector::scatter;
-use crate::warning::listed;
-use crate::{NoEstimate, Warning, WarningCode};
+use crate::{NaturalEnd, NoEstimate, Warning, WarningCode};
 
 /// A climb that gains less than this from some point on is level from there.
 const LEVEL: f64 = 1e-4;
@@ -33,21 +34,19 @@ impl Problem<'_> {
         let second_half = &path[path.len().saturating_sub(1) / 2..];
         let late_gain = second_half.first().map_or(0.0, |step| height - step.value);
         let soars = late_gain > SOARING && outcome.stop != Stop::IterationLimit;
-        let runs_off = |running: Vec<(String, Course)>| {
-            running.first()?;
-            let (courses, edge) = (courses(&running), self.natural_edge(&running));
+        let runs_off = |terms: Vec<(String, Course)>| {
+            terms.first()?;
+            let edge = self.natural_edge(&terms);
             // A built-in likelihood is bounded unless a scale vanishes; other leaps are rounding error.
-            Some(match soars && (self.is_unknown() || !edge.is_empty()) {
-                true => NoEstimate::Soaring { courses, edge },
-                false => NoEstimate::Runaway { courses, edge },
+            Some(match soars && (self.is_unknown() || edge.is_some()) {
+                true => NoEstimate::Soaring { terms, edge },
+                false => NoEstimate::Runaway { terms, edge },
             })
         };
         let level = path.iter().position(|step| height - step.value < LEVEL);
         let not_identified = || {
             let terms = Some(self.flat_terms(outcome)).filter(|terms| !terms.is_empty());
-            terms.map(|terms| NoEstimate::NotIdentified {
-                terms: listed(terms),
-            })
+            terms.map(|terms| NoEstimate::NotIdentified { terms })
         };
         let is_at_rest = outcome.stop.is_converged();
 
@@ -103,13 +102,9 @@ impl Problem<'_> {
 
     fn exact_fit(&self) -> NoEstimate {
         let equations = self.working.equations().into_iter();
-        let scales = equations.filter(|equation| equation.natural.is_some());
-        let names: Vec<_> = scales.map(|equation| equation.name).take(1).collect();
+        let mut scales = equations.filter(|equation| equation.natural.is_some());
         NoEstimate::ExactFit {
-            scale: match names.is_empty() {
-                true => "the scale".to_owned(),
-                false => listed(names),
-            },
+            scale: scales.next().map(|equation| equation.name),
         }
     }
 
@@ -135,11 +130,11 @@ impl Problem<'_> {
         let terms = self.at_walls(&maximum.coordinates);
         let message = format!(
             "`{}` is all but at the end of its range{}. A maximum so near it rests on a few rows, \
-             so do not trust the standard errors; check the model, or fix the parameter with --constrain",
+             so do not trust the standard errors; check the model, or fix the parameter with {CONSTRAIN}",
             terms.first()?.0,
-            self.natural_edge(&terms),
+            aside(self.natural_edge(&terms))
         );
-        Some(Warning::new(WarningCode::Boundary, message))
+        Some(Warning::new(WarningCode::Boundary, message).terms([&terms[0].0]))
     }
 
     /// The parameters, such as a correlation, that have all but reached an end of a finite range.
@@ -170,18 +165,17 @@ impl Problem<'_> {
         Some((natural.name, natural.transform))
     }
 
-    /// An aside such as " (rho = 1)" for the first of the terms that has a natural scale.
-    fn natural_edge(&self, terms: &[(String, Course)]) -> String {
-        let edge = (0..self.working.parameters().len()).find_map(|position| {
+    /// Where the first of the terms that has a natural scale ends on it.
+    fn natural_edge(&self, terms: &[(String, Course)]) -> Option<NaturalEnd> {
+        (0..self.working.parameters().len()).find_map(|position| {
             let (_, course) = terms.iter().find(|term| term.0 == self.name(position))?;
             let (name, transform) = self.natural_scale(position)?;
-            let end = transform(match course {
+            let value = transform(match course {
                 Course::Up => f64::INFINITY,
                 _ => f64::NEG_INFINITY,
             });
-            end.is_finite().then(|| format!(" ({name} = {end})"))
-        });
-        edge.unwrap_or_default()
+            value.is_finite().then_some(NaturalEnd { name, value })
+        })
     }
 
     /// The parameters that change along a direction in which the likelihood does not curve down.

@@ -11,8 +11,8 @@ use crate::likelihood::{Estimable, Shared};
 use crate::row_sum::relations::Relation;
 use crate::variance::{AtMaximum, Variance};
 use crate::{
-    Clusters, Covariance, Error, Estimate, Memory, ModelError, Names, Omission, Status, Vcov,
-    Weighting,
+    Clusters, Covariance, Error, Estimate, Memory, ModelError, Names, Omission, SpecError, Status,
+    Vcov, Weighting,
 };
 
 /// The most parameters in a model. Its covariance matrix then takes 800 MB.
@@ -148,6 +148,7 @@ impl Estimator {
         likelihood: impl Estimable<'a>,
         clusters: &[Clusters],
     ) -> Result<Estimate, Error> {
+        self.check(clusters.len())?;
         let likelihood = likelihood.log_likelihood(self.weighting)?;
         if self.two_step {
             return self.in_two_steps(&likelihood, clusters);
@@ -163,8 +164,9 @@ impl Estimator {
         variance: &dyn Variance,
     ) -> Result<Estimate, Error> {
         if self.two_step || self.vcov.is_some() || self.replicates.is_some() {
-            return Err(ModelError::Conflict("a covariance of your own goes with no other").into());
+            return Err(SpecError::SecondCovariance.into());
         }
+        self.check(0)?;
         let covariance = Covariance::named(variance.name(), self.weighting);
         self.estimate(
             &likelihood.log_likelihood(self.weighting)?,

@@ -48,7 +48,7 @@ impl Fit {
     /// where the estimate is one.
     pub fn free_likelihood(&self) -> Result<FreeLikelihood<'static>, Error> {
         self.model
-            .estimator
+            .estimator()
             .free_likelihood(self.frame()?.likelihood())
     }
 }

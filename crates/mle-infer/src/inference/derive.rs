@@ -58,7 +58,8 @@ impl Estimate {
             }
             .into());
         }
-        let warning = (std_error.is_nan()).then(|| self.withheld_warning(&listed([&text])));
+        let warning =
+            (std_error.is_nan()).then(|| self.withheld_warning(&listed([&text])).terms([&text]));
         Ok(Derived {
             warnings: warning.into_iter().collect(),
             expression: text,

@@ -25,9 +25,9 @@ pub(super) fn expected_information(
         .filter(|information| information.is_finite())
 }
 
-/// A name for a column that is added to a sample. No column of a file can have it.
+/// The role of a column that is added to a sample.
 pub(super) fn added_column(index: usize) -> Role {
-    Role::Named(format!("\0{index}"))
+    Role::scratch("information", index)
 }
 
 /// For categories: one pass for each, which needs no memory however many predictors there are.

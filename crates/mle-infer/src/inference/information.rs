@@ -31,8 +31,9 @@ pub struct Scores<'l, 'a> {
 impl<'l, 'a> Scores<'l, 'a> {
     /// `values` has an entry for each of the likelihood's parameters.
     pub fn at(likelihood: &'l Likelihood<'a>, values: &'l [f64]) -> Result<Self, Error> {
-        if values.len() != likelihood.parameters().len() {
-            return Err(ModelError::Conflict("there must be one value for each parameter").into());
+        let (found, expected) = (values.len(), likelihood.parameters().len());
+        if found != expected {
+            return Err(ModelError::ValueCount { found, expected }.into());
         }
         Ok(Self { likelihood, values })
     }

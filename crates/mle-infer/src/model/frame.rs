@@ -50,7 +50,7 @@ impl Usable {
             ReadNote::Weighted { column } => Some(column.clone()),
             _ => None,
         });
-        if let (Some(column), None, None) = (weighted, &parsed.model.weights, frozen) {
+        if let (Some(column), None, None) = (weighted, parsed.model.weight_column(), frozen) {
             return Err(ModelError::WeightedFile { column }.into());
         }
         parsed.learn_condition(&table)?;
@@ -152,7 +152,8 @@ impl Frame {
             None => likelihood(&parsed, &layout, &family, &table, selected.as_deref())?,
         };
         let clusters = model
-            .clusters
+            .spec
+            .cluster
             .iter()
             .map(|name| match &choosers {
                 Some(choosers) => clusters(&choosers.table(&table, &[name])?, name),
@@ -324,7 +325,7 @@ fn likelihood(
             builder = builder.column(role, data);
         }
     }
-    if let Some(name) = &model.weights {
+    if let Some(name) = model.weight_column() {
         builder =
             builder.weights(numbers(table.column(name)?, "weights are numbers")?.into_parts());
     }

@@ -41,12 +41,11 @@ impl Model {
     /// The weights of a table's rows. A column that cannot hold weights is refused elsewhere.
     pub(super) fn weights_in<'t>(&self, table: &'t Table) -> Weights<'t> {
         let column = self
-            .weights
-            .as_ref()
+            .weight_column()
             .and_then(|name| table.column(name).ok());
         match (
             column.and_then(|own| own.as_numbers()),
-            self.estimator.weighting,
+            self.spec.weighting(),
         ) {
             (None, _) => Weights::Equal,
             (Some(weights), Weighting::Frequency) => Weights::Frequency(weights),
@@ -78,7 +77,7 @@ impl Parsed<'_> {
         let response = self.response().filter(|own| own.as_name().is_none());
         if let Some(response) = response.cloned() {
             let mut names = response.names();
-            names.extend(model.weights.as_deref());
+            names.extend(model.weight_column());
             let table = (self.selected(table)?.iter())
                 .fold(table.clone().select(&names), |table, keep| {
                     table.filter(keep)

@@ -86,7 +86,7 @@ impl Layout {
                     let names: Vec<_> = terms
                         .variables()
                         .into_iter()
-                        .chain(model.weights.as_deref())
+                        .chain(model.weight_column())
                         .collect();
                     table.clone().select(&names).filter(selected)
                 });
@@ -98,8 +98,8 @@ impl Layout {
         let usual = Simulation::default();
         Ok(Self {
             simulation: family.is_simulated().then(|| Simulation {
-                draws: model.draws.unwrap_or(usual.draws),
-                seed: model.estimator.seed.unwrap_or(usual.seed),
+                draws: model.spec.draws.unwrap_or(usual.draws),
+                seed: model.spec.seed.unwrap_or(usual.seed),
             }),
             long: LongForm::learn(model, family, &parts, table)?,
             parts,
@@ -201,7 +201,7 @@ impl Layout {
             (_, Some((_, Given::Column(name))), ..) => name.clone(),
             (Role::Response, _, Some((syntax, _)), _)
             | (Role::Selected, _, _, Some((syntax, _))) => syntax.to_string(),
-            _ => role.to_string(),
+            _ => format!("{role:#}"),
         }
     }
 

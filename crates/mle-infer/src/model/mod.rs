@@ -21,7 +21,9 @@ use mle_dist::families::{self, Custom};
 use mle_dist::{Family, IntoFamily, Role};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Estimator, Fit, Vcov, Weighting};
+use crate::estimate::search::Log;
+use crate::saved::StoredModel;
+use crate::{Error, Estimator, Fit, Spec, Vcov, Weighting};
 use parsed::{Parsed, Stochastic};
 
 pub use frame::Frame;
@@ -32,33 +34,23 @@ pub use response::Coding;
 pub use rows::Dropped;
 pub use streamed::{Memory, Rows};
 
-/// A family, a formula and options: everything about a fit but the data.
+/// A [`Spec`] with what only a program can give: a family of its own, or a trace.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "StoredModel", into = "StoredModel")]
 #[must_use]
 pub struct Model {
-    family: String,
-    /// The family itself, unless it is made from the text below or the model was loaded.
-    #[serde(skip)]
+    pub(crate) spec: Spec,
+    /// The family itself, unless it is known by its name or made from the spec's text.
     pub(crate) given_family: Option<Arc<dyn Family>>,
-    /// For `custom`, the log-density.
-    formula: String,
-    equations: Vec<String>,
-    selection: Option<String>,
+    /// The spec's columns by role, and any that it has no field for.
     columns: Vec<(Role, Given)>,
-    levels: Option<Vec<String>>,
-    base: Option<String>,
-    id: Option<String>,
-    alt: Option<String>,
-    draws: Option<usize>,
-    filter: Option<String>,
-    weights: Option<String>,
-    clusters: Vec<String>,
-    pub(crate) estimator: Estimator,
+    log: Log,
+    no_pilot: bool,
 }
 
 /// A column by name, or one number for every row.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
+#[serde(untagged, expecting = "expected a number or the name of a column")]
 pub enum Given {
     /// The same in every row.
     Number(f64),
@@ -79,24 +71,40 @@ impl From<&str> for Given {
 }
 
 impl Model {
-    /// A model of this family. A top-level `|` in the formula separates its equations.
-    pub fn new(family: impl IntoFamily, formula: impl Into<String>) -> Self {
-        let family = family.into_family();
+    /// The model of a spec, whose options are checked when it is used.
+    pub(crate) fn of(spec: Spec) -> Self {
         Self {
-            family: family.name().to_owned(),
-            given_family: Some(family),
-            formula: formula.into(),
+            columns: spec.given(),
+            spec,
             ..Self::default()
         }
     }
 
+    fn of_texts(family: &str, formula: String) -> Self {
+        Self::of(Spec {
+            family: family.to_owned(),
+            formula,
+            ..Spec::default()
+        })
+    }
+
+    /// A model of this family. A top-level `|` in the formula separates its equations.
+    pub fn new(family: impl IntoFamily, formula: impl Into<String>) -> Self {
+        let family = family.into_family();
+        Self::of_texts(family.name(), formula.into()).with_family(family)
+    }
+
+    /// The same options for another family, such as one of your own.
+    pub fn with_family(mut self, family: impl IntoFamily) -> Self {
+        let family = family.into_family();
+        self.spec.family = family.name().to_owned();
+        self.given_family = Some(family);
+        self
+    }
+
     /// A model whose log-density is an expression over columns and [equations](Self::equation).
     pub fn custom(log_density: impl Into<String>) -> Self {
-        Self {
-            family: Custom::NAME.to_owned(),
-            formula: log_density.into(),
-            ..Self::default()
-        }
+        Self::of_texts(Custom::NAME, log_density.into())
     }
 
     /// A model of the built-in family with this name. For `custom`, `formula` is the log-density.
@@ -110,86 +118,75 @@ impl Model {
 
     /// Adds an equation to a custom model, as in `"mu ~ x"`, or `"a ~ 1"` for a scalar.
     pub fn equation(mut self, formula: impl Into<String>) -> Self {
-        self.equations.push(formula.into());
+        self.spec.eq.push(formula.into());
         self
     }
 
     /// Gives the formula of the selection equation, as in `"works ~ kids + age"`.
-    pub fn selection(self, formula: impl Into<String>) -> Self {
-        Self {
-            selection: Some(formula.into()),
-            ..self
-        }
+    pub fn selection(mut self, formula: impl Into<String>) -> Self {
+        self.spec.selection = Some(formula.into());
+        self
     }
 
     /// Gives a column or a number that the family needs, as in `.with(Role::Left, 0.0)`.
     pub fn with(mut self, role: Role, given: impl Into<Given>) -> Self {
+        let given = given.into();
+        self.spec.give(&role, &given);
         self.columns.retain(|(earlier, _)| *earlier != role);
-        self.columns.push((role, given.into()));
+        self.columns.push((role, given));
+        self.columns.sort_by(|a, b| a.0.cmp(&b.0));
         self
     }
 
     /// Lists an ordered response's levels from lowest to highest.
-    pub fn levels(self, levels: impl IntoIterator<Item: Into<String>>) -> Self {
-        Self {
-            levels: Some(levels.into_iter().map(Into::into).collect()),
-            ..self
-        }
+    pub fn levels(mut self, levels: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.spec.levels = Some(levels.into_iter().map(Into::into).collect());
+        self
     }
 
     /// Names the outcome or alternative that the others are compared with.
-    pub fn base(self, level: impl Into<String>) -> Self {
-        Self {
-            base: Some(level.into()),
-            ..self
-        }
+    pub fn base(mut self, level: impl Into<String>) -> Self {
+        self.spec.base = Some(level.into());
+        self
     }
 
     /// Names the column that says which chooser each row of long data belongs to.
-    pub fn id(self, column: impl Into<String>) -> Self {
-        Self {
-            id: Some(column.into()),
-            ..self
-        }
+    pub fn id(mut self, column: impl Into<String>) -> Self {
+        self.spec.id = Some(column.into());
+        self
     }
 
     /// Names the column that says which alternative each row of long data describes.
-    pub fn alt(self, column: impl Into<String>) -> Self {
-        Self {
-            alt: Some(column.into()),
-            ..self
-        }
+    pub fn alt(mut self, column: impl Into<String>) -> Self {
+        self.spec.alt = Some(column.into());
+        self
     }
 
     /// Sets the number of points over which a probability is simulated. The estimator's
     /// [seed](Estimator::seed) scrambles them.
-    pub fn draws(self, draws: usize) -> Self {
-        Self {
-            draws: Some(draws),
-            ..self
-        }
+    pub fn draws(mut self, draws: usize) -> Self {
+        self.spec.draws = Some(draws);
+        self
     }
 
     /// Uses only the rows where a condition holds, as in `"age >= 25 & sex == 'female'"`.
-    pub fn only_where(self, condition: impl Into<String>) -> Self {
-        Self {
-            filter: Some(condition.into()),
-            ..self
-        }
+    pub fn only_where(mut self, condition: impl Into<String>) -> Self {
+        self.spec.r#where = Some(condition.into());
+        self
     }
 
     /// Weights the rows by a column. Sampling weights imply robust standard errors.
-    pub fn weights(self, weighting: Weighting, column: impl Into<String>) -> Self {
-        Self {
-            weights: Some(column.into()),
-            estimator: self.estimator.weighting(weighting),
-            ..self
-        }
+    pub fn weights(mut self, weighting: Weighting, column: impl Into<String>) -> Self {
+        (self.spec.frequency_weights, self.spec.sampling_weights) = match weighting {
+            Weighting::Frequency => (Some(column.into()), None),
+            Weighting::Sampling => (None, Some(column.into())),
+        };
+        self
     }
 
     /// Clusters the standard errors by a column. A second call clusters in two ways.
     pub fn cluster(mut self, column: impl Into<String>) -> Self {
-        self.clusters.push(column.into());
+        self.spec.cluster.push(column.into());
         self
     }
 
@@ -200,17 +197,36 @@ impl Model {
 
     /// Changes how the model is estimated, as in `.estimated(|how| how.constrain("a = b"))`.
     pub fn estimated(self, change: impl FnOnce(Estimator) -> Estimator) -> Self {
-        // What the weights stand for belongs to their column, even if the settings are replaced.
-        let weighting = self.estimator.weighting;
+        let how = change(self.estimator());
         Self {
-            estimator: change(self.estimator).weighting(weighting),
+            log: how.log.clone(),
+            no_pilot: how.no_pilot,
+            spec: self.spec.estimated_by(how),
             ..self
         }
     }
 
+    pub(crate) fn estimator(&self) -> Estimator {
+        Estimator {
+            log: self.log.clone(),
+            no_pilot: self.no_pilot,
+            ..self.spec.estimator()
+        }
+    }
+
+    /// Its options, as plain data.
+    pub fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
+    /// Makes every refusal that needs no data. A fit does so too.
+    pub fn check(&self) -> Result<(), Error> {
+        Parsed::of(self).map(drop)
+    }
+
     /// The family's name.
     pub fn family_name(&self) -> &str {
-        &self.family
+        &self.spec.family
     }
 
     /// The family, as far as it is known without data.
@@ -226,14 +242,15 @@ impl Model {
 
     /// The formula as it was given; for `custom`, the log-density.
     pub fn formula(&self) -> &str {
-        &self.formula
+        &self.spec.formula
     }
 
     /// The other formulas: a custom model's equations, or the selection equation.
     pub fn other_formulas(&self) -> impl Iterator<Item = &str> {
-        self.equations
+        self.spec
+            .eq
             .iter()
-            .chain(&self.selection)
+            .chain(&self.spec.selection)
             .map(String::as_str)
     }
 
@@ -244,12 +261,15 @@ impl Model {
 
     /// The condition that rows must meet, if there is one.
     pub fn condition(&self) -> Option<&str> {
-        self.filter.as_deref()
+        self.spec.r#where.as_deref()
     }
 
     /// The column of weights, if there is one.
     pub fn weight_column(&self) -> Option<&str> {
-        self.weights.as_deref()
+        let spec = &self.spec;
+        spec.frequency_weights
+            .as_deref()
+            .or(spec.sampling_weights.as_deref())
     }
 
     /// Reads the columns of a file that this model uses.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mle_data::{Formula, Part, ReadOptions, Table, Wanted, category_columns};
 use mle_dist::families::{self, Custom};
-use mle_dist::{Family, ResponseKind, Role};
+use mle_dist::{Family, ResponseKind};
 use mle_expr::syntax::Syntax;
 
 use super::known::Known;
@@ -37,50 +37,62 @@ pub(super) enum Stochastic {
 
 impl<'m> Parsed<'m> {
     pub(super) fn of(model: &'m Model) -> Result<Self, Error> {
-        let (stochastic, parts) = if model.given_family.is_none() && model.family == Custom::NAME {
-            let (mut equations, mut parts) = (Vec::new(), Vec::new());
-            for text in &model.equations {
-                let (left, part) = one_part(text, "the equation's name")?;
-                equations.push(
-                    left.as_name()
-                        .ok_or_else(|| Error::misplaced(&left, "a name for the equation"))?
-                        .to_owned(),
-                );
-                parts.push(part);
-            }
-            (
-                Stochastic::Custom {
-                    log_density: Syntax::parse(&model.formula)?,
-                    equations,
-                },
-                parts,
-            )
-        } else {
-            let family = model
-                .given_family
-                .clone()
-                .map_or_else(|| families::by_name(&model.family), Ok)?;
-            let formula = Formula::parse(&model.formula)?;
-            let response = formula.response().cloned();
-            if response.is_none() && family.response() != ResponseKind::Absent {
-                return Err(ModelError::NoLeftSide {
-                    formula: model.formula.clone(),
-                    what: "the response",
+        let (stochastic, parts) =
+            if model.given_family.is_none() && model.spec.family == Custom::NAME {
+                let (mut equations, mut parts) = (Vec::new(), Vec::new());
+                for text in &model.spec.eq {
+                    let (left, part) = one_part(text, "the equation's name")?;
+                    equations.push(
+                        left.as_name()
+                            .ok_or_else(|| Error::misplaced(&left, "a name for the equation"))?
+                            .to_owned(),
+                    );
+                    parts.push(part);
                 }
-                .into());
-            }
-            (
-                Stochastic::Family { family, response },
-                formula.parts().to_vec(),
-            )
-        };
+                (
+                    Stochastic::Custom {
+                        log_density: Syntax::parse(&model.spec.formula)?,
+                        equations,
+                    },
+                    parts,
+                )
+            } else {
+                let family = model
+                    .given_family
+                    .clone()
+                    .map_or_else(|| families::by_name(&model.spec.family), Ok)?;
+                let formula = Formula::parse(&model.spec.formula)?;
+                let response = formula.response().cloned();
+                if response.is_none() && family.response() != ResponseKind::Absent {
+                    return Err(ModelError::NoLeftSide {
+                        formula: model.spec.formula.clone(),
+                        what: "the response",
+                    }
+                    .into());
+                }
+                (
+                    Stochastic::Family { family, response },
+                    formula.parts().to_vec(),
+                )
+            };
         let selection = model
+            .spec
             .selection
             .as_deref()
             .map(|text| one_part(text, "the indicator of selection"))
             .transpose()?;
-        let filter = model.filter.as_deref().map(Syntax::parse).transpose()?;
-        let parsed = Self {
+        let filter = model
+            .spec
+            .r#where
+            .as_deref()
+            .map(Syntax::parse)
+            .transpose()?;
+        let family = match &stochastic {
+            Stochastic::Family { family, .. } => Some(&**family),
+            Stochastic::Custom { .. } => None,
+        };
+        model.spec.check(family, parts.len(), &model.estimator())?;
+        Ok(Self {
             model,
             stochastic,
             parts,
@@ -88,9 +100,7 @@ impl<'m> Parsed<'m> {
             filter,
             is_for_part: false,
             known: Known::default(),
-        };
-        parsed.check_options()?;
-        Ok(parsed)
+        })
     }
 
     /// The same, for tables that hold only some of the data.
@@ -122,52 +132,6 @@ impl<'m> Parsed<'m> {
         match &self.stochastic {
             Stochastic::Family { response, .. } => response.as_ref(),
             Stochastic::Custom { .. } => None,
-        }
-    }
-
-    /// An option that would be ignored is refused, since its user expects it to change the result.
-    fn check_options(&self) -> Result<(), ModelError> {
-        let model = self.model;
-        let (kind, selects) = match &self.stochastic {
-            Stochastic::Family { family, .. } => {
-                (family.response(), family.roles().contains(&Role::Selected))
-            }
-            Stochastic::Custom { .. } => (ResponseKind::Absent, false),
-        };
-        let is_long = kind == ResponseKind::Choice;
-        if is_long && model.id.is_none() {
-            return Err(ModelError::Conflict(
-                "a choice model reads a row for each chooser and alternative; name the chooser's column with --id, and the alternative's with --alt",
-            ));
-        }
-        let is_simulated =
-            matches!(&self.stochastic, Stochastic::Family { family, .. } if family.is_simulated());
-        let unused = [
-            ("--draws", model.draws.is_some() && !is_simulated),
-            ("--id", model.id.is_some() && !is_long),
-            ("--alt", model.alt.is_some() && !is_long),
-            (
-                "--eq",
-                !model.equations.is_empty()
-                    && !matches!(self.stochastic, Stochastic::Custom { .. }),
-            ),
-            ("--selection", model.selection.is_some() && !selects),
-            (
-                "--levels",
-                model.levels.is_some() && kind != ResponseKind::Ordered,
-            ),
-            (
-                "--base",
-                model.base.is_some()
-                    && !matches!(kind, ResponseKind::Unordered | ResponseKind::Choice),
-            ),
-        ];
-        match unused.into_iter().find(|(_, unused)| *unused) {
-            Some((option, _)) => Err(ModelError::UnusedOption {
-                family: model.family.clone(),
-                option,
-            }),
-            None => Ok(()),
         }
     }
 
@@ -211,11 +175,11 @@ impl<'m> Parsed<'m> {
             }
         });
         given
-            .chain(&model.id)
-            .chain(&model.alt)
-            .chain(&model.weights)
-            .chain(&model.clusters)
+            .chain(&model.spec.id)
+            .chain(&model.spec.alt)
+            .chain(&model.spec.cluster)
             .map(String::as_str)
+            .chain(model.weight_column())
     }
 
     /// Every part of every formula, the selection's last.
@@ -231,10 +195,15 @@ impl<'m> Parsed<'m> {
         let expressions = (self.all_parts().map(Part::syntax))
             .chain(self.outcomes())
             .chain(&self.filter);
-        let groups = model.clusters.iter().chain(&model.id).chain(&model.alt);
+        let groups = model
+            .spec
+            .cluster
+            .iter()
+            .chain(&model.spec.id)
+            .chain(&model.spec.alt);
         let names = expressions.flat_map(category_columns).map(str::to_owned);
         options.categories.extend(names.chain(groups.cloned()));
-        options.unweighted |= model.weights.is_some();
+        options.unweighted |= model.weight_column().is_some();
         options
     }
 

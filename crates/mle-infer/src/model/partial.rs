@@ -43,10 +43,9 @@ impl Parsed<'_> {
     ) -> Vec<&'n str> {
         let model = self.model;
         let mut needed: Vec<_> = model
-            .weights
-            .iter()
-            .chain(&model.clusters)
-            .map(String::as_str)
+            .weight_column()
+            .into_iter()
+            .chain(model.spec.cluster.iter().map(String::as_str))
             .collect();
         let spared: Vec<_> = match (&self.selection, self.bounds()) {
             (Some((indicator, _)), _) => {

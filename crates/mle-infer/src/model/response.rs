@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Model;
 use super::rows::{bad_value, finite_numbers};
+use crate::setting::{BASE, LEVELS, Setting};
 use crate::warning::listed;
-use crate::{Error, ModelError};
+use crate::{Error, ModelError, SpecError};
 
 /// The most categories of a response. Each adds an equation or a cut point.
 pub(super) const MAX_OUTCOMES: usize = 100;
@@ -69,7 +70,7 @@ impl Coding {
             needed,
         };
         let position = |option, level: &String| position_of(option, level, &name, &levels);
-        Ok(match (kind, &levels[..], &model.levels) {
+        Ok(match (kind, &levels[..], &model.spec.levels) {
             (ResponseKind::Binary, [failure, success], _) => Self::Binary {
                 failure: failure.clone(),
                 success: success.clone(),
@@ -86,18 +87,20 @@ impl Coding {
             _ if !(2..=MAX_OUTCOMES).contains(&levels.len()) => {
                 return Err(wrong_count(format!(
                     "`{}` takes from 2 to {MAX_OUTCOMES} categories",
-                    model.family
+                    model.spec.family
                 ))
                 .into());
             }
             (ResponseKind::Ordered, _, Some(order)) => {
                 let positions = order
                     .iter()
-                    .map(|level| position("--levels", level))
+                    .map(|level| position(LEVELS, level))
                     .collect::<Result<Vec<_>, _>>()?;
-                if (1..positions.len()).any(|index| positions[..index].contains(&positions[index]))
+                if let Some(index) = (1..positions.len())
+                    .find(|&index| positions[..index].contains(&positions[index]))
                 {
-                    return Err(ModelError::Conflict("--levels names a level twice").into());
+                    let level = order[index].clone();
+                    return Err(SpecError::RepeatedLevel { level }.into());
                 }
                 Self::Ordered(order.clone())
             }
@@ -119,9 +122,10 @@ impl Coding {
             (ResponseKind::Ordered, ..) => Self::Ordered(levels),
             _ => Self::Unordered {
                 base: model
+                    .spec
                     .base
                     .as_ref()
-                    .map_or(Ok(0), |base| position("--base", base))?,
+                    .map_or(Ok(0), |base| position(BASE, base))?,
                 levels,
             },
         })
@@ -192,7 +196,7 @@ impl Coding {
                 table,
                 &column,
                 row,
-                "one of the response's levels, which --levels must list in full",
+                "one of the response's levels, which {levels} must list in full",
             )
             .into()),
             None => Ok(coded),
@@ -202,7 +206,7 @@ impl Coding {
 
 /// The position among a column's `levels` of the one that an option names.
 pub(super) fn position_of(
-    option: &'static str,
+    option: Setting,
     level: &str,
     column: &str,
     levels: &[String],

@@ -7,6 +7,7 @@ use mle_expr::syntax::format_number;
 use serde::{Deserialize, Serialize};
 
 use super::parsed::Parsed;
+use crate::setting::WHERE;
 use crate::{Error, ModelError, Weighting};
 
 /// The rows of the data that a fit left out.
@@ -28,7 +29,7 @@ impl Dropped {
     pub(crate) fn why_none_are_left(&self) -> String {
         match (self.rows, self.excluded) {
             (0, 0) => "the data have none".to_owned(),
-            (0, all) => format!("--where and weights of zero exclude all {all}"),
+            (0, all) => format!("{WHERE} and weights of zero exclude all {all}"),
             _ => self.to_string(),
         }
     }
@@ -102,12 +103,8 @@ pub(super) fn keep_wanted(
         ),
         _ => return Err(ModelError::NoRows(dropped.into()).into()),
     };
-    if let Some(name) = &parsed.model.weights {
-        check_weights(
-            &table,
-            table.column(name)?,
-            parsed.model.estimator.weighting,
-        )?;
+    if let Some(name) = parsed.model.weight_column() {
+        check_weights(&table, table.column(name)?, parsed.model.spec.weighting())?;
     }
     Ok((table, dropped))
 }
@@ -130,8 +127,7 @@ fn fates(
         .transpose()?;
     let weights = parsed
         .model
-        .weights
-        .as_deref()
+        .weight_column()
         .map(|name| table.column(name))
         .transpose()?;
     if gaps.is_empty() && condition.is_none() && weights.is_none() {
@@ -203,7 +199,7 @@ fn check_weights(table: &Table, column: &Column, weighting: Weighting) -> Result
             table,
             column,
             row,
-            "a whole number, as a frequency weight; for survey weights use --sampling-weights",
+            "a whole number, as a frequency weight; for survey weights use {sampling_weights}",
         )),
         None => Ok(()),
     }
@@ -235,7 +231,7 @@ pub(super) fn finite_numbers(
             table,
             column,
             row,
-            "finite; correct it, or leave the row out with --where",
+            "finite; correct it, or leave the row out with {where}",
         )),
         None => numbers(column, needed),
     }

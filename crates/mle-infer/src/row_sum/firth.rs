@@ -5,14 +5,14 @@ use faer::Mat;
 use mle_dist::{Kernel, Likelihood, Order, ResponseKind, Role, Row, Sample, Shape};
 use mle_expr::{Expr, Graph};
 use mle_optim::linalg::Cholesky;
-use mle_optim::{Bfgs, Curvature, Method, Objective, Optimizer, Search, Slope};
+use mle_optim::{Bfgs, Curvature, Objective, Optimizer, Search, Slope};
 
 use crate::estimate::newton::{Maximum, TOLERANCE};
 use crate::estimate::problem::Problem;
 use crate::estimate::search::{Found, Solution};
 use crate::estimate::space::Linear;
 use crate::likelihood::Shared;
-use crate::{Error, Estimator, Family, ModelError, NoEstimate, Vcov};
+use crate::{Error, Estimator, Family, NoEstimate, SpecError};
 
 /// The search restarts from the information at its latest point after each of these many steps.
 const ROUNDS: [usize; 6] = [4, 16, 32, 64, 256, 1024];
@@ -24,11 +24,6 @@ impl Estimator {
         likelihood: &Shared<'a>,
         constraints: &[Linear],
     ) -> Result<Found<'a>, Error> {
-        if self.optimizer != Method::Newton || self.starts.is_some() || self.log.0.is_some() {
-            let conflict =
-                "--firth has its own search; leave out --optimizer, --starts and --trace";
-            return Err(ModelError::Conflict(conflict).into());
-        }
         let problem = Problem::new(likelihood, constraints)?;
         let maximum = self.penalised_maximum(&problem, self.first_start(&problem)?)?;
         Ok(Found {
@@ -47,7 +42,7 @@ impl Estimator {
         problem: &Problem<'_>,
         mut point: Vec<f64>,
     ) -> Result<Maximum, Error> {
-        let penalised = Penalised::new(problem, self)?;
+        let penalised = Penalised::new(problem)?;
         let mut iterations = 0;
         for steps in ROUNDS {
             let factor = penalised.information(&point).ok_or(NoEstimate::BadStart)?;
@@ -81,22 +76,15 @@ struct Penalised<'p, 'a> {
 }
 
 impl<'p, 'a> Penalised<'p, 'a> {
-    fn new(problem: &'p Problem<'a>, estimator: &Estimator) -> Result<Self, ModelError> {
+    fn new(problem: &'p Problem<'a>) -> Result<Self, SpecError> {
         let is_plain_binary = |own: &&Likelihood<'_>| {
             own.family().response() == ResponseKind::Binary && own.sample().predictors() == 1
         };
         let likelihood = problem
             .resident()
             .filter(is_plain_binary)
-            .ok_or(ModelError::Conflict(
-                "--firth is for logit, probit and cloglog, with no second equation after `|`",
-            ))?;
+            .ok_or(SpecError::FirthFamily)?;
         let (family, sample) = (likelihood.family(), likelihood.sample());
-        if estimator.vcov == Some(Vcov::Bootstrap) {
-            return Err(ModelError::Conflict(
-                "--firth does not go with --vcov bootstrap; use --vcov robust",
-            ));
-        }
         let graph = Graph::new();
         let (zero, one_trial) = (graph.constant(0.0), one_trial());
         let weight = row_information(&**family, &sample.row(&graph), &one_trial);
@@ -129,7 +117,7 @@ impl<'p, 'a> Penalised<'p, 'a> {
         let root = Mat::from_fn(at.len(), columns.len(), |i, j| columns[j][i]);
         let errors = (self.sample()).std_errors(graph.input(0), &at, root.as_ref());
 
-        let role = Role::Scratch(0);
+        let role = Role::scratch("Firth", 0);
         let (sample, one_trial) = (
             self.sample().clone().with_column(role.clone(), errors),
             one_trial(),

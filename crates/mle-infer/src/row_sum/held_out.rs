@@ -44,7 +44,7 @@ impl Fit {
             vcov: None,
             replicates: None,
             log: Log::default(),
-            ..self.model.estimator.clone()
+            ..self.model.estimator()
         };
         let estimate = match estimator.maximize(&likelihood.over(weighted(training))) {
             Ok(estimate) => estimate,

@@ -8,7 +8,7 @@ use faer::Mat;
 use faer::linalg::solvers::Solve;
 use mle_dist::{Equation, Family, Order, Role, Row, Sample, Shape};
 use mle_expr::{Expr, Graph};
-use mle_optim::Method;
+
 use mle_optim::linalg::Cholesky;
 
 use super::RowSum;
@@ -16,9 +16,7 @@ use crate::estimate::problem::Problem;
 use crate::likelihood::{LogLikelihood, Shared};
 use crate::variance::root::Root;
 use crate::variance::sandwich::{filling, root_of};
-use crate::{Clusters, Error, Estimate, Estimator, ModelError, NoEstimate, Omission, Status, Vcov};
-
-const ONLY_HECKMAN: &str = "--two-step is for `heckman` only";
+use crate::{Clusters, Error, Estimate, Estimator, NoEstimate, Omission, SpecError, Status, Vcov};
 
 const MEAN: usize = 0;
 const VARIANCE: usize = 1;
@@ -143,33 +141,18 @@ impl Estimator {
         }
     }
 
-    /// The parameters of `log_sigma` and `atanh_rho`, if the model and settings allow two steps.
-    fn check_two_step(&self, sample: &Sample<'_>) -> Result<[usize; 2], ModelError> {
+    /// The parameters of `log_sigma` and `atanh_rho`, if the model allows two steps.
+    fn check_two_step(sample: &Sample<'_>) -> Result<[usize; 2], SpecError> {
         let scalar = |predictor| {
             let alone =
                 sample.parameters_of(predictor).len() == 1 && sample.offset_of(predictor).is_none();
             sample.intercept_of(predictor).filter(|_| alone)
         };
-        Err(ModelError::Conflict(
-            if !sample.shape().has(&Role::Selected) || sample.predictors() != STAGE.len() {
-                ONLY_HECKMAN
-            } else if self.constraints.is_some() || self.start.is_some() {
-                "--two-step takes neither --constrain nor --start"
-            } else if self.firth {
-                "--two-step has no penalty; leave out --firth"
-            } else if self.optimizer != Method::Newton
-                || self.starts.is_some()
-                || self.log.0.is_some()
-            {
-                "--two-step makes no search for a maximum; leave out --optimizer, --starts and --trace"
-            } else if !matches!(self.vcov, None | Some(Vcov::Hessian | Vcov::Robust)) {
-                "--two-step has Heckman's corrected covariance, or else --vcov robust or --cluster"
-            } else if let Some(scalars) = scalar(VARIANCE).zip(scalar(MILLS)) {
-                return Ok(scalars.into());
-            } else {
-                "--two-step needs a constant sigma and rho; leave out the formula's parts after `|`"
-            },
-        ))
+        if !sample.shape().has(&Role::Selected) || sample.predictors() != STAGE.len() {
+            return Err(SpecError::TwoStepFamily);
+        }
+        let scalars = scalar(VARIANCE).zip(scalar(MILLS));
+        scalars.map(Into::into).ok_or(SpecError::TwoStepParts)
     }
 
     pub(crate) fn in_two_steps(
@@ -177,10 +160,8 @@ impl Estimator {
         likelihood: &Shared<'_>,
         clusters: &[Clusters],
     ) -> Result<Estimate, Error> {
-        let rows = likelihood
-            .row_sum()
-            .ok_or(ModelError::Conflict(ONLY_HECKMAN))?;
-        let [variance, mills] = self.check_two_step(rows.pattern())?;
+        let rows = likelihood.row_sum().ok_or(SpecError::TwoStepFamily)?;
+        let [variance, mills] = Self::check_two_step(rows.pattern())?;
         let mut covariance = self.choose_covariance(rows.rows.count(), clusters)?;
         covariance.two_step = true;
         // With no correlation the likelihood falls apart into the probit and plain least squares.

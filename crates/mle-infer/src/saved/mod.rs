@@ -1,5 +1,6 @@
 //! Fits as JSON files, which later commands read.
 
+mod model;
 mod origin;
 
 use std::borrow::Cow;
@@ -12,12 +13,13 @@ use mle_dist::families;
 use mle_dist::{Family, IntoFamily};
 use serde::{Deserialize, Serialize};
 
-use crate::variance::root::Root;
-use crate::{Dropped, Error, Estimate, FileKind, Fit, Layout, Model, WriteError};
+use crate::setting::{DATA, FIT, SAVE};
+use crate::{Dropped, Error, Estimate, FileKind, Fit, Layout, Model, SpecError, WriteError};
+pub(crate) use model::StoredModel;
 pub(crate) use origin::Origin;
 
-/// The latest version of the saved-model format. A model that needs nothing of it gets an older one.
-pub const FORMAT_VERSION: u32 = 2;
+/// The version of the saved-model format that is written. Every earlier one is read too.
+pub const FORMAT_VERSION: u32 = 3;
 
 const FORMAT_NAME: &str = "mle-model";
 /// The last key of a file. Its value is the checksum of all that comes before it.
@@ -41,7 +43,7 @@ pub enum SavedError {
     IsTheData { path: PathBuf },
 
     #[error(
-        "{file} is not a saved model, or it is damaged ({what}); make one with `mle fit ... --save FILE`"
+        "{file} is not a saved model, or it is damaged ({what}); make one with {FIT} and {SAVE}"
     )]
     Damaged { file: String, what: String },
 
@@ -55,10 +57,10 @@ pub enum SavedError {
     )]
     NeedsFamily { file: String, family: String },
 
-    #[error("the model was not fitted to a file; name its data with --data")]
+    #[error("the model was not fitted to a file; name its data with {DATA}")]
     NoData,
 
-    #[error("the model's data are not at `{}`; say where they are with --data", path.display())]
+    #[error("the model's data are not at `{}`; say where they are with {DATA}", path.display())]
     DataMissing { path: PathBuf },
 
     #[error("the data in `{}` have changed since the fit: {what}; fit the model again", path.display())]
@@ -120,17 +122,11 @@ impl Fit {
     }
 
     fn text_for(&self, path: Option<&Path>) -> String {
-        let is_built_in = |own: &Arc<dyn Family>| {
-            families::by_name(own.name())
-                .is_ok_and(|known| known.manual().model == own.manual().model)
-        };
+        let family = self.model.given_family.as_deref();
         let saved = Saved {
             format: FORMAT_NAME.to_owned(),
-            version: match self.estimate.root {
-                Root::Dense(_) => 1,
-                Root::Wide(_) => FORMAT_VERSION,
-            },
-            built_in: self.model.given_family.as_ref().is_none_or(is_built_in),
+            version: FORMAT_VERSION,
+            built_in: family.is_none_or(families::is_built_in),
             model: Cow::Borrowed(&self.model),
             data: self.origin_for(path),
             dropped: Cow::Borrowed(&self.dropped),
@@ -204,6 +200,10 @@ impl Fit {
                 }
                 .into());
             }
+        }
+        // Formats 1 and 2 were written by a release that passed over a seed that it had no use for.
+        if saved.version < 3 && matches!(model.check(), Err(Error::Spec(SpecError::IdleSeed))) {
+            model.spec.seed = None;
         }
         origin.locate(path);
         Ok(Self {

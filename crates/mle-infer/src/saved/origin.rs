@@ -204,10 +204,16 @@ impl Fit {
         let plain = origin.options.for_any_format();
         let mut options = vec![&origin.options, &plain];
         options.dedup();
-        let ways = origin
-            .places
-            .iter()
-            .flat_map(|path| options.iter().map(move |options| (path, options)));
+        let ways = origin.places.iter().flat_map(|path| {
+            // A pipe gives its data once, and opening it again would wait for ever.
+            let is_repeatable = path.is_file() || path.is_dir();
+            let tried = if is_repeatable {
+                &options[..]
+            } else {
+                &options[..1]
+            };
+            tried.iter().map(move |options| (path, options))
+        });
         let mut attempts =
             ways.map(|(path, options)| self.read_again(origin, path, options, others));
         let first = attempts.next().ok_or(SavedError::NoData)?;

@@ -21,7 +21,6 @@ use crate::progress::Task;
 use crate::{Clusters, Error, ModelError, NoEstimate, Omission, Warning, WarningCode};
 
 pub(super) const DEFAULT_REPLICATES: usize = 1000;
-pub(super) const MOST_REPLICATES: usize = 1_000_000;
 /// The replicates whose estimates are held at once.
 const BATCH: usize = 1024;
 /// How far towards a boundary a replicate starts, in units of the predictor. It can still turn back.
@@ -57,7 +56,8 @@ impl Bootstrap {
         let message = format!(
             "{failed} of {replicates} bootstrap replicates had no maximum, as under separation or when a rare level is not drawn; the standard errors come from the others, and may be too small"
         );
-        (failed > 0).then(|| Warning::new(WarningCode::FailedReplicates, message))
+        (failed > 0)
+            .then(|| Warning::new(WarningCode::FailedReplicates, message).share(failed, replicates))
     }
 
     /// Refits every replicate, counts the failures, and gives the covariance of the others'

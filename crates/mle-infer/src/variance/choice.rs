@@ -6,10 +6,10 @@ use std::str::FromStr;
 use mle_dist::DEFAULT_SEED;
 use serde::{Deserialize, Serialize};
 
-use super::bootstrap::{Bootstrap, DEFAULT_REPLICATES, MOST_REPLICATES, Resampling};
+use super::bootstrap::{Bootstrap, DEFAULT_REPLICATES, Resampling};
 use super::sandwich::Sandwich;
 use super::{Clusters, Information, OuterProduct, Variance};
-use crate::{Estimator, ModelError};
+use crate::{Estimator, ModelError, SpecError};
 
 /// A way to estimate the covariance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,17 +29,17 @@ pub enum Vcov {
 }
 
 impl FromStr for Vcov {
-    type Err = ModelError;
+    type Err = SpecError;
 
-    fn from_str(name: &str) -> Result<Self, ModelError> {
+    fn from_str(name: &str) -> Result<Self, SpecError> {
         match name {
             "hessian" => Ok(Self::Hessian),
             "opg" => Ok(Self::Opg),
             "robust" => Ok(Self::Robust),
             "bootstrap" => Ok(Self::Bootstrap),
-            _ => Err(ModelError::Conflict(
-                "the covariance is one of hessian, opg, robust and bootstrap",
-            )),
+            _ => Err(SpecError::UnknownVcov {
+                name: name.to_owned(),
+            }),
         }
     }
 }
@@ -111,21 +111,18 @@ impl fmt::Display for Covariance {
 }
 
 impl Estimator {
-    /// The covariance that the settings ask for, if they agree with each other and the data.
+    /// The covariance that the settings ask for, if the clusters allow it.
     pub(crate) fn choose_covariance(
         &self,
         units: usize,
         clusters: &[Clusters],
     ) -> Result<Covariance, ModelError> {
-        if clusters.len() > 2 {
-            return Err(ModelError::Conflict("--cluster takes one or two columns"));
-        } else if clusters
-            .iter()
-            .any(|clusters| clusters.codes.len() != units)
-        {
-            return Err(ModelError::Conflict(
-                "the clusters must have one key for each row",
-            ));
+        if let Some(own) = clusters.iter().find(|own| own.codes.len() != units) {
+            return Err(ModelError::ClusterLength {
+                column: own.name.clone(),
+                found: own.codes.len(),
+                expected: units,
+            });
         } else if let Some(single) = clusters.iter().find(|clusters| clusters.count < 2) {
             return Err(ModelError::OneCluster {
                 column: single.name.clone(),
@@ -133,21 +130,15 @@ impl Estimator {
         }
         let needs_sandwich = self.weighting == Weighting::Sampling || !clusters.is_empty();
         let method = match self.vcov {
-            Some(Vcov::Hessian | Vcov::Opg) if needs_sandwich => {
-                return Err(ModelError::Conflict(
-                    "--cluster and --sampling-weights need the robust or the bootstrap covariance; leave out --vcov",
-                ));
-            }
-            Some(Vcov::Other) => {
-                return Err(ModelError::Conflict(
-                    "a covariance of your own goes to `maximize_with`",
-                ));
-            }
             Some(method) => method,
             None if needs_sandwich => Vcov::Robust,
             None => Vcov::Hessian,
         };
-        let bootstrap = self.choose_bootstrap(method, clusters.len())?;
+        let bootstrap = (method == Vcov::Bootstrap).then(|| Bootstrap {
+            replicates: self.replicates.unwrap_or(DEFAULT_REPLICATES),
+            failed: 0,
+            seed: self.seed.unwrap_or(DEFAULT_SEED),
+        });
         let clusters = clusters
             .iter()
             .map(|clusters| (clusters.name.clone(), clusters.count))
@@ -161,33 +152,6 @@ impl Estimator {
             name: None,
             df: None,
         })
-    }
-
-    fn choose_bootstrap(
-        &self,
-        method: Vcov,
-        clusterings: usize,
-    ) -> Result<Option<Bootstrap>, ModelError> {
-        let replicates = self.replicates.unwrap_or(DEFAULT_REPLICATES);
-        let conflict = match method {
-            Vcov::Bootstrap if clusterings > 1 => {
-                "the bootstrap resamples clusters in one way only; for two, use --vcov robust"
-            }
-            Vcov::Bootstrap if !(2..=MOST_REPLICATES).contains(&replicates) => {
-                "--replicates is a number from 2 to 1000000"
-            }
-            Vcov::Bootstrap => {
-                let seed = self.seed.unwrap_or(DEFAULT_SEED);
-                return Ok(Some(Bootstrap {
-                    replicates,
-                    failed: 0,
-                    seed,
-                }));
-            }
-            _ if self.replicates.is_some() => "--replicates needs --vcov bootstrap",
-            _ => return Ok(None),
-        };
-        Err(ModelError::Conflict(conflict))
     }
 }
 

@@ -77,5 +77,9 @@ pub(super) fn few_clusters(clusters: &[Clusters]) -> Option<Warning> {
         "`{}` has only {} clusters; clustered standard errors tend to be too small with fewer than {FEW_CLUSTERS}",
         fewest.name, fewest.count
     );
-    (fewest.count < FEW_CLUSTERS).then(|| Warning::new(WarningCode::FewClusters, message))
+    (fewest.count < FEW_CLUSTERS).then(|| {
+        Warning::new(WarningCode::FewClusters, message)
+            .columns([&fewest.name])
+            .count(fewest.count)
+    })
 }

@@ -159,7 +159,7 @@ fn an_edge_without_a_limiting_model_is_named() {
     ] {
         let why = why_not(model, data);
         assert!(
-            matches!(&why, NoEstimate::Runaway { courses, .. } if courses.ends_with(course)),
+            matches!(&why, NoEstimate::Runaway { terms, .. } if course.ends_with(&terms[terms.len() - 1].1.to_string())),
             "{why}"
         );
     }
@@ -186,7 +186,7 @@ fn flat_directions_are_named() {
     ] {
         let why = why_not(custom(log_density, &equations), &data);
         assert!(
-            matches!(&why, NoEstimate::NotIdentified { terms } if terms == flat),
+            matches!(&why, NoEstimate::NotIdentified { terms } if mle_infer::listed(terms) == flat),
             "{log_density}: {why}"
         );
     }

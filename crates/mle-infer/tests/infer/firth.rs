@@ -104,6 +104,6 @@ fn the_penalty_is_remembered_and_refused_where_it_has_no_meaning() {
         Model::new(Logit, "inlf ~ age").vcov(Vcov::Bootstrap),
     ] {
         let refusal = model.estimated(Estimator::firth).fit(fixture("mroz.csv"));
-        assert!(refusal.unwrap_err().to_string().starts_with("--firth"));
+        assert!(refusal.unwrap_err().to_string().starts_with("`firth`"));
     }
 }

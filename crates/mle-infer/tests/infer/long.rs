@@ -206,13 +206,13 @@ fn broken_choice_sets_are_refused_with_column_and_line() {
         (
             plain().base("tram"),
             fixture("commute.csv"),
-            "--base names `tram`",
+            "`base` names `tram`",
         ),
-        (Model::new(Clogit, FORMULA), fixture("commute.csv"), "--id"),
+        (Model::new(Clogit, FORMULA), fixture("commute.csv"), "`id`"),
         (
             Model::new(Clogit, FORMULA).id("person"),
             fixture("commute.csv"),
-            "needs --alt",
+            "needs `alt`",
         ),
     ] {
         let message = model.fit(table).unwrap_err().to_string();

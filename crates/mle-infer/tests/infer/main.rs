@@ -23,5 +23,6 @@ mod refitting;
 mod saved;
 mod separation;
 mod size;
+mod spec;
 mod testing;
 mod wide_factor;

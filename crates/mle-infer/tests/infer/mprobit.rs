@@ -197,6 +197,6 @@ fn a_saved_model_keeps_its_draws_and_seed() {
     assert_ne!(seeded(8).fit(&table).unwrap().loglik(), fit.loglik());
     for draws in [0, Simulation::MAX_DRAWS + 1] {
         let refusal = commuters().draws(draws).fit(&table).unwrap_err();
-        assert!(refusal.to_string().contains("--draws from 1 to 65536"));
+        assert!(refusal.to_string().contains("`draws` from 1 to 65536"));
     }
 }

@@ -51,7 +51,7 @@ fn the_data_are_found_after_either_kind_of_move() {
     assert_eq!(rows(load("alone.json")), Ok(4));
     fs::rename(path("project"), path("moved")).unwrap();
     assert_eq!(rows(load("moved/models/m.json")), Ok(4));
-    assert!(rows(load("alone.json")).unwrap_err().contains("--data"));
+    assert!(rows(load("alone.json")).unwrap_err().contains("`data`"));
     fs::write(path("d.tsv"), DATA.replace(',', "\t")).unwrap();
     assert_eq!(rows(load("alone.json").with_data_at(path("d.tsv"))), Ok(4));
 }
@@ -174,7 +174,6 @@ fn format_1_still_loads() {
 /// The errors are statsmodels' HC0, times the root of `n / (n - 1)`.
 #[test]
 fn format_2_still_loads() {
-    assert_eq!(FORMAT_VERSION, 2, "a new format needs a file and a test");
     let fit = Fit::load(model_of_version(2)).unwrap();
     assert_close(fit.std_error(1), 209.8477445415, 1e-9);
     assert_close(fit.std_error(6), 3835.4696514925, 1e-9);
@@ -183,14 +182,44 @@ fn format_2_still_loads() {
     assert_close(fit.std_error_along(&difference), 3846.99726723, 1e-9);
 }
 
+/// The first release passed over `seed` here. The estimate is the mean of 1, 3, 2 and 6.
+#[test]
+fn an_earlier_format_opens_with_a_seed_that_is_now_refused() {
+    let folder = project();
+    let fit = Fit::load(fixtures().join("models/format-1-idle-seed.json")).unwrap();
+    assert_close(fit.values()[0], 3.0, 1e-12);
+    assert_eq!(
+        rows(fit.with_data_at(folder.path().join("project/data/d.csv"))),
+        Ok(4)
+    );
+}
+
+/// A dummy on one row fits it exactly, so the intercept is the mean of the others, and its HC0
+/// variance is their sum of squares, 14, over 4^2. The sandwich has a further `n / (n - 1)`.
+#[test]
+fn format_3_still_loads() {
+    assert_eq!(FORMAT_VERSION, 3, "a new format needs a file and a test");
+    let fit = Fit::load(model_of_version(3)).unwrap();
+    assert_eq!(fit.model().spec().vcov, Some(Vcov::Robust));
+    assert_close(fit.values()[0], 3.0, 1e-12);
+    assert_close(fit.std_error(0), (14.0_f64 / 16.0 * 1.25).sqrt(), 1e-9);
+    assert!(fit.std_error(1).is_nan());
+    assert!(
+        fit.warnings()
+            .iter()
+            .any(|own| own.facts.terms[0] == "last")
+    );
+}
+
 #[test]
 #[ignore = "writes fixtures/models; run it once for each new format version"]
 fn write_the_present_format_version() {
     // A table made in memory leaves no path of this machine in the file.
-    let mut columns = fixture("mroz.csv").columns().to_vec();
-    let groups: Vec<_> = (0..753).map(|row| f64::from(row % 70)).collect();
-    columns.push(Column::numbers("g", groups));
-    Model::new(Normal, "faminc ~ educ + factor(g)")
+    let columns = vec![
+        Column::numbers("y", vec![1.0, 3.0, 2.0, 6.0, 9.0]),
+        Column::numbers("last", vec![0.0, 0.0, 0.0, 0.0, 1.0]),
+    ];
+    Model::new(Normal, "y ~ last")
         .vcov(Vcov::Robust)
         .fit(Table::new(columns).unwrap())
         .unwrap()

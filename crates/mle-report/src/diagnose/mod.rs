@@ -4,6 +4,7 @@ mod csv;
 #[cfg(feature = "plots")]
 mod figure;
 
+use mle_infer::setting::FOLDS;
 use mle_sim::diagnose::{
     Calibration, Classification, Coverage, CoverageGroup, CrossValidation, Diagnosis, Frequency,
     Grouping, Residuals,
@@ -36,7 +37,9 @@ pub fn diagnosis(found: &Diagnosis) -> Report {
         found.cross_validation.as_ref().map(folds),
     ];
     if tables.iter().all(Option::is_none) {
-        report = report.paragraph("This family offers no check but cross-validation; see --folds.");
+        report = report.paragraph(format!(
+            "This family offers no check but cross-validation; see {FOLDS}."
+        ));
     }
     let report = tables.into_iter().flatten().fold(report, Report::table);
     report.csv_table(csv::table(found))

@@ -1,6 +1,7 @@
 //! The tables of quantities of interest.
 
 use mle_infer::Level;
+use mle_infer::setting::{ALL, FORMAT, JSON};
 use mle_sim::{
     Effect, Effects, IntervalMethod, Over, Predictions, Settings, Simulated, SimulatedKind,
     Simulation, Value,
@@ -71,7 +72,7 @@ pub fn predictions(predictions: &Predictions, most: Option<usize>) -> Report {
             .footnote("The interval is for the estimate, and the prediction for one new response.");
     }
     if shown < total {
-        table.footnote(format!("These are the first {shown} of {total} predictions; --all, --format csv and --json give every one."));
+        table.footnote(format!("These are the first {shown} of {total} predictions; {ALL}, {FORMAT} csv and {JSON} give every one."));
     }
     Report::new().heading(&predictions.label).table(table)
 }

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use mle_infer::Caveat;
+use mle_infer::setting::{ACCEPTANCE, DRAWS, PRIOR, WARMUP};
 
 /// Why there is no posterior.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -50,7 +51,7 @@ pub enum BayesError {
 
     #[error(
         "the posterior is improper: the likelihood does not fall to zero along {parameters}, as \
-         with separation or a boundary, and the prior is flat; give a proper one, such as --prior \
+         with separation or a boundary, and the prior is flat; give a proper one, such as {PRIOR} \
          \"{example} ~ normal(0, 2.5)\""
     )]
     Improper { parameters: String, example: String },
@@ -62,8 +63,8 @@ pub enum BayesError {
     ChainFailed(String),
 
     #[error(
-        "the chains have not mixed: {evidence}; try more --warmup and --draws, a higher \
-         --acceptance, or tighter priors"
+        "the chains have not mixed: {evidence}; try more {WARMUP} and {DRAWS}, a higher \
+         {ACCEPTANCE}, or tighter priors"
     )]
     NotMixed { evidence: String },
 }

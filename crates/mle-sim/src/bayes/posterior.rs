@@ -1,5 +1,6 @@
 //! Draws from a posterior, and what they say.
 
+use mle_infer::setting::{ACCEPTANCE, DRAWS};
 use mle_infer::{Fit, Level, Status, Warning, WarningCode, listed, short_name};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -166,7 +167,7 @@ impl<'a> Posterior<'a> {
         }
         summary.warnings.extend(DOUBTFUL.breaches(&summary).map(|evidence| {
             let message = format!(
-                "the chains mixed poorly: {evidence}; take more --draws, and raise --acceptance against divergences"
+                "the chains mixed poorly: {evidence}; take more {DRAWS}, and raise {ACCEPTANCE} against divergences"
             );
             Warning::new(WarningCode::PoorMixing, message)
         }));

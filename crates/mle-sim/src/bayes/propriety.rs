@@ -49,9 +49,9 @@ pub(super) fn check(target: &Target<'_>, mode: &Affine) -> Result<Vec<Warning>, 
     let warning = (!remote.is_empty()).then(|| {
         let message = format!(
             "the likelihood levels off far below its peak along {}, so the flat prior is taken to end before that; a proper prior avoids the question",
-            listed(remote)
+            listed(&remote)
         );
-        Warning::new(WarningCode::ImproperTail, message)
+        Warning::new(WarningCode::ImproperTail, message).terms(&remote)
     });
     Ok(warning.into_iter().collect())
 }

@@ -2,6 +2,7 @@
 
 use mle_dist::{Order, stream};
 use mle_infer::progress::Task;
+use mle_infer::setting::{FOLDS, TWO_STEP};
 use mle_infer::{Clusters, Fit, FoldFailure, Warning, WarningCode, Weighting};
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
@@ -19,17 +20,17 @@ pub const MAX_FOLDS: usize = 10_000;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum FoldsError {
-    #[error("--folds is from 2 to {MAX_FOLDS}, or 0 to skip the cross-validation")]
+    #[error("{FOLDS} is from 2 to {MAX_FOLDS}, or 0 to skip the cross-validation")]
     OutOfRange,
 
-    #[error("{folds} folds cannot be made of {count} {units}; ask for fewer with --folds")]
+    #[error("{folds} folds cannot be made of {count} {units}; ask for fewer with {FOLDS}")]
     TooFewUnits {
         folds: usize,
         count: usize,
         units: &'static str,
     },
 
-    #[error("a two-step estimate has no likelihood to cross-validate; fit it without --two-step")]
+    #[error("a two-step estimate has no likelihood to cross-validate; fit it without {TWO_STEP}")]
     NoLikelihood,
 }
 
@@ -178,7 +179,7 @@ pub(super) fn run(
             "{} of {folds} folds failed, as when a rare level or outcome is held out; a total of the others would flatter the model, so there is none. Merge rare levels, or compare models fold by fold",
             found.failed
         );
-        warnings.push(Warning::new(WarningCode::FailedFolds, message));
+        warnings.push(Warning::new(WarningCode::FailedFolds, message).share(found.failed, folds));
     }
     Ok(Some(found))
 }

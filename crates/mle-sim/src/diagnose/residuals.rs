@@ -83,8 +83,9 @@ pub(super) fn of(
     let (mut all, extreme, unknown) = draw(rows, ranges, fitted, seed);
     let mut warn = |count: usize, what: &str| {
         let message = || format!("in {count} of {} rows {what}", rows.len());
-        warnings
-            .extend((count > 0).then(|| Warning::new(WarningCode::ExtremeResiduals, message())));
+        warnings.extend((count > 0).then(|| {
+            Warning::new(WarningCode::ExtremeResiduals, message()).share(count, rows.len())
+        }));
     };
     warn(
         extreme,

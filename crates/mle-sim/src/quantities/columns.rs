@@ -153,7 +153,7 @@ fn with_others(rows: &Table, names: &[&str], whole: Option<&Table>) -> Result<Ta
         .map(|row| wanted.next_if_eq(&others.row_number(row)).is_some())
         .collect();
     if wanted.peek().is_some() {
-        return Err(super::QuantityError::Conflict("the table lacks rows that were fitted").into());
+        return Err(super::QuantityError::MissingRows.into());
     }
     let others = others.filter(&keep);
     names.iter().try_fold(rows.clone(), |rows, name| {

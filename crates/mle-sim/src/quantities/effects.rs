@@ -199,10 +199,7 @@ impl<'f> EffectsQuery<'f> {
             targets.extend(subject.each_alternative(read::target(subject, name)?));
         }
         if targets.is_empty() {
-            return Err(QuantityError::Conflict(
-                "the model has no variables, so there are no effects",
-            )
-            .into());
+            return Err(QuantityError::NoVariables.into());
         }
         let plans: Vec<_> = targets
             .into_iter()
@@ -247,11 +244,13 @@ impl<'f> EffectsQuery<'f> {
         }
         undefined.dedup();
         if !undefined.is_empty() {
-            let lacking = format!("there is no average effect of {}", listed(undefined));
+            let lacking = format!("there is no average effect of {}", listed(&undefined));
             let message =
                 format!("the quantity is infinite or does not exist in some rows, so {lacking}");
             let open = subject.measure.open_warning(&lacking);
-            warnings.push(open.unwrap_or(Warning::new(WarningCode::UndefinedQuantity, message)));
+            warnings.push(open.unwrap_or(
+                Warning::new(WarningCode::UndefinedQuantity, message).columns(undefined),
+            ));
         }
         for why in Withheld::ALL {
             let mut names =
@@ -259,7 +258,8 @@ impl<'f> EffectsQuery<'f> {
             names.sort_unstable();
             names.dedup();
             let what = format!("effects of {}", listed(&names));
-            warnings.extend((!names.is_empty()).then(|| why.warning(self.fit, &what)));
+            warnings
+                .extend((!names.is_empty()).then(|| why.warning(self.fit, &what).columns(&names)));
         }
         Ok(Effects {
             label: subject.measure.label.clone(),
@@ -334,7 +334,11 @@ impl<'f> EffectsQuery<'f> {
                 "{} rows lack a value in `{name}`, and are in no group",
                 column.missing()
             );
-            warnings.push(Warning::new(WarningCode::DroppedRows, message));
+            warnings.push(
+                Warning::new(WarningCode::DroppedRows, message)
+                    .columns([name])
+                    .count(column.missing()),
+            );
         }
         Ok(levels.into_iter().map(Some).collect())
     }

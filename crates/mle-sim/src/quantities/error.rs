@@ -1,6 +1,7 @@
 //! What can be wrong with a question about a quantity of interest.
 
 use mle_expr::nearest;
+use mle_infer::setting::{ACROSS, EACH, OTHERS, QUANTITY, SET, VARY, VERSUS};
 
 use super::MAX_GRID_POINTS;
 
@@ -25,7 +26,7 @@ pub enum QuantityError {
     #[error("unknown quantity `{name}`; {offers}")]
     UnknownQuantity { name: String, offers: String },
 
-    #[error("the model defines no expected value, so say what you want with --quantity; {offers}")]
+    #[error("the model defines no expected value, so say what you want with {QUANTITY}; {offers}")]
     NoExpectedValue { offers: String },
 
     #[error("cannot read `{text}`: {expected}")]
@@ -43,7 +44,7 @@ pub enum QuantityError {
     NotEstimated { variable: String },
 
     #[error(
-        "`{variable}` has an infinite coefficient, so it cannot be held at its mean; give it a value with --set"
+        "`{variable}` has an infinite coefficient, so it cannot be held at its mean; give it a value with {SET}"
     )]
     InfiniteAtMean { variable: String },
 
@@ -62,8 +63,35 @@ pub enum QuantityError {
     #[error("the model has no numbers of trials, so there is no average over trials")]
     NoTrials,
 
-    #[error("{0}")]
-    Conflict(&'static str),
+    #[error("the model has no variables, so there are no effects")]
+    NoVariables,
+
+    #[error("no variable is left to change")]
+    NothingToChange,
+
+    #[error("the other variables are `observed` or at their `mean`")]
+    UnknownOthers { name: String },
+
+    #[error("an average is over `rows` or over `trials`")]
+    UnknownOver { name: String },
+
+    #[error("choice sets differ, so there is no average chooser; leave out {OTHERS} mean")]
+    NoAverageChooser,
+
+    #[error("at most two variables can be varied")]
+    TooManyVaried { count: usize },
+
+    #[error("{EACH} makes its own comparisons, so it takes neither {VERSUS} nor {VARY}")]
+    EachCompares,
+
+    #[error("{ACROSS} repeats a comparison, so it needs {VERSUS}")]
+    NothingToRepeat,
+
+    #[error("a numeric variable cannot be set to text")]
+    NumberSetToText,
+
+    #[error("the table lacks rows that were fitted")]
+    MissingRows,
 }
 
 impl QuantityError {

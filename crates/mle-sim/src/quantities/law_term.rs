@@ -116,7 +116,7 @@ impl LawTerm {
     }
 
     fn role(self, monomial: &[usize]) -> Role {
-        Role::Named(format!("\0{self:?}{monomial:?}"))
+        Role::scratch("law", (self, monomial))
     }
 
     /// The polynomial, as far as the row has its coefficients.

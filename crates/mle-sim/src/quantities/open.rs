@@ -10,7 +10,7 @@ use crate::Error;
 
 /// The column that is positive in the rows where a predictor is open.
 fn role(predictor: usize) -> Role {
-    Role::Named(format!("`open {predictor}`"))
+    Role::scratch("open", predictor)
 }
 
 /// Each predictor that is open in some rows, and whether it is in this one.
@@ -44,11 +44,12 @@ impl OpenTerms {
     /// Explains why a result is `lacking`, if any sample had open rows.
     pub fn warning(&self, fit: &Fit, lacking: &str) -> Option<Warning> {
         let known = self.0.lock().expect("no holder panics");
-        let names = listed(known.iter().map(|&own| short_name(fit.parameters(), own)));
+        let terms = Vec::from_iter(known.iter().map(|&own| short_name(fit.parameters(), own)));
+        let names = listed(&terms);
         let message = format!(
             "{lacking}: that would need {names}, omitted as collinear, because the regressors take values together that the fitted rows cannot speak for"
         );
-        (!known.is_empty()).then(|| Warning::new(WarningCode::Collinear, message))
+        (!known.is_empty()).then(|| Warning::new(WarningCode::Collinear, message).terms(terms))
     }
 }
 

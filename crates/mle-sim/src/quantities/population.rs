@@ -34,9 +34,9 @@ impl std::str::FromStr for Others {
         match name {
             "observed" => Ok(Self::Observed),
             "mean" => Ok(Self::Mean),
-            _ => Err(QuantityError::Conflict(
-                "the other variables are `observed` or at their `mean`",
-            )),
+            _ => Err(QuantityError::UnknownOthers {
+                name: name.to_owned(),
+            }),
         }
     }
 }
@@ -59,9 +59,9 @@ impl std::str::FromStr for Over {
         match name {
             "rows" => Ok(Self::Rows),
             "trials" => Ok(Self::Trials),
-            _ => Err(QuantityError::Conflict(
-                "an average is over `rows` or over `trials`",
-            )),
+            _ => Err(QuantityError::UnknownOver {
+                name: name.to_owned(),
+            }),
         }
     }
 }
@@ -232,10 +232,7 @@ impl<'s> Population<'s> {
         match self.others {
             Others::Observed => Ok(sample),
             Others::Mean if sample.shape().has(&mle_dist::Role::Available(0)) => {
-                Err(QuantityError::Conflict(
-                    "choice sets differ, so there is no average chooser; leave out --others mean",
-                )
-                .into())
+                Err(QuantityError::NoAverageChooser.into())
             }
             Others::Mean => Ok(sample.averaged()),
         }

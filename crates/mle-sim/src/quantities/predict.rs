@@ -4,6 +4,7 @@ use std::path::Path;
 
 use mle_data::{Column, ReadOptions, Table, Wanted};
 use mle_dist::{Graph, Order, Role, Sample};
+use mle_infer::setting::SIM;
 use mle_infer::{Fit, Level, Warning, WarningCode};
 use serde::{Serialize, Serializer};
 
@@ -199,10 +200,7 @@ impl<'f> PredictionQuery<'f> {
         let path = path.as_ref();
         let table = self.fit.options_for(path, options).read(path, &wanted)?;
         let mut predictions = self.run_on(&table)?;
-        let notes = table
-            .notes()
-            .iter()
-            .map(|note| Warning::new(WarningCode::FileLayout, note.to_string()));
+        let notes = table.notes().iter().map(Warning::from);
         predictions.warnings.splice(..0, notes);
         Ok(predictions)
     }
@@ -352,7 +350,7 @@ fn withhold(
     }
     let warning = |why: Withheld| {
         let count = reasons.iter().filter(|&&own| own == Some(why)).count();
-        (count > 0).then(|| why.warning(fit, &rows(count)))
+        (count > 0).then(|| why.warning(fit, &rows(count)).count(count))
     };
     Withheld::ALL.into_iter().filter_map(warning).collect()
 }
@@ -414,13 +412,24 @@ fn warnings(
 ) -> Vec<Warning> {
     let is_undefined = |row: &usize| columns.estimates.iter().any(|own| !own[*row].is_finite());
     let undefined = (0..columns.estimates[0].len()).filter(is_undefined).count() - open;
+    let dropped = format!(
+        "there is no prediction for {} in which a value that it needs is missing or unusable",
+        rows(incomplete)
+    );
+    let infinite = format!(
+        "the quantity is infinite or does not exist in {}",
+        rows(undefined)
+    );
+    let jumps = format!(
+        "a quantile of counts moves in jumps, so it has no standard error; {SIM} gives intervals for it"
+    );
     let all = [
-        (incomplete > 0).then(|| (WarningCode::DroppedRows, format!("there is no prediction for {} in which a value that it needs is missing or unusable", rows(incomplete)))),
-        (undefined > 0).then(|| (WarningCode::UndefinedQuantity, format!("the quantity is infinite or does not exist in {}", rows(undefined)))),
-        measure.jumps().then(|| (WarningCode::NoDerivative, "a quantile of counts moves in jumps, so it has no standard error; `mle sim` gives intervals for it".to_owned())),
+        (incomplete > 0).then(|| Warning::new(WarningCode::DroppedRows, dropped).count(incomplete)),
+        (undefined > 0)
+            .then(|| Warning::new(WarningCode::UndefinedQuantity, infinite).count(undefined)),
+        measure
+            .jumps()
+            .then(|| Warning::new(WarningCode::NoDerivative, jumps)),
     ];
-    all.into_iter()
-        .flatten()
-        .map(|(code, message)| Warning::new(code, message))
-        .collect()
+    all.into_iter().flatten().collect()
 }

@@ -240,7 +240,10 @@ impl<'r> Run<'r> {
         let withheld = Withheld::ALL.into_iter().filter_map(|why| {
             let count = self.withheld.iter().filter(|&&own| own == why).count();
             let what = format!("{count} of the {} results", self.results.len());
-            (count > 0).then(|| why.warning(self.subject.measure.fit, &what))
+            (count > 0).then(|| {
+                why.warning(self.subject.measure.fit, &what)
+                    .share(count, self.results.len())
+            })
         });
         self.undefined().into_iter().chain(withheld).collect()
     }
@@ -254,7 +257,7 @@ impl<'r> Run<'r> {
         } else if lacking().any(|own| own.quantity != Kind::Ratio) {
             match measure.is_expected() && !measure.fit.is_limit() {
                 true => {
-                    "some results are infinite or do not exist at the fitted parameters, as when a distribution has no mean; --quantity median may serve"
+                    "some results are infinite or do not exist at the fitted parameters, as when a distribution has no mean; {quantity} median may serve"
                 }
                 false => "some results are infinite or do not exist at the fitted parameters",
             }
@@ -265,6 +268,9 @@ impl<'r> Run<'r> {
         } else {
             return None;
         };
-        Some(Warning::new(WarningCode::UndefinedQuantity, message))
+        Some(Warning::new(
+            WarningCode::UndefinedQuantity,
+            mle_infer::setting::worded(message),
+        ))
     }
 }

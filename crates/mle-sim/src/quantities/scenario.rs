@@ -151,7 +151,7 @@ impl Frozen {
     pub fn new(syntax: Syntax, table: &Table, weights: Weights<'_>) -> Result<Self, Error> {
         // Alone, the expression shows its faults as the user wrote it.
         if mle_data::evaluate(&syntax, table)?.as_numbers().is_none() {
-            return Err(QuantityError::Conflict("a numeric variable cannot be set to text").into());
+            return Err(QuantityError::NumberSetToText.into());
         }
         let formula = Formula::parse(&format!("~ 0 + offset({syntax})"))?;
         let terms = formula.parts()[0].expand(table.header(), &[])?;

@@ -129,15 +129,17 @@ impl<'f> SimulationQuery<'f> {
     }
 
     fn check(&self) -> Result<(), QuantityError> {
-        Err(QuantityError::Conflict(if self.vary.len() > 2 {
-            "at most two variables can be varied"
+        if self.vary.len() > 2 {
+            Err(QuantityError::TooManyVaried {
+                count: self.vary.len(),
+            })
         } else if self.each && !(self.vary.is_empty() && self.versus.is_empty()) {
-            "--each makes its own comparisons, so it takes neither --versus nor --vary"
+            Err(QuantityError::EachCompares)
         } else if self.versus.is_empty() && !self.across.is_empty() {
-            "--across repeats a comparison, so it needs --versus"
+            Err(QuantityError::NothingToRepeat)
         } else {
-            return Ok(());
-        }))
+            Ok(())
+        }
     }
 
     /// Runs the simulation.
@@ -276,7 +278,7 @@ fn first_differences<'v>(
         });
     }
     if all.is_empty() {
-        return Err(QuantityError::Conflict("no variable is left to change").into());
+        return Err(QuantityError::NothingToChange.into());
     }
     subject.vet(all.iter().flatten(), warnings)?;
     Ok(all)

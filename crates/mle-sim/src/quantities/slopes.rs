@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use mle_data::Table;
 use mle_dist::{Expr, Order, Regressors, Row, Sample};
 use mle_infer::progress::Task;
+use mle_infer::setting::SIM;
 use mle_infer::{Warning, WarningCode};
 use mle_optim::linalg::add_multiple;
 
@@ -39,17 +40,20 @@ impl<'v> Plan<'v> {
         let (variable, measure) = (target.variable, &subject.measure);
         let (name, usage) = (variable.name(), variable.usage);
         warnings.extend(subject.caveat(variable));
-        let mut warn =
-            |message: String| warnings.push(Warning::new(WarningCode::NoDerivative, message));
+        let mut warn = |message: String| {
+            warnings.push(Warning::new(WarningCode::NoDerivative, message).columns([name]))
+        };
         if measure.jumps() {
-            warn("a quantile of counts moves in jumps, so it has no derivatives or standard errors; `mle sim` gives its differences with intervals".to_owned());
+            warn(format!(
+                "a quantile of counts moves in jumps, so it has no derivatives or standard errors; {SIM} gives its differences with intervals"
+            ));
         }
         let plan = match target.at_each_level() {
             Some(levels) => Self::Contrasts(levels),
             None if usage.stepped && !usage.plain && !usage.curved => {
                 let (low, high) = variable.range();
                 warn(format!(
-                    "`{name}` acts only in steps, which have no derivative, so its greatest value is compared with its least; `mle sim` compares any others"
+                    "`{name}` acts only in steps, which have no derivative, so its greatest value is compared with its least; {SIM} compares any others"
                 ));
                 Self::Contrasts(vec![target.at(low), target.at(high)])
             }
@@ -60,14 +64,14 @@ impl<'v> Plan<'v> {
                         .any(|(_, given)| given == name)) =>
             {
                 warn(format!(
-                    "the quantity has no derivative by `{name}` that can be given; `mle sim` compares any two of its values"
+                    "the quantity has no derivative by `{name}` that can be given; {SIM} compares any two of its values"
                 ));
                 Self::Unknown(vec![DERIVATIVE.to_owned()])
             }
             None => {
                 if usage.stepped {
                     warn(format!(
-                        "`{name}` also acts in steps, which its derivative leaves out; `mle sim` compares two values with the steps included"
+                        "`{name}` also acts in steps, which its derivative leaves out; {SIM} compares two values with the steps included"
                     ));
                 }
                 Self::Derivative

@@ -3,6 +3,7 @@
 use mle_data::{Buffer, Table, Values, Weighted, Weights};
 use mle_dist::{Regressors, Role};
 use mle_expr::Syntax;
+use mle_infer::setting::QUANTITY;
 use mle_infer::{Fit, LongForm, Warning, WarningCode, Weighting};
 
 use super::QuantityError;
@@ -270,12 +271,17 @@ impl<'f> Subject<'f> {
             .into_iter()
             .filter(|(.., values)| !values.is_empty())
         {
+            let range = [low, high];
             let (name, low, high) = (variable.name(), Value::Number(low), Value::Number(high));
             let message = format!(
                 "`{name}` = {} lies outside the data, where it runs from {low} to {high}; the model is extrapolating",
                 listed(values).replace('`', "")
             );
-            warnings.push(Warning::new(WarningCode::OutsideRange, message));
+            warnings.push(
+                Warning::new(WarningCode::OutsideRange, message)
+                    .columns([name])
+                    .values(&range),
+            );
         }
         Ok(())
     }
@@ -285,9 +291,9 @@ impl<'f> Subject<'f> {
         let name = variable.name();
         if !variable.matters {
             let message = format!(
-                "the quantity does not depend on `{name}`, which acts on another part of the model; --quantity can show what it does"
+                "the quantity does not depend on `{name}`, which acts on another part of the model; {QUANTITY} can show what it does"
             );
-            return Some(Warning::new(WarningCode::NoEffect, message));
+            return Some(Warning::new(WarningCode::NoEffect, message).columns([name]));
         }
         let link = match (variable.is_partly_left_out(), variable.is_confounded) {
             (true, _) => "enters",
@@ -297,7 +303,7 @@ impl<'f> Subject<'f> {
         let message = format!(
             "`{name}` {link} a term that is omitted as collinear, so the data cannot tell all of its effect from that of other terms"
         );
-        Some(Warning::new(WarningCode::Collinear, message))
+        Some(Warning::new(WarningCode::Collinear, message).columns([name]))
     }
 
     /// The rows that have every value that the quantity needs, but for those that are `fixed`.
@@ -318,7 +324,7 @@ impl<'f> Subject<'f> {
         if let Some(long) = self.long {
             long.keep_whole_choosers(&self.table, &mut keep)?;
         }
-        let (table, columns) = (self.table.clone().filter(&keep), listed(gaps));
+        let (table, columns) = (self.table.clone().filter(&keep), listed(&gaps));
         if table.rows() == 0 {
             return Err(QuantityError::NoRows { columns }.into());
         }
@@ -328,7 +334,11 @@ impl<'f> Subject<'f> {
             keep.len(),
             table.rows()
         );
-        warnings.push(Warning::new(WarningCode::DroppedRows, message));
+        warnings.push(
+            Warning::new(WarningCode::DroppedRows, message)
+                .columns(gaps)
+                .share(keep.len() - table.rows(), keep.len()),
+        );
         Ok(table)
     }
 }

@@ -127,7 +127,8 @@ impl From<&Estimate> for Measures {
             let outcome = match status {
                 Status::Estimated => {
                     let coefficient = estimate.coefficient_at(position, Level::default());
-                    Ok(match coefficient.and_then(|own| own.uncertainty) {
+                    let uncertainty = coefficient.and_then(|own| own.uncertainty);
+                    Ok(match uncertainty.filter(|own| !own.std_error.is_nan()) {
                         Some(uncertainty) => measure.std_error(uncertainty.std_error),
                         None => measure.without_interval(WITHHELD),
                     })

@@ -161,7 +161,11 @@ impl Results {
                 let message = format!(
                     "{failed} of {all} fits of `{name}` failed; its figures describe the other data sets only"
                 );
-                warnings.push(Warning::new(WarningCode::LostReplicates, message));
+                warnings.push(
+                    Warning::new(WarningCode::LostReplicates, message)
+                        .models([name])
+                        .share(failed, all),
+                );
             }
             let lacking = |lacks: fn(&Performance) -> bool| {
                 let mut parameters = self.parameters();
@@ -170,16 +174,27 @@ impl Results {
                         |row: &&Performance| row.estimator == *name && row.parameter == *parameter;
                     self.performance.iter().filter(is_own).any(lacks)
                 });
-                (!parameters.is_empty()).then(|| listed(parameters))
+                (!parameters.is_empty()).then_some(parameters)
             };
-            let omitted = lacking(|row| !row.omitted.is_empty()).map(|names| {
-                format!("some fits of `{name}` gave no estimate of {names}; the figures describe those that did")
-            });
-            let withheld = lacking(|row| !row.withheld.is_empty()).map(|names| {
-                format!("some fits of `{name}` gave no interval for {names}; coverage and rejection describe those that did")
-            });
-            let messages = omitted.into_iter().chain(withheld);
-            warnings.extend(messages.map(|text| Warning::new(WarningCode::LostReplicates, text)));
+            let warn = |message, terms| {
+                Warning::new(WarningCode::LostReplicates, message)
+                    .models([name])
+                    .terms(terms)
+            };
+            if let Some(terms) = lacking(|row| !row.omitted.is_empty()) {
+                let names = listed(&terms);
+                let message = format!(
+                    "some fits of `{name}` gave no estimate of {names}; the figures describe those that did"
+                );
+                warnings.push(warn(message, terms));
+            }
+            if let Some(terms) = lacking(|row| !row.withheld.is_empty()) {
+                let names = listed(&terms);
+                let message = format!(
+                    "some fits of `{name}` gave no interval for {names}; coverage and rejection describe those that did"
+                );
+                warnings.push(warn(message, terms));
+            }
         }
         warnings
     }

@@ -79,7 +79,8 @@ pub(super) fn set_apart(fits: &[&Fit], lines: &mut [Vec<Line>]) -> Option<Warnin
         "the models measure {} against different bases, so those estimates are shown apart; fit the models with one base to compare them",
         listed(&clashing)
     );
-    (!clashing.is_empty()).then(|| Warning::new(WarningCode::DifferentBases, message))
+    (!clashing.is_empty())
+        .then(|| Warning::new(WarningCode::DifferentBases, message).terms(&clashing))
 }
 
 /// The places whose lines do not all have the same base.

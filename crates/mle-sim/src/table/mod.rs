@@ -24,6 +24,7 @@ use std::collections::{HashMap, HashSet};
 
 use mle_dist::INTERCEPT;
 use mle_expr::syntax::{did_you_mean, nearest};
+use mle_infer::setting::{DROP, KEEP, LABEL, Setting};
 use mle_infer::{Fit, Level, Warning};
 
 use crate::Error;
@@ -42,7 +43,7 @@ pub enum TableError {
         did_you_mean(nearest)
     )]
     UnknownName {
-        option: &'static str,
+        option: Setting,
         name: String,
         nearest: Option<String>,
     },
@@ -123,8 +124,8 @@ impl Tabulation {
         let labels = self.labels_for(&fits, &lines)?;
 
         let (kept, dropped) = (
-            known.listed("--keep", &self.kept)?,
-            known.listed("--drop", &self.dropped)?,
+            known.listed(KEEP, &self.kept)?,
+            known.listed(DROP, &self.dropped)?,
         );
         let mut models = Vec::new();
         for ((name, fit), lines) in distinct(&names).into_iter().zip(&fits).zip(&mut lines) {
@@ -144,7 +145,14 @@ impl Tabulation {
         }
         let different_bases = bases::set_apart(&fits, &mut lines);
         let warnings = models.iter().zip(&fits).flat_map(|(model, fit)| {
-            let named = |w: &Warning| Warning::new(w.code, format!("{}: {w}", model.name));
+            let named = |w: &Warning| {
+                let message = format!("{}: {w}", model.name);
+                Warning {
+                    message,
+                    ..w.clone()
+                }
+                .models([&model.name])
+            };
             fit.warnings().iter().map(named)
         });
         Ok(SideBySide {
@@ -175,7 +183,7 @@ impl Tabulation {
                 cuts().next(),
             ) {
                 (Some(at), _) => labels.set(&assignment[..at], assignment[at + 1..].trim()),
-                (None, Some(at)) => return Err(known.refusal("--label", &assignment[..at])),
+                (None, Some(at)) => return Err(known.refusal(LABEL, &assignment[..at])),
                 (None, None) => return Err(TableError::NotALabel(assignment.clone())),
             }
         }
@@ -205,7 +213,7 @@ impl Known {
         self.keys.contains(&key(name))
     }
 
-    fn refusal(&self, option: &'static str, name: &str) -> TableError {
+    fn refusal(&self, option: Setting, name: &str) -> TableError {
         let name = name.trim();
         TableError::UnknownName {
             option,
@@ -215,11 +223,7 @@ impl Known {
     }
 
     /// The keys in lists such as `educ, poly(age, 2)`, where the longest known name comes first.
-    fn listed(
-        &self,
-        option: &'static str,
-        lists: &[String],
-    ) -> Result<HashSet<String>, TableError> {
+    fn listed(&self, option: Setting, lists: &[String]) -> Result<HashSet<String>, TableError> {
         let mut keys = HashSet::new();
         for list in lists {
             let mut rest = Some(list.as_str());

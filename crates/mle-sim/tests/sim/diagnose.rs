@@ -248,7 +248,7 @@ fn leaving_out_rows_or_clusters_has_a_closed_form() {
         assert_near(found.loglik_in_sample.unwrap(), fit.loglik().unwrap(), 1e-9);
         for refused in [1, folds + 1] {
             let error = Checks::new().folds(refused).run(&fit).unwrap_err();
-            assert!(error.to_string().contains("--folds"));
+            assert!(error.to_string().contains("`folds`"));
         }
     }
 }

@@ -246,17 +246,53 @@ fn mistakes_are_named_with_their_line() {
             "unknown field `famly`",
         ),
         ("name = 'one'", "family = 'logit'", 10, "must be"),
+        ("name = 'one'", "starts = 'many'", 11, "invalid type"),
+        (
+            "name = 'one'",
+            "seed = 2",
+            10,
+            "`seed` would change nothing",
+        ),
         ("name = 'one'", "constrain = 'z = 0'", 10, "`z`"),
         ("name = 'one'", "values = { x = 1 }", 10, "`targets`"),
         ("name = 'one'", "[[fit]]", 11, "also called `poisson`"),
     ] {
         let message = Study::from_toml(&good.replace(from, to), "it.toml")
-            .err()
-            .expect(to)
+            .expect_err(to)
             .to_string();
         assert!(
             message.starts_with(&format!("it.toml, line {line}: ")) && message.contains(expected),
             "{to}: {message}"
         );
     }
+}
+
+/// A weight of 2 in every row leaves the estimates, and halves their variance.
+#[test]
+fn a_fit_takes_any_option_of_a_spec() {
+    let results = study(&format!(
+        "{REGRESSORS}two = 2\n[truth]\nfamily = 'poisson'\n{}\n[[fit]]\n\
+         [[fit]]\nname = 'twice'\nfrequency_weights = 'two'\noptimizer = 'bfgs'",
+        truth_of("poisson")
+    ))
+    .run()
+    .unwrap();
+    let [once, twice] = ["poisson", "twice"].map(|name| results.of(name, "x", 800).unwrap());
+    assert!((once.mean.unwrap().value - twice.mean.unwrap().value).abs() < 1e-6);
+    let ratio = once.mean_std_error.unwrap().value / twice.mean_std_error.unwrap().value;
+    assert!((ratio - 2f64.sqrt()).abs() < 1e-6);
+}
+
+#[test]
+fn an_estimate_whose_error_is_withheld_still_counts() {
+    let results = study(
+        "sizes = [50]\nreplicates = 5\n[regressors]\nrow = 'groups(1)'\nfirst = 'I(row == 1) + 0'\n\
+         [truth]\nfamily = 'normal'\nformula = 'y ~ first'\n\
+         values = { '(Intercept)' = 0, first = 1, sigma = 1 }\n[[fit]]\nvcov = 'robust'",
+    )
+    .run()
+    .unwrap();
+    let first = results.of("normal", "first", 50).unwrap();
+    assert!(first.omitted.is_empty() && first.bias.is_some() && first.coverage.is_none());
+    assert_eq!(first.withheld[0].count, 5);
 }

@@ -50,11 +50,11 @@ groups! {
         [dist] Parameter, Ratio, Role, Shape, Simulation;
         [dist::families] Entry, Item;
         [infer]
-            Bootstrap, Coding, Coefficient, Course, Covariance, Criteria, Dropped, Estimator, Given,
-            Information, Interval, Iteration, Layout, Level, LongForm, Model, NaturalScale,
+            Bootstrap, Coding, Coefficient, Course, Covariance, Criteria, Dropped, Estimator, Facts,
+            Given, Information, Interval, Iteration, Layout, Level, LongForm, Model, NaturalScale,
             Omission, Omitted, OtherMaximum, PairTest, ProfilePoint, Reference, Region, Searched,
-            Status, Summary, SurfaceAxis, Test, TestKind, Uncertainty, Vcov, Warning, WarningCode,
-            Weighting;
+            Spec, Status, Summary, SurfaceAxis, Test, TestKind, Uncertainty, Vcov, Warning,
+            WarningCode, Weighting;
         [sim]
             Density, Effect, Histogram, IntervalMethod, Others, Over, Prediction, Simulated,
             SimulatedKind, Value, Varied;
@@ -69,6 +69,7 @@ groups! {
     // Everything else that is ordinary data.
     plain: [Debug + Clone + Send + Sync] {
         [expr] Block, Input, InstructionSet, Program;
+        [expr::setting] Setting;
         [expr::syntax] BinaryOp, Call, Kind, Link, Node, Syntax, UnaryOp;
         [optim]
             Annealing, Bfgs, Bhhh, Bounds, Curvature, Genetic, GradientAscent, Grid, Lbfgs,
@@ -92,7 +93,8 @@ groups! {
             ZeroInflated;
         [infer]
             Candidate, Choosers, Clusters, Deviations, FileKind, Frame, FreeLikelihood, Function,
-            Hypothesis, Memory, Modality, Names, Scores, Shared, Spread, Start, Traits, VcovRows;
+            Hypothesis, Memory, Modality, Names, NaturalEnd, Scores, Shared, Spread, Start, Traits,
+            VcovRows;
         [sim] EffectsQuery, PredictionQuery, Settings, SimulationQuery;
         [sim::bayes] Sampler;
         [sim::diagnose] Checks;
@@ -112,7 +114,7 @@ groups! {
         [dist] Error, PassError;
         [infer]
             Caveat, ChoiceError, Difference, Error, FoldFailure, InferenceError, ModelError,
-            NoEstimate, OtherKind, SavedError, WriteError;
+            NoEstimate, OtherKind, SavedError, SpecError, WriteError;
         [sim] Error, QuantityError;
         [sim::bayes] BayesError;
         [sim::diagnose] FoldsError;

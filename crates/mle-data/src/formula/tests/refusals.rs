@@ -53,7 +53,7 @@ fn mistakes_in_a_formula_are_underlined() {
         ("y ~ poly(x, 31)", "31", "limit of 30"),
         ("y ~ log(poly(x, 2))", "poly(x, 2)", "several columns"),
         ("y ~ scale(x > 0)", "scale(x > 0)", "at least 2 distinct"),
-        ("y ~ I(is.na(x))", "is.na(x)", "--where"),
+        ("y ~ I(is.na(x))", "is.na(x)", "`where`"),
         (
             "y ~ log(z - 1)",
             "log(z - 1)",

@@ -53,7 +53,7 @@ fn a_doubtful_column_names_the_cell_and_the_fix() {
     for (cells, parts) in [
         (
             &["1", "2O.5", "3"][..],
-            &["`x`", "line 3", "\"2O.5\"", "--missing"][..],
+            &["`x`", "line 3", "\"2O.5\"", "`missing`"][..],
         ),
         (&["1", "#DIV/0!", "3"], &["#DIV/0!"]),
         (&["1", "(2.5)", "(3.5)", "(4.5)"], &["line 3", "(2.5)"]),
@@ -65,9 +65,9 @@ fn a_doubtful_column_names_the_cell_and_the_fix() {
         ),
         (&["0.5", "12%"], &["line 3", "12%"]),
         (&["$5", "€5"], &["line 3", "€5"]),
-        (&["12", "1,234"], &["line 3", "1,234", "--decimal"]),
-        (&["950", "1.234"], &["line 3", "1.234", "--decimal"]),
-        (&["1.5", "2.5", "3,5"], &["line 4", "3,5", "--decimal"]),
+        (&["12", "1,234"], &["line 3", "1,234", "`decimal`"]),
+        (&["950", "1.234"], &["line 3", "1.234", "`decimal`"]),
+        (&["1.5", "2.5", "3,5"], &["line 4", "3,5", "`decimal`"]),
         (
             &["male", "female", "Male"],
             &["\"Male\" (line 4)", "\"male\" (line 2)"],
@@ -89,7 +89,7 @@ fn other_columns_settle_the_decimal_mark() {
     assert_eq!(values(&read("a;x\n2,5;1.234\n"), "x"), "1234");
     assert_eq!(values(&read("a;x\n2.5;1.234\n"), "x"), "1.234");
     assert_eq!(values(&read("a,x\n2.5,\"1,234\"\n"), "x"), "1234");
-    assert_mentions(&values(&read("a;x\n2;1.234\n"), "x"), &["--decimal"]);
+    assert_mentions(&values(&read("a;x\n2;1.234\n"), "x"), &["`decimal`"]);
     assert_mentions(&values(&read("a,x\n2.5,\"1,2\"\n"), "x"), &["\"1,2\""]);
 }
 

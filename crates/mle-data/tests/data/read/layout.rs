@@ -241,21 +241,21 @@ fn an_option_that_cannot_work_is_refused() {
                 delimiter: Some('é'),
                 ..default()
             },
-            "--delimiter",
+            "`delimiter`",
         ),
         (
             ReadOptions {
                 decimal: Some(';'),
                 ..default()
             },
-            "--decimal",
+            "`decimal`",
         ),
         (
             ReadOptions {
                 sheet: Some("2".into()),
                 ..default()
             },
-            "--sheet",
+            "`sheet`",
         ),
     ] {
         assert_mentions(

@@ -3,9 +3,9 @@
 use mle_dist::Parameter;
 
 use super::{Course, Limit};
+use crate::error::{courses, rows_moved, separation_advice};
 use crate::likelihood::LogLikelihood;
 use crate::names::short_name;
-use crate::warning::listed;
 use crate::{Estimate, NoEstimate, Omission, Warning, WarningCode};
 
 impl Limit {
@@ -28,14 +28,17 @@ impl Limit {
         let (parameters, mut warnings) = (likelihood.parameters(), Vec::new());
         let separated = self.terms(parameters, |reason, _| reason == Omission::Separation);
         if !separated.is_empty() {
+            let rows = self.separated_rows(parameters);
             let message = format!(
                 "separation: the likelihood keeps rising as {}, because in {} an outcome can be predicted, or ruled out, with certainty. \
                  The other estimates are those of the limit. {}",
                 courses(&separated),
-                self.rows_moved(parameters),
-                advice(likelihood),
+                rows_moved(rows),
+                separation_advice(is_binary(likelihood))
             );
-            warnings.push(Warning::new(WarningCode::Separation, message));
+            let mut warning = Warning::new(WarningCode::Separation, message);
+            warning.facts.count = rows;
+            warnings.push(warning.terms(separated.iter().map(|term| &term.0)));
         }
         for equation in likelihood.equations() {
             let terms = self.terms(parameters, |reason, parameter| {
@@ -55,27 +58,27 @@ impl Limit {
                 courses(&terms),
                 boundary.meaning,
             );
-            warnings.push(Warning::new(WarningCode::Boundary, message));
+            warnings.push(
+                Warning::new(WarningCode::Boundary, message)
+                    .terms(terms.iter().map(|term| &term.0)),
+            );
         }
         warnings
     }
 
-    fn rows_moved(&self, parameters: &[Parameter]) -> String {
+    /// The number of rows that separation predicts, unless a boundary moves rows too.
+    fn separated_rows(&self, parameters: &[Parameter]) -> Option<usize> {
         let at_boundary = self.terms(parameters, |reason, _| reason == Omission::Boundary);
-        match self.rows {
-            _ if !at_boundary.is_empty() => "some rows".to_owned(),
-            1 => "1 row".to_owned(),
-            rows => format!("{rows} rows"),
-        }
+        at_boundary.is_empty().then_some(self.rows)
     }
 
     /// The error for a limit that leaves no term with an estimate.
     pub(in crate::estimate) fn leaves_nothing(&self, likelihood: &dyn LogLikelihood) -> NoEstimate {
         let parameters = likelihood.parameters();
         NoEstimate::Separation {
-            courses: courses(&self.terms(parameters, |_, _| true)),
-            rows: self.rows_moved(parameters),
-            advice: advice(likelihood),
+            terms: self.terms(parameters, |_, _| true),
+            rows: self.separated_rows(parameters),
+            is_binary: is_binary(likelihood),
         }
     }
 }
@@ -84,37 +87,13 @@ impl Estimate {
     pub(crate) fn undetermined(&self) -> NoEstimate {
         let positions = (0..self.parameters.len()).filter(|&at| self.course(at).is_some());
         NoEstimate::Undetermined {
-            terms: listed(positions.map(|position| short_name(&self.parameters, position))),
+            terms: positions
+                .map(|position| short_name(&self.parameters, position))
+                .collect(),
         }
     }
 }
 
-/// A clause such as "`a` goes to +Inf and `b` and `c` go to -Inf".
-pub(in crate::estimate) fn courses(terms: &[(String, Course)]) -> String {
-    let clause = |course| {
-        let own = terms.iter().filter(|term| term.1 == course);
-        let names: Vec<_> = own.map(|term| &term.0).collect();
-        let verb = match (course, names.len()) {
-            (_, 0) => return None,
-            (Course::Undetermined, 1) => "is left",
-            (Course::Undetermined, _) => "are left",
-            (_, 1) => "goes to",
-            _ => "go to",
-        };
-        Some(format!("{} {verb} {course}", listed(names)))
-    };
-    let clauses = [Course::Up, Course::Down, Course::Undetermined].map(clause);
-    let clauses: Vec<_> = clauses.into_iter().flatten().collect();
-    clauses.join(" and ")
-}
-
-fn advice(likelihood: &dyn LogLikelihood) -> &'static str {
-    match likelihood.row_sum().is_some_and(|rows| rows.is_binary()) {
-        true => {
-            "Check that the response varies; drop a term, merge rare levels, or use --firth for finite estimates"
-        }
-        false => {
-            "Check that the response varies; drop a term or merge rare levels (binary models also have --firth)"
-        }
-    }
+fn is_binary(likelihood: &dyn LogLikelihood) -> bool {
+    likelihood.row_sum().is_some_and(|rows| rows.is_binary())
 }

@@ -14,7 +14,7 @@ use mle_optim::linalg::add_multiple;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::cone::Cone;
-pub(super) use self::describe::courses;
+
 pub(crate) use self::null_space::null_space;
 use super::problem::Problem;
 use super::space::Linear;

@@ -27,10 +27,8 @@ use super::problem::Problem;
 use super::space::Linear;
 use crate::likelihood::{Modality, Shared};
 use crate::progress::Task;
-use crate::{Error, Estimator, ModelError, Names, NoEstimate, Warning, WarningCode};
+use crate::{Error, Estimator, Names, NoEstimate, Warning, WarningCode};
 
-/// The most starts that may be asked for.
-const MOST_STARTS: usize = 100_000;
 /// Maxima this close in height are the same, or mirror images such as a relabelled mixture.
 const SAME_HEIGHT: f64 = 1e-5;
 /// A maximum further below the highest than this lies outside any usual confidence region.
@@ -107,10 +105,7 @@ impl Estimator {
         likelihood: &Shared<'a>,
         constraints: &[Linear],
     ) -> Result<Multistart<'_, 'a>, Error> {
-        let random = self.starts.unwrap_or(1).wrapping_sub(1);
-        if random >= MOST_STARTS {
-            return Err(ModelError::Conflict("--starts must be from 1 to 100000").into());
-        }
+        let random = self.starts.map_or(0, |starts| starts - 1);
         // A start or a method that was asked for must not be traded for a pilot's maximum.
         let is_free = self.start.is_none();
         let (problem, pilot) = match is_free && self.optimizer == Method::Newton && !self.no_pilot {
@@ -294,7 +289,7 @@ impl<'a> Multistart<'_, 'a> {
             let message = format!(
                 "the likelihood has another maximum, only {gap:.3} lower; `other_maxima` in the JSON says how to reach it"
             );
-            warnings.push(Warning::new(WarningCode::SeveralMaxima, message));
+            warnings.push(Warning::new(WarningCode::SeveralMaxima, message).values(&[gap]));
         }
         let passed = self.failures.iter().filter(higher);
         if let Some(failure) = passed.min_by_key(|own| !is_edge(&own.why)) {
@@ -304,7 +299,10 @@ impl<'a> Multistart<'_, 'a> {
                 self.problem.loglik(failure.value),
                 failure.why,
             );
-            warnings.push(Warning::new(WarningCode::LocalMaximum, message));
+            warnings.push(
+                Warning::new(WarningCode::LocalMaximum, message)
+                    .values(&[self.problem.loglik(failure.value)]),
+            );
         }
         let others = self.maxima.iter().take(MOST_RECORDED);
         Ok(Found {

@@ -41,9 +41,9 @@ pub(super) fn check_same(
     if !names.is_empty() {
         let message = format!(
             "the likelihood is your own in {}, so it is not checked that all the models keep every constant and are densities, or all probabilities, of one response",
-            listed(names)
+            listed(&names)
         );
-        warnings.push(Warning::new(WarningCode::Unchecked, message));
+        warnings.push(Warning::new(WarningCode::Unchecked, message).models(names));
     }
     Ok(())
 }

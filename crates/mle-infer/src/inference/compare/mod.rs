@@ -12,6 +12,7 @@ use serde::Serialize;
 use super::chi_squared::upper_tail;
 use crate::estimate::problem::Problem;
 use crate::likelihood::Estimable;
+use crate::setting::{START, TEST};
 use crate::warning::listed;
 use crate::{Error, Estimate, Fit, InferenceError, TestKind, Warning, WarningCode};
 use nesting::Specification;
@@ -154,8 +155,8 @@ impl Comparison {
         for (position, candidate) in candidates.iter().enumerate() {
             let Candidate { name, estimate, .. } = candidate;
             if let Some(caveat) = estimate.likelihood_caveat() {
-                comparison.withhold(format!(
-                    "tests with `{name}` are withheld: {caveat}, so its likelihood is no basis for inference, and its AIC and BIC only describe the fit; use the Wald test of `mle test`"
+                comparison.withhold(&[name], format!(
+                    "tests with `{name}` are withheld: {caveat}, so its likelihood is no basis for inference, and its AIC and BIC only describe the fit; use the Wald test of {TEST}"
                 ));
             } else {
                 estimate.check_is_of(
@@ -186,9 +187,9 @@ impl Comparison {
         Ok(comparison)
     }
 
-    fn withhold(&mut self, message: String) {
+    fn withhold(&mut self, models: &[&str], message: String) {
         self.warnings
-            .push(Warning::new(WarningCode::TestWithheld, message));
+            .push(Warning::new(WarningCode::TestWithheld, message).models(models));
     }
 
     fn add_ratio(
@@ -205,10 +206,10 @@ impl Comparison {
         );
         let (small, large) = (small.file, large.file);
         if df == 0 {
-            return self.withhold(format!("`{small}` and `{large}` are the same model written in two ways, so there is no test between them"));
+            return self.withhold(&[&small, &large], format!("`{small}` and `{large}` are the same model written in two ways, so there is no test between them"));
         } else if gain < -1e4 * noise {
-            return self.withhold(format!(
-                "`{large}` contains `{small}` and yet fits worse, so it is not at its highest maximum and the test is withheld; fit it again with --start at the other's estimates"
+            return self.withhold(&[&small, &large], format!(
+                "`{large}` contains `{small}` and yet fits worse, so it is not at its highest maximum and the test is withheld; fit it again with {START} at the other's estimates"
             ));
         }
         let statistic = if gain > noise {
@@ -224,7 +225,7 @@ impl Comparison {
             Reference::Unknown | Reference::Normal => None,
         };
         if p_value.is_none() {
-            self.withhold(format!(
+            self.withhold(&[&small, &large], format!(
                 "`{large}` becomes `{small}` only where some of its parameters are not identified, so the likelihood ratio has no p-value; compare a model with an intercept alone in that equation, or use AIC or BIC"
             ));
         }
@@ -274,8 +275,8 @@ impl Comparison {
                 reference: Reference::Normal,
             });
         } else {
-            self.withhold(format!(
-                "the fits of `{}` and `{}` do not differ from row to row, so there is no test between them",
+            self.withhold(&[&first.name, &second.name], format!(
+"the fits of `{}` and `{}` do not differ from row to row, so there is no test between them",
                 first.name, second.name
             ));
         }

@@ -150,7 +150,7 @@ impl Interval {
             ),
         };
         let message = format!("the interval for `{}` is open {side}: {why}", self.name);
-        warnings.push(Warning::new(WarningCode::OpenBound, message));
+        warnings.push(Warning::new(WarningCode::OpenBound, message).terms([&self.name]));
         None
     }
 }

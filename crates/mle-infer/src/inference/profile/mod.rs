@@ -14,6 +14,7 @@ use super::peak::Peak;
 use crate::estimate::refit::{Refitter, Restricted};
 use crate::names::short_name;
 use crate::progress::Task;
+use crate::setting::START;
 use crate::{Error, Estimate, Fit, InferenceError, Level, Names, NoEstimate, Warning, WarningCode};
 use held::Held;
 use side::Side;
@@ -127,9 +128,11 @@ fn at_highest<T>(
         };
         let Higher { loglik, start, .. } = &higher;
         let message = format!(
-            "a higher maximum was found, with log-likelihood {loglik:.4} against the fit's {first:.4}, and the results are for that one; fit the model again with --start \"{start}\""
+            "a higher maximum was found, with log-likelihood {loglik:.4} against the fit's {first:.4}, and the results are for that one; fit the model again with {START} \"{start}\""
         );
-        moved = Some(Warning::new(WarningCode::HigherMaximum, message));
+        let mut warning = Warning::new(WarningCode::HigherMaximum, message);
+        warning.facts.start = Some(start.clone());
+        moved = Some(warning.values(&[*loglik, first]));
         match higher.peak {
             Some(next) if moves < MOST_MOVES => hill.peak = next,
             _ => return Err(higher.into_error()),

@@ -142,7 +142,7 @@ fn surface(
                         "the largest region is open {} in `{name}`",
                         ["below", "above"][side]
                     );
-                    warnings.push(Warning::new(WarningCode::OpenBound, message));
+                    warnings.push(Warning::new(WarningCode::OpenBound, message).terms([name]));
                     sign * 2.0 * z * held.slices.errors[axis]
                 }
             });

@@ -103,7 +103,7 @@ impl Hypothesis {
                 listed(kept.restrictions.iter().map(|each| &each.text)),
                 listed(&related)
             );
-            warnings.push(Warning::new(WarningCode::Collinear, message));
+            warnings.push(Warning::new(WarningCode::Collinear, message).terms(&related));
         }
 
         let mut positions = Vec::new();
@@ -133,14 +133,15 @@ impl Hypothesis {
         } else if testable.len() < positions.len() {
             let is_fixed = |&&position: &&usize| estimate.status()[position] == Status::Fixed;
             let fixed = positions.iter().filter(is_fixed);
-            let causes = fixed.map(|&at| short_name(parameters, at)).chain(related);
+            let causes = Vec::from_iter(fixed.map(|&at| short_name(parameters, at)).chain(related));
             let message = format!(
                 "the test of {terms} has {} restrictions for {} coefficients, because of what is fixed or collinear: {}",
                 testable.len(),
                 positions.len(),
-                listed(causes)
+                listed(&causes)
             );
-            warnings.push(Warning::new(WarningCode::Collinear, message));
+            let warning = Warning::new(WarningCode::Collinear, message).terms(causes);
+            warnings.push(warning.share(testable.len(), positions.len()));
         }
         Ok(kept.restrictions)
     }

@@ -20,12 +20,12 @@ pub(in crate::model) fn spread_fates(
     fates: &mut [Fate],
 ) -> Result<(), Error> {
     let is_settled = fates.iter().all(|&fate| fate == Fate::Kept) || !fates.contains(&Fate::Kept);
-    let Some(id) = parsed.model.id.as_deref().filter(|_| !is_settled) else {
+    let Some(id) = parsed.model.spec.id.as_deref().filter(|_| !is_settled) else {
         return Ok(());
     };
     let id = table.categories(id)?;
     let groups = Groups::of(id);
-    if let Some(name) = &parsed.model.weights
+    if let Some(name) = parsed.model.weight_column()
         && let Some(weights) = table.column(name)?.as_numbers()
     {
         let is_weightless = groups.any(|row| weights[row] == 0.0);

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Model;
 use super::response::{MAX_OUTCOMES, levels_present, number_name, position_of};
+use crate::setting::{ALT, BASE};
 use crate::warning::listed;
 use crate::{Error, ModelError};
 use groups::Groups;
@@ -40,20 +41,20 @@ impl LongForm {
         parts: &[Recipe],
         table: &Table,
     ) -> Result<Option<Self>, Error> {
-        let Some(id) = &model.id else {
+        let Some(id) = &model.spec.id else {
             return Ok(None);
         };
-        let alt = model.alt.as_deref();
+        let alt = model.spec.alt.as_deref();
         let alt = alt.map(|name| table.categories(name)).transpose()?;
         let labels = alt.map(levels_present).unwrap_or_default();
         let mut form = Self {
             id: id.clone(),
-            alt: model.alt.clone(),
+            alt: model.spec.alt.clone(),
             alternatives: Vec::new(),
             base: 0,
             is_labelled: true,
         };
-        let needs_labels = model.base.is_some() || tells_alternatives_apart(family, parts);
+        let needs_labels = model.spec.base.is_some() || tells_alternatives_apart(family, parts);
         if !needs_labels && (alt.is_none() || labels.len() > MOST_SPARSE_LABELS) {
             let largest = Groups::of(table.categories(id)?).largest();
             if largest != labels.len() {
@@ -64,7 +65,7 @@ impl LongForm {
             }
         }
         let Some(alt) = alt else {
-            let needed = "--alt, the column that names each row's alternative";
+            let needed = format!("{ALT}, the column that names each row's alternative");
             return Err(mle_dist::Error::needs(family.name(), needed).into());
         };
         if !(2..=MAX_OUTCOMES).contains(&labels.len()) {
@@ -78,8 +79,8 @@ impl LongForm {
             }
             .into());
         }
-        if let Some(base) = &model.base {
-            form.base = position_of("--base", base, alt.name(), &labels)?;
+        if let Some(base) = &model.spec.base {
+            form.base = position_of(BASE, base, alt.name(), &labels)?;
         }
         form.alternatives = labels;
         Ok(Some(form))

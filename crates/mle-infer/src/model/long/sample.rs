@@ -75,7 +75,7 @@ impl Choosers {
             }
             .into());
         }
-        if let Some(name) = &model.weights {
+        if let Some(name) = model.weight_column() {
             let choosers = self.table(table, &[name])?;
             builder = builder
                 .weights(numbers(choosers.column(name)?, "weights are numbers")?.into_parts());

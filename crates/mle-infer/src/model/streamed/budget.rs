@@ -85,9 +85,7 @@ impl FromStr for Memory {
             });
         let bytes = bytes
             .filter(|&bytes| bytes >= 1.0)
-            .ok_or(ModelError::Conflict(
-                "an amount of memory is a number with a unit, such as 500M or 8G",
-            ))?;
+            .ok_or(ModelError::BadMemory)?;
         Ok(Self(bytes as u64))
     }
 }

@@ -67,7 +67,7 @@ impl Model {
         let mut parsed = Parsed::of(self)?;
         if let Some(what) = obstacle(self, &source) {
             return Err(ModelError::CannotStream {
-                what: what.to_owned(),
+                what: crate::setting::worded(what),
             }
             .into());
         }
@@ -93,16 +93,16 @@ impl Model {
 
 /// What a model needs all its rows at once for, if anything.
 fn obstacle(model: &Model, source: &Source) -> Option<&'static str> {
-    let how = &model.estimator;
+    let how = &model.spec;
     let options = [
         (
             "input from a pipe",
             !source.path.is_file() && !source.path.is_dir(),
         ),
-        ("--id", model.id.is_some()),
-        ("--cluster", !model.clusters.is_empty()),
-        ("--firth", how.firth),
-        ("--vcov bootstrap", how.vcov == Some(Vcov::Bootstrap)),
+        ("{id}", model.spec.id.is_some()),
+        ("{cluster}", !model.spec.cluster.is_empty()),
+        ("{firth}", how.firth),
+        ("{vcov} bootstrap", how.vcov == Some(Vcov::Bootstrap)),
     ];
     options
         .into_iter()

@@ -11,8 +11,6 @@ use crate::{Error, Frame, Layout, Model, ModelError};
 /// About the numbers in one batch: 16 MB of them. Tests cut small files as finely as can be.
 const BATCH_CELLS: usize = if cfg!(test) { 1 } else { 1 << 21 };
 
-const CHANGED: ModelError = ModelError::Conflict("the data file changed during the fit");
-
 /// A file that is read again and again for one model.
 #[derive(Debug)]
 pub(super) struct Replay {
@@ -35,7 +33,7 @@ impl Replay {
 
     /// The replay by the layout of the whole file, which keeps this many rows.
     pub(super) fn by(mut self, mut layout: Layout, rows: usize) -> Result<Self, Error> {
-        if self.model.selection.is_some() {
+        if self.model.spec.selection.is_some() {
             self.known = Some((layout.clone(), rows));
             for frame in self.frames()? {
                 layout.known.needs_stand_ins = frame?.likelihood.sample().shape().stand_ins;
@@ -65,7 +63,9 @@ impl Replay {
     }
 
     pub(super) fn first_frame(&self) -> Result<Frame, Error> {
-        self.frames()?.next().unwrap_or(Err(CHANGED.into()))
+        self.frames()?
+            .next()
+            .unwrap_or(Err(ModelError::FileChanged.into()))
     }
 
     fn pass(&self, visit: &mut dyn FnMut(&Sample<'static>)) -> Result<(), Error> {
@@ -81,7 +81,7 @@ impl Replay {
         if stamp(self.scan.source()) == self.stamp {
             Ok(())
         } else {
-            Err(CHANGED.into())
+            Err(ModelError::FileChanged.into())
         }
     }
 }

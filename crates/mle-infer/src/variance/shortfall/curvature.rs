@@ -39,11 +39,11 @@ pub(super) fn passes<'p>(
 }
 
 fn fitted(predictor: usize) -> Role {
-    Role::Scratch(1 + predictor)
+    Role::scratch("shortfall", 1 + predictor)
 }
 
 fn weight() -> Role {
-    Role::Scratch(0)
+    Role::scratch("shortfall", 0)
 }
 
 impl<'c, 'a> Curvature<'c, 'a> {

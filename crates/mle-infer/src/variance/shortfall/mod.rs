@@ -225,7 +225,8 @@ impl Estimate {
             .map(|own| short_name(&self.parameters, own))
             .collect();
         if !names.is_empty() {
-            self.warnings.push(self.withheld_warning(&listed(names)));
+            self.warnings
+                .push(self.withheld_warning(&listed(&names)).terms(names));
         }
     }
 }

@@ -4,7 +4,8 @@ use mle_data::{Table, VariableKind};
 use mle_dist::Natural;
 use mle_infer::{Course, Fit, Frame, Layout, Level, Model, Status, short_name};
 
-use super::schema::{ModelEntry, Source};
+use super::entry::ModelEntry;
+use super::schema::Source;
 use super::truth::Truth;
 use super::values::{self, natural_scales};
 use crate::Error;
@@ -35,8 +36,8 @@ impl Fitted {
             );
             return Err(StudyError::invalid(problem).into());
         }
-        let (family, formula) = entry.family_and_formula()?;
-        let model = entry.configure(Model::named(family, formula)?);
+        let (family, _) = entry.family_and_formula()?;
+        let model = entry.spec.clone().model()?;
         let frame = model.frame(rehearsal)?;
         // Mistakes that only estimation finds, such as a constraint's, must not pass for failed fits.
         match model.fit(rehearsal) {
@@ -148,7 +149,8 @@ fn on_scale(fit: &Fit, position: usize, scale: Natural, level: Level) -> Result<
         }
         Status::Estimated => {
             let coefficient = fit.coefficient_at(position, level);
-            let Some(plain) = coefficient.and_then(|own| own.uncertainty) else {
+            let uncertainty = coefficient.and_then(|own| own.uncertainty);
+            let Some(plain) = uncertainty.filter(|own| !own.std_error.is_nan()) else {
                 return Ok(measure.without_interval(WITHHELD));
             };
             let measure = measure

@@ -1,5 +1,6 @@
 //! Studies that are described in a TOML file.
 
+mod entry;
 mod fitted;
 mod random;
 mod response;
@@ -11,14 +12,15 @@ mod variables;
 use std::path::Path;
 
 use mle_data::Table;
-use mle_infer::Memory;
+use mle_infer::{Memory, Spec};
 
 use super::plan::{Plan, check_count};
 use super::{MAX_REPLICATES, MAX_ROWS, Stream, Study, shard, stream_of};
 use crate::Error;
+use entry::ModelEntry;
 use fitted::Fitted;
 use random::Purpose;
-use schema::{File, ModelEntry, Source};
+use schema::{File, Source};
 use truth::{Rows, Truth};
 use variables::Variables;
 
@@ -180,9 +182,9 @@ fn fits(
     let mut entries: Vec<_> = (file.fit.iter())
         .map(|fit| (fit.span(), fit.get_ref().clone()))
         .collect();
-    let mut inherited = ModelEntry::default();
+    let mut inherited = Spec::default();
     if let Some(truth) = &file.truth {
-        inherited = truth.get_ref().clone().without_unordered_levels();
+        inherited = truth.get_ref().as_fitted();
         if entries.is_empty() {
             entries.push((truth.span(), ModelEntry::default()));
         }

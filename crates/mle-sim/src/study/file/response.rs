@@ -3,7 +3,8 @@
 use mle_data::{Column, Formula, Table};
 use mle_dist::{Data, Family, Observation, ResponseKind, Role};
 
-use super::schema::{ModelEntry, NumberOrText};
+use super::entry::ModelEntry;
+use super::schema::NumberOrText;
 use super::variables::add;
 use crate::Error;
 use crate::study::StudyError;
@@ -59,11 +60,11 @@ impl Response {
         );
         let problems = [
             (
-                entry.censor.is_some() && entry.event.is_none(),
+                entry.censor.is_some() && entry.spec.event.is_none(),
                 "`censor` needs `event`, to name a new column",
             ),
             (
-                entry.breaks.is_some() && entry.upper.is_none(),
+                entry.breaks.is_some() && entry.spec.upper.is_none(),
                 "`breaks` needs `upper`, to name a new column",
             ),
             (
@@ -71,34 +72,34 @@ impl Response {
                 "`breaks` must be finite and increase",
             ),
             (
-                is_categorical && entry.levels.is_none(),
+                is_categorical && entry.spec.levels.is_none(),
                 "`levels` is missing; list the response's categories",
             ),
             (
-                !is_categorical && entry.levels.is_some(),
+                !is_categorical && entry.spec.levels.is_some(),
                 "`levels` is only for a response that has categories",
             ),
         ];
         if let Some((_, problem)) = problems.into_iter().find(|(found, _)| *found) {
             return Err(StudyError::invalid(problem).into());
         }
-        let recording = if let Some(levels) = &entry.levels {
+        let recording = if let Some(levels) = &entry.spec.levels {
             crate::study::plan::check_count("levels", levels.len(), 2..=100)?;
             Recording::Levels(levels.clone())
         } else if let Some(alternatives) = &entry.alternatives {
             Recording::Chosen {
                 alternatives: alternatives.len(),
             }
-        } else if let Some(selection) = &entry.selection {
+        } else if let Some(selection) = &entry.spec.selection {
             Recording::Selected {
                 indicator: left_side(&Formula::parse(selection)?)?,
             }
-        } else if let Some(event) = entry.event.clone() {
+        } else if let Some(event) = entry.spec.event.clone() {
             Recording::Censored {
                 event,
                 limit: entry.censor.clone(),
             }
-        } else if let Some(upper) = entry.upper.clone() {
+        } else if let Some(upper) = entry.spec.upper.clone() {
             Recording::Bracketed { upper, breaks }
         } else {
             Recording::Plain

@@ -9,8 +9,9 @@ use mle_dist::{
 };
 use mle_infer::{Frame, Likelihood, Model, listed, short_name};
 
+use super::entry::ModelEntry;
 use super::response::Response;
-use super::schema::{ModelEntry, Place, Source};
+use super::schema::{Place, Source};
 use super::values;
 use crate::Error;
 use crate::study::{Stream, StudyError};
@@ -68,8 +69,8 @@ impl Rows {
     pub(super) fn of(truth: Option<&ModelEntry>) -> Result<Self, StudyError> {
         let keys = truth.map(|truth| {
             (
-                truth.id.clone(),
-                truth.alt.clone(),
+                truth.spec.id.clone(),
+                truth.spec.alt.clone(),
                 truth.alternatives.clone(),
             )
         });
@@ -128,10 +129,7 @@ impl Truth {
         }
         let family = families::by_name(family)?;
         let response = Response::new(entry, &*family, &Formula::parse(formula)?)?;
-        let skeleton = entry
-            .clone()
-            .without_unordered_levels()
-            .configure(Model::new(Skeleton(Arc::clone(&family)), formula));
+        let skeleton = (entry.as_fitted().model()?).with_family(Skeleton(Arc::clone(&family)));
         let [frame, other] =
             rehearsals.map(|table| Ok::<_, Error>(skeleton.frame(response.placeholder(table)?)?));
         let (frame, other) = (frame?, other?);

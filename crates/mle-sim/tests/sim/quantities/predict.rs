@@ -140,7 +140,7 @@ fn a_custom_model_predicts_an_expression_without_its_response() {
     .unwrap();
     let refusal = Predictions::of(&fit).run_on(&new).unwrap_err().to_string();
     assert!(
-        refusal.contains("--quantity") && refusal.contains("`mu`, `ls`"),
+        refusal.contains("`quantity`") && refusal.contains("`mu`, `ls`"),
         "{refusal}"
     );
     let predictions = Predictions::of(&fit)

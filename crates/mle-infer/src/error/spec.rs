@@ -1,0 +1,87 @@
+//! Options that conflict, or cannot apply.
+
+use std::ops::RangeInclusive;
+
+use crate::setting::{
+    ALT, CLUSTER, FIRTH, FREQUENCY_WEIGHTS, ID, LEVELS, REPLICATES, SAMPLING_WEIGHTS, SEED, STARTS,
+    Setting, TWO_STEP, VCOV,
+};
+
+/// Why options are refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum SpecError {
+    #[error("`{family}` does not take {option}")]
+    UnusedOption { family: String, option: Setting },
+
+    #[error("{option} must be a number from {} to {}", allowed.start(), allowed.end())]
+    OutOfRange {
+        option: Setting,
+        allowed: RangeInclusive<usize>,
+    },
+
+    #[error(
+        "a choice model reads a row for each chooser and alternative; name the chooser's column with {ID}, and the alternative's with {ALT}"
+    )]
+    NoChooser,
+
+    #[error("{LEVELS} names a level twice: `{level}`")]
+    RepeatedLevel { level: String },
+
+    #[error(
+        "{FREQUENCY_WEIGHTS} cannot be used with {SAMPLING_WEIGHTS}; give the one kind that the weights are"
+    )]
+    BothWeights,
+
+    #[error(
+        "{SEED} would change nothing, because nothing in this fit is random; leave it out. It seeds the bootstrap, {STARTS}, the random optimizers and simulated probabilities"
+    )]
+    IdleSeed,
+
+    #[error("{REPLICATES} needs {VCOV} bootstrap")]
+    IdleReplicates,
+
+    #[error("the covariance is one of hessian, opg, robust and bootstrap")]
+    UnknownVcov { name: String },
+
+    #[error("{CLUSTER} takes one or two columns, and has {count}")]
+    TooManyClusterings { count: usize },
+
+    #[error(
+        "with {cause} the covariance must be the robust or the bootstrap one; leave out {VCOV}"
+    )]
+    NeedsSandwich { cause: Setting },
+
+    #[error("the bootstrap resamples clusters in one way only; for two, use {VCOV} robust")]
+    TwoWayBootstrap,
+
+    #[error("a covariance of your own goes to `maximize_with`")]
+    NoOwnCovariance,
+
+    #[error("a covariance of your own goes with no other")]
+    SecondCovariance,
+
+    #[error("{TWO_STEP} is for `heckman` only")]
+    TwoStepFamily,
+
+    #[error(
+        "{TWO_STEP} makes no search for a maximum, so it does not take {other}; leave out one of them"
+    )]
+    TwoStepExcludes { other: Setting },
+
+    #[error("{TWO_STEP} has Heckman's corrected covariance, or else {VCOV} robust or {CLUSTER}")]
+    TwoStepCovariance,
+
+    #[error("{TWO_STEP} needs a constant sigma and rho; leave out the formula's parts after `|`")]
+    TwoStepParts,
+
+    #[error("{FIRTH} is for logit, probit and cloglog, with no second equation after `|`")]
+    FirthFamily,
+
+    #[error("{FIRTH} has its own search; leave out {other}")]
+    FirthExcludes { other: Setting },
+
+    #[error("{FIRTH} does not go with {VCOV} bootstrap; use {VCOV} robust")]
+    FirthBootstrap,
+}
