@@ -17,18 +17,15 @@ use std::sync::Arc;
 pub use buffer::Buffer;
 pub use checksum::Checksum;
 pub use column::{Column, ValueLabel, Values};
+#[allow(unused_imports, reason = "only some formats need it")]
+pub(crate) use date::iso;
 pub use date::{Date, DateOrder};
 pub use describe::{ColumnKind, Description, LevelCount, Overview};
 pub use error::{ColumnError, ColumnProblem, TableError};
 pub use factor::Factor;
 pub use rows::Place;
 pub use weighted::{Weighted, Weights};
-pub(crate) use {
-    buffer::Draft,
-    column::Census,
-    date::{WrittenDate, iso},
-    rows::Places,
-};
+pub(crate) use {buffer::Draft, column::Census, date::WrittenDate, rows::Places};
 
 use crate::read::{ReadError, ReadNote, ReadOptions, Source, Wanted};
 use rows::Kept;

@@ -135,7 +135,9 @@ impl BetaPoint {
     /// so they do not cancel when `x` is next to 1.
     fn log_fraction(self) -> f64 {
         const MOST_TERMS: u32 = 100_000;
-        let (Self { a, b, x, rest }, lead) = (self, self.shortfall() + 1.0);
+        let Self { a, b, x, rest } = self;
+        // Wherever the fraction is used its first term is at least `2 x`, which may round to zero.
+        let lead = (self.shortfall() + 1.0).max(2.0 * x);
         let mut fraction = a / (a + 1.0) * lead;
         let (mut upper, mut lower) = (fraction, 0.0);
         for term in (1..MOST_TERMS).map(f64::from) {

@@ -73,6 +73,47 @@ fn draws_have_the_mean_and_the_variance() {
     assert_eq!((cauchy.mean(), cauchy.variance()), (None, None));
 }
 
+/// Whole parameters fall exactly where the incomplete beta function changes its method.
+#[test]
+fn a_distribution_function_is_the_sum_of_the_probabilities_at_whole_parameters() {
+    let counts = Vec::from_iter((0..40).map(f64::from));
+    for whole in 1..30 {
+        let mean = f64::from(whole);
+        for made in [
+            Distribution::poisson(mean),
+            Distribution::binomial(1 << 60, mean / 2.0_f64.powi(60)),
+            Distribution::binomial(30, mean / 32.0),
+            Distribution::negative_binomial(mean, 0.5),
+        ] {
+            let (made, mut total) = (made.unwrap(), 0.0);
+            for (&y, log) in counts.iter().zip(made.log_densities(&counts)) {
+                let before = total;
+                total += log.exp();
+                assert!(
+                    (made.cdf(y).unwrap() / total - 1.0).abs() < 1e-12,
+                    "{made:?} at {y}"
+                );
+                if total - before > 1e-9 {
+                    assert_eq!(made.quantile(0.5 * (before + total)), Some(y), "{made:?}");
+                }
+            }
+        }
+        // Event number `y + 1` comes after time `mean` if at most `y` come before.
+        let poisson = Distribution::poisson(mean).unwrap();
+        for &y in &counts {
+            let waited = Distribution::gamma(y + 1.0, 1.0)
+                .unwrap()
+                .cdf(mean)
+                .unwrap();
+            assert!(
+                (waited + poisson.cdf(y).unwrap() - 1.0).abs() < 1e-12,
+                "{mean} {y}"
+            );
+        }
+    }
+    assert_eq!(Distribution::poisson(3.0).unwrap().quantile(0.5), Some(3.0));
+}
+
 #[test]
 fn a_parameter_at_its_edge_makes_one_value_certain() {
     for (made, certain) in [

@@ -417,3 +417,19 @@ fn a_far_or_high_maximum_is_not_taken_for_a_runaway() {
         "far",
     );
 }
+
+#[test]
+fn multi_start_reports_an_interruption_of_any_run() {
+    // The second run begins at the top, so it ends before the watcher is asked.
+    let bowl = Exact(|[x]: [f64; 1]| (-x.cosh(), [-x.sinh()], [[-x.cosh()]]));
+    let stop_at_once = |_: &mle_optim::Step| std::ops::ControlFlow::Break(());
+    let search = Search::from(vec![0.0]).watch(&stop_at_once);
+    let starts = vec![vec![3.0], vec![0.0]];
+    let survey = MultiStart::<Newton>::default()
+        .survey_from(&bowl, &search, starts)
+        .unwrap();
+    assert_eq!(
+        (survey.best.value, survey.best.stop),
+        (-1.0, Stop::Interrupted)
+    );
+}
