@@ -9,6 +9,7 @@ mod note;
 mod options;
 mod parallel;
 
+use std::convert::Infallible;
 use std::io::Read;
 use std::path::Path;
 
@@ -56,30 +57,30 @@ impl ReadOptions {
 
 /// A file to be read in batches, of which there is none without the feature `readers`.
 #[derive(Clone, Debug)]
-pub enum Scan {}
+pub struct Scan(Infallible);
 
 #[allow(missing_docs, reason = "none can be called")]
 impl Scan {
     pub fn source(&self) -> &Source {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn rows(&self) -> usize {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn columns(&self) -> usize {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn batches(&self, _: usize) -> Result<Batches, ReadError> {
-        match *self {}
+        match self.0 {}
     }
 }
 
 /// A file as consecutive tables, of which there is none without the feature `readers`.
 #[derive(Debug)]
-pub enum Batches {}
+pub struct Batches(Infallible);
 
 impl Batches {
     /// It cannot be called.
@@ -92,6 +93,6 @@ impl Iterator for Batches {
     type Item = Result<Table, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        match *self {}
+        match self.0 {}
     }
 }
