@@ -82,6 +82,7 @@ pub mod listing;
 mod matrix;
 mod model;
 mod names;
+mod orthonormal;
 mod output;
 pub mod progress;
 mod row_sum;

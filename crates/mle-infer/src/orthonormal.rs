@@ -22,17 +22,40 @@ impl Orthonormal {
         independent.then_some(factors)
     }
 
-    /// Adds a row, unless the earlier ones leave no more of it than the length `floor`.
-    pub(crate) fn push(&mut self, mut row: Vec<f64>, floor: f64) -> bool {
+    /// What the rows leave of a vector, and its parts along the orthonormal ones.
+    pub(crate) fn split(&self, mut vector: Vec<f64>) -> (Vec<f64>, Vec<f64>) {
         let mut parts = vec![0.0; self.units.len()];
         // A second round removes what rounding left of the first.
         for _ in 0..2 {
             for (unit, part) in self.units.iter().zip(&mut parts) {
-                let along = dot(unit, &row);
-                add_multiple(&mut row, -along, unit);
+                let along = dot(unit, &vector);
+                add_multiple(&mut vector, -along, unit);
                 *part += along;
             }
         }
+        (vector, parts)
+    }
+
+    /// The multiples of the rows whose sum is nearest to a vector.
+    pub(crate) fn regress(&self, vector: Vec<f64>) -> Vec<f64> {
+        let mut multiples = self.split(vector).1;
+        for (index, row) in self.lower.iter().enumerate().rev() {
+            multiples[index] /= row[index];
+            let solved = multiples[index];
+            add_multiple(&mut multiples[..index], -solved, row);
+        }
+        multiples
+    }
+
+    /// Keeps only the first rows.
+    pub(crate) fn truncate(&mut self, count: usize) {
+        self.lower.truncate(count);
+        self.units.truncate(count);
+    }
+
+    /// Adds a row, unless the earlier ones leave no more of it than the length `floor`.
+    pub(crate) fn push(&mut self, row: Vec<f64>, floor: f64) -> bool {
+        let (row, mut parts) = self.split(row);
         let rest = length(&row);
         let is_new = rest > floor && rest.is_finite();
         if is_new {

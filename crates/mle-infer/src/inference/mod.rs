@@ -8,7 +8,6 @@ mod compare;
 mod derive;
 mod expected;
 mod information;
-pub(crate) mod orthonormal;
 mod peak;
 mod profile;
 mod slices;

@@ -5,10 +5,10 @@ use std::sync::Mutex;
 use mle_optim::linalg::{Symmetric, add_multiple, dot};
 use mle_optim::{Curvature, Newton, Objective, Search};
 
-use super::orthonormal::Orthonormal;
 use super::peak::Peak;
 use crate::estimate::newton::Maximum;
 use crate::estimate::space::{Linear, Space};
+use crate::orthonormal::Orthonormal;
 use crate::variance::root::Root;
 use crate::vector::{length, unit};
 

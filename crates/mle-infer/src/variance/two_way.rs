@@ -10,7 +10,7 @@ use super::root::Root;
 use super::sandwich::root_of;
 use super::shortfall::Shortfall;
 use super::{AtMaximum, Spread};
-use crate::inference::orthonormal::Orthonormal;
+use crate::orthonormal::Orthonormal;
 use crate::vector::length;
 use crate::{Error, NoEstimate, Warning};
 

@@ -7,6 +7,7 @@
 use mle_optim::linalg::{add_multiple, dot};
 use serde::{Deserialize, Serialize};
 
+use crate::orthonormal::Orthonormal;
 use crate::vector::{length, scaled};
 
 /// A product of unit vectors that is smaller than this is rounding error.
@@ -83,7 +84,9 @@ impl Cone {
             let products = self.walls.iter().map(|wall| (dot(wall, &vector), wall));
             let worst = products.min_by(|a, b| a.0.total_cmp(&b.0));
             match worst.filter(|(product, _)| *product < -active.noise()) {
-                Some((_, wall)) if active.admit(wall, target) => vector = active.rest_of(target).0,
+                Some((_, wall)) if active.admit(wall, target) => {
+                    vector = active.factors.split(target.to_vec()).0
+                }
                 _ => break,
             }
         }
@@ -96,9 +99,7 @@ impl Cone {
 struct Active<'w> {
     walls: Vec<&'w [f64]>,
     multiples: Vec<f64>,
-    orthonormal: Vec<Vec<f64>>,
-    /// The columns of the triangular factor.
-    triangle: Vec<Vec<f64>>,
+    factors: Orthonormal,
 }
 
 impl<'w> Active<'w> {
@@ -106,32 +107,13 @@ impl<'w> Active<'w> {
         ROUNDING + 1e-15 * self.multiples.iter().sum::<f64>()
     }
 
-    /// What the walls leave of a vector, and its parts along the orthonormal vectors.
-    fn rest_of(&self, vector: &[f64]) -> (Vec<f64>, Vec<f64>) {
-        let (mut rest, mut parts) = (vector.to_vec(), vec![0.0; self.orthonormal.len()]);
-        // The second sweep removes the rounding error of the first.
-        for _ in 0..2 {
-            for (unit, part) in self.orthonormal.iter().zip(&mut parts) {
-                let amount = dot(unit, &rest);
-                add_multiple(&mut rest, -amount, unit);
-                *part += amount;
-            }
-        }
-        (rest, parts)
-    }
-
     fn push(&mut self, wall: &'w [f64], multiple: f64) -> bool {
-        let (rest, mut column) = self.rest_of(wall);
-        let size = length(&rest);
-        if size < ROUNDING {
-            return false;
+        let is_new = self.factors.push(wall.to_vec(), ROUNDING);
+        if is_new {
+            self.walls.push(wall);
+            self.multiples.push(multiple);
         }
-        column.push(size);
-        self.orthonormal.push(scaled(&rest, 1.0 / size));
-        self.triangle.push(column);
-        self.walls.push(wall);
-        self.multiples.push(multiple);
-        true
+        is_new
     }
 
     /// Lawson and Hanson's step: adds a wall, then drops those whose multiples would turn negative.
@@ -140,12 +122,7 @@ impl<'w> Active<'w> {
             return false;
         }
         loop {
-            let mut wanted = scaled(&self.rest_of(target).1, -1.0);
-            for (index, column) in self.triangle.iter().enumerate().rev() {
-                wanted[index] /= column[index];
-                let solved = wanted[index];
-                add_multiple(&mut wanted[..index], -solved, column);
-            }
+            let wanted = self.factors.regress(scaled(target, -1.0));
             let pairs = self.multiples.iter().zip(&wanted).enumerate();
             let first_to_vanish = pairs
                 .filter(|(_, (_, wanted))| **wanted < 0.0)
@@ -160,8 +137,7 @@ impl<'w> Active<'w> {
             }
             let walls = self.walls.split_off(dropped);
             let multiples = self.multiples.split_off(dropped);
-            self.orthonormal.truncate(dropped);
-            self.triangle.truncate(dropped);
+            self.factors.truncate(dropped);
             for (wall, multiple) in walls.into_iter().zip(multiples).skip(1) {
                 self.push(wall, multiple);
             }

@@ -1,7 +1,9 @@
 //! The null space of cross products.
 
-use faer::Mat;
-use mle_optim::linalg::{Symmetric, add_multiple, dot, product};
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt_pivoting::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::{Mat, Par};
+use mle_optim::linalg::{Symmetric, dot, product};
 
 use crate::vector::unit;
 
@@ -12,7 +14,7 @@ const UNRESOLVED: f64 = 1e-11;
 /// coordinate in which it is 1 and the others are 0.
 pub(crate) fn null_space(products: &Symmetric, units: &[f64]) -> Vec<(usize, Vec<f64>)> {
     let entry = |i: usize, j: usize| products[(i, j)] / (units[i] * units[j]);
-    // The levels of a wide factor are eliminated first, which leaves a small matrix.
+    // The levels of a wide factor are eliminated first, which leaves a small Schur complement.
     let (levels, others) = products.split();
     let (seen, unseen): (Vec<_>, Vec<_>) = levels.iter().partition(|&&i| entry(i, i) > UNRESOLVED);
     let root = |level: usize| entry(level, level).sqrt();
@@ -34,40 +36,41 @@ pub(crate) fn null_space(products: &Symmetric, units: &[f64]) -> Vec<(usize, Vec
         (others[own], step)
     };
     let alone = |level: usize| (level, unit(level, units.len()));
-    let steps = by_largest_pivot(&rest).into_iter().map(whole);
+    let steps = by_largest_pivot(rest).into_iter().map(whole);
     steps.chain(unseen.into_iter().map(alone)).collect()
 }
 
 /// The same for a dense matrix, by Cholesky's method with the largest pivot first.
-fn by_largest_pivot(products: &Mat<f64>) -> Vec<(usize, Vec<f64>)> {
+fn by_largest_pivot(mut products: Mat<f64>) -> Vec<(usize, Vec<f64>)> {
     let count = products.nrows();
-    let mut unexplained: Vec<_> = (0..count).map(|i| products[(i, i)]).collect();
-    let (mut left, mut pivots): (Vec<_>, Vec<_>) = ((0..count).collect(), Vec::new());
-    let mut factor = vec![Vec::new(); count];
-    while let Some(&pivot) = left
-        .iter()
-        .filter(|&&i| unexplained[i] > UNRESOLVED)
-        .max_by(|&&a, &&b| unexplained[a].total_cmp(&unexplained[b]))
-    {
-        left.retain(|&i| i != pivot);
-        let root = unexplained[pivot].sqrt();
-        for &i in &left {
-            let part = (products[(i, pivot)] - dot(&factor[i], &factor[pivot])) / root;
-            factor[i].push(part);
-            unexplained[i] -= part * part;
-        }
-        factor[pivot].push(root);
-        pivots.push(pivot);
-    }
-
-    let step_of = |&own: &usize| {
-        let (mut parts, mut step) = (factor[own].clone(), vec![0.0; count]);
-        step[own] = 1.0;
-        for (order, &pivot) in pivots.iter().enumerate().rev() {
-            step[pivot] = -parts[order] / factor[pivot][order];
-            add_multiple(&mut parts[..order], step[pivot], &factor[pivot]);
-        }
-        (own, step)
+    // A diagonal entry that rounding has made negative is zero.
+    (0..count).for_each(|i| products[(i, i)] = products[(i, i)].max(f64::MIN_POSITIVE));
+    let (mut order, mut inverse) = (vec![0_usize; count], vec![0; count]);
+    let room = cholesky_in_place_scratch::<usize, f64>(count, Par::Seq, Default::default());
+    let factored = cholesky_in_place(
+        products.as_mut(),
+        &mut order,
+        &mut inverse,
+        Par::Seq,
+        MemStack::new(&mut MemBuffer::new(room)),
+        Default::default(),
+    );
+    let Ok(rank) = factored.map(|(info, _)| info.rank) else {
+        return Vec::new();
     };
-    left.iter().map(step_of).collect()
+    let lower = products;
+    let rank = (0..rank)
+        .take_while(|&i| lower[(i, i)].powi(2) > UNRESOLVED)
+        .count();
+    let step_of = |own: usize| {
+        let mut step = unit(order[own], count);
+        for j in (0..rank).rev() {
+            let later: f64 = (j + 1..rank).map(|i| lower[(i, j)] * step[order[i]]).sum();
+            step[order[j]] = -(lower[(own, j)] + later) / lower[(j, j)];
+        }
+        (order[own], step)
+    };
+    let mut steps: Vec<_> = (rank..count).map(step_of).collect();
+    steps.sort_by_key(|&(own, _)| own);
+    steps
 }

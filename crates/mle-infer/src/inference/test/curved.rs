@@ -12,8 +12,8 @@ use mle_optim::{Curvature, Objective};
 use super::penalty::{Curves, Solution};
 use super::restricted::{NoMaximum, Top};
 use crate::InferenceError;
-use crate::inference::orthonormal::Orthonormal;
 use crate::inference::peak::Peak;
+use crate::orthonormal::Orthonormal;
 use crate::vector::{length, mix_rows};
 
 /// The most parameters in nonlinear restrictions, whose second derivatives grow as its square.

@@ -13,11 +13,11 @@ use serde::Serialize;
 
 use super::chi_squared::{upper_tail, upper_tail_of_f};
 use super::information::{Information, score_variance};
-use super::orthonormal::Orthonormal;
 use super::peak::Peak;
 use super::profile::{higher_maximum, not_highest};
 use crate::estimate::refit::Refitter;
 use crate::likelihood::{Estimable, Shared};
+use crate::orthonormal::Orthonormal;
 use crate::warning::listed;
 use crate::{Error, Estimate, Fit, InferenceError, Layout, Warning, WarningCode};
 use hypothesis::Restriction;

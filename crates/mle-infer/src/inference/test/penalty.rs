@@ -10,7 +10,7 @@ use mle_optim::{Curvature, Newton, Objective, Search};
 
 use super::restricted::NoMaximum;
 use crate::estimate::newton::{Maximum, TOLERANCE};
-use crate::inference::orthonormal::Orthonormal;
+use crate::orthonormal::Orthonormal;
 use crate::vector::{length, mix_rows};
 
 /// The distance from the restrictions, in standard errors, at which they are met.

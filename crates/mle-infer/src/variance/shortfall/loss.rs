@@ -20,7 +20,7 @@ use rand_distr::StandardNormal;
 
 use super::curvature::Parts;
 use crate::estimate::problem::Problem;
-use crate::inference::orthonormal::Orthonormal;
+use crate::orthonormal::Orthonormal;
 use crate::variance::bread::{Bread, Filling, Sums, batches};
 use crate::variance::root::Root;
 use crate::variance::sandwich::root_of;

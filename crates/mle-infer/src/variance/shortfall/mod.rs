@@ -17,8 +17,8 @@ use self::loss::Loss;
 use super::AtMaximum;
 use super::bread::Bread;
 use super::root::Root;
-use crate::inference::orthonormal::Orthonormal;
 use crate::names::short_name;
+use crate::orthonormal::Orthonormal;
 use crate::vector::{combination, length, unit};
 use crate::{Clusters, Error, Estimate, Status, Warning, WarningCode, Weighting, listed};
 
