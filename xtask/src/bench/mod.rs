@@ -1,6 +1,7 @@
 //! Benchmarks. Those that need peers or file writers are scripts in `xtask/peers`.
 
 mod engine;
+mod warm;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,10 @@ pub struct Arguments {
     /// Arguments for that part's script
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     rest: Vec<String>,
+
+    /// Time the race's small fit on this file
+    #[arg(long, hide = true, exclusive = true)]
+    warm: Option<String>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -34,6 +39,9 @@ enum Part {
 
 impl Arguments {
     pub fn run(self) -> Result<(), Box<dyn Error>> {
+        if let Some(file) = &self.warm {
+            return warm::run(file);
+        }
         let all = <Part as clap::ValueEnum>::value_variants();
         for part in self.part.as_ref().map_or(all, std::slice::from_ref) {
             match part {
@@ -56,13 +64,7 @@ impl Arguments {
         };
         let home = std::env::var_os("MLE_PEERS").map_or_else(default_home, PathBuf::from);
         [
-            Command::new(env!("CARGO")).args([
-                "build",
-                "--quiet",
-                "--release",
-                "--package",
-                "mle-cli",
-            ]),
+            Command::new(env!("CARGO")).args(["build", "--release", "--package", "mle-cli"]),
             Command::new("bash").arg(peers.join("setup")),
             Command::new(home.join("py/bin/python"))
                 .arg(peers.join(name))
