@@ -8,6 +8,7 @@
 mod average;
 mod draws;
 mod groups;
+mod histogram;
 mod kernel;
 mod pass;
 mod predictor;

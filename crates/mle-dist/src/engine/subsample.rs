@@ -21,7 +21,7 @@ const BUCKET_ROWS: usize = 8;
 /// A value is outlying if its squared standard score is above this.
 const OUTLYING: f64 = 64.0;
 /// The rows that are hashed at a time, while their keys are in cache.
-const CHUNK: usize = 4096;
+const CHUNK: usize = 2048;
 const LANES: usize = 8;
 
 /// Some rows with weights that make them stand for all.
@@ -38,6 +38,13 @@ impl Rows<'_> {
     /// About `size` distinct rows. Their columns must be the user's own, not [rebased](Sample::rebased).
     /// The `parameters` name them, so that the order of the terms does not matter either.
     pub fn subsample(&self, size: usize, parameters: &[Parameter]) -> Result<Subsample, PassError> {
+        let drawn = self.draw(size, parameters)?;
+        let histogram = (drawn.share < 1.0).then(|| self.histogram(&drawn.sample));
+        let whole = |sample| Subsample { sample, share: 1.0 };
+        Ok(histogram.transpose()?.flatten().map_or(drawn, whole))
+    }
+
+    fn draw(&self, size: usize, parameters: &[Parameter]) -> Result<Subsample, PassError> {
         let buckets = self.count().div_ceil(BUCKET_ROWS);
         let (mut weights, mut spread) = (vec![0.0_f64; buckets], Spread::default());
         // Resident rows remember their buckets. Streamed ones are hashed again.
@@ -207,20 +214,19 @@ impl WithSimd for Scan<'_, '_> {
     fn with_simd<S: Simd>(self, _: S) -> Self::Output {
         let Self(columns, start) = self;
         let rows = start..columns.rows.min(start + CHUNK);
-        let (mut keys, mut spread) = (vec![0_u64; rows.len()], Spread::default());
-        // The NH hash: a sum over the columns, which takes one small multiplication for each.
+        let (mut keys, mut spread) = (
+            vec![0_u64; rows.len().next_multiple_of(LANES)],
+            Spread::default(),
+        );
         for &(salt, values) in &columns.numbers {
-            for (key, value) in keys.iter_mut().zip(&values[rows.clone()]) {
-                let salted = value.to_bits() ^ salt;
-                *key = key.wrapping_add((salted >> 32) * (salted & 0xffff_ffff));
-            }
-            spread.numbers.push(Moments::of(&values[rows.clone()]));
+            (spread.numbers).push(Moments::hashing(&values[rows.clone()], salt, &mut keys));
         }
         for &(salt, codes, _) in &columns.factors {
             for (key, &code) in keys.iter_mut().zip(&codes[rows.clone()]) {
                 *key = key.wrapping_add(u64::from(code).wrapping_mul(salt));
             }
         }
+        keys.truncate(rows.len());
         for key in &mut keys {
             *key = mix(*key);
         }
@@ -287,25 +293,33 @@ struct Moments {
 }
 
 impl Moments {
+    /// The moments of some values, each of which is also added to its row's key. There is a key for
+    /// each lane of the last vector.
     #[inline(always)]
-    fn of(values: &[f64]) -> Self {
+    fn hashing(values: &[f64], salt: u64, keys: &mut [u64]) -> Self {
         // Deviations from the first value keep their digits where the origin is far away.
         let (origin, count) = (values[0], values.len() as f64);
         let (whole, rest) = values.as_chunks::<LANES>();
         let mut last = [origin; LANES];
         last[..rest.len()].copy_from_slice(rest);
+        let (keys, last_keys) = keys.as_chunks_mut::<LANES>().0.split_at_mut(whole.len());
         let [mut sum, mut squares, mut low, mut high] = [[0.0; LANES]; 4];
-        for part in [whole, &[last]] {
-            for chunk in part {
+        for (chunks, keys) in [(whole, keys), (&[last], last_keys)] {
+            for (chunk, keys) in chunks.iter().zip(keys) {
+                for lane in 0..LANES {
+                    // The NH hash: a sum over the columns, with one small multiplication for each.
+                    let salted = chunk[lane].to_bits() ^ salt;
+                    keys[lane] = keys[lane].wrapping_add((salted >> 32) * (salted & 0xffff_ffff));
+                }
                 for lane in 0..LANES {
                     let value = chunk[lane] - origin;
                     sum[lane] += value;
                     squares[lane] += value * value;
-                    low[lane] = if value < low[lane] { value } else { low[lane] };
-                    high[lane] = if value > high[lane] {
-                        value
-                    } else {
+                    low[lane] = if low[lane] < value { low[lane] } else { value };
+                    high[lane] = if high[lane] > value {
                         high[lane]
+                    } else {
+                        value
                     };
                 }
             }

@@ -19,10 +19,10 @@ impl Rows<'_> {
     /// differ only in one column of small whole numbers. Every sum is then the same over both.
     pub fn tallied(&self) -> Result<Option<Sample<'static>>, PassError> {
         let pattern = self.pattern();
-        let varies = |&column: &usize| matches!(pattern.columns[column], Data::Column(_));
-        let varying: Vec<_> = (0..pattern.columns.len()).filter(varies).collect();
-        let is_plain = pattern.predictors.iter().all(|own| own.is_scalar());
-        let (&[column], true) = (&varying[..], is_plain && self.count() >= FEWEST_ROWS) else {
+        let varying = pattern
+            .varying_columns()
+            .filter(|_| self.count() >= FEWEST_ROWS);
+        let Some(&[column]) = varying.as_deref() else {
             return Ok(None);
         };
         if bin(pattern.columns[column].at(0)) == BINS {
@@ -43,6 +43,13 @@ impl Rows<'_> {
 }
 
 impl Sample<'_> {
+    /// The positions of the columns that differ between rows, unless some predictor does.
+    pub(super) fn varying_columns(&self) -> Option<Vec<usize>> {
+        let varies = |&column: &usize| matches!(self.columns[column], Data::Column(_));
+        let is_plain = self.predictors.iter().all(|own| own.is_scalar());
+        is_plain.then(|| (0..self.columns.len()).filter(varies).collect())
+    }
+
     /// The weight of each value in some blocks, followed by that of the values that have no bin.
     fn tally(&self, column: usize, blocks: Range<usize>) -> Vec<f64> {
         let Data::Column(values) = &self.columns[column] else {

@@ -13,7 +13,7 @@ use crate::likelihood::{LogLikelihood, Shared, Start};
 /// A start whose log-density is below this in the average row is far from anything.
 const HOPELESS: f64 = -1e3;
 /// About the number of rows on which constant predictors are compared.
-const SEARCHED_ROWS: usize = 1024;
+const SEARCHED_ROWS: usize = 256;
 /// Levels at which a probability, a scale or a number of degrees of freedom is valid.
 const VALID_LEVELS: [f64; 4] = [0.0, 0.5, 1.0, 5.0];
 

@@ -3,10 +3,11 @@
 //! Where there is one maximum, any rows will do. Where there may be several, the pilot is a
 //! subsample that does not depend on the order of the rows, and is large enough to tell them apart.
 
-use mle_dist::INTERCEPT;
+use mle_dist::{DEFAULT_SEED, INTERCEPT};
 use mle_optim::linalg::{add_multiple, dot};
 use mle_optim::{Objective, Step};
 
+use super::NEAR_ENOUGH;
 use super::ascent::Solution;
 use super::plan::Plan;
 use crate::Error;
@@ -20,8 +21,10 @@ const FEWEST_UNITS: (usize, usize) = (2048, 50);
 const MOST_UNITS: usize = 1 << 18;
 /// The sampling error, in an equation that has rival maxima, below which they can be told apart.
 const SHARP: f64 = 0.15;
-/// A maximum this far below the best of a subsample cannot be the highest of all the data.
-const HOPELESS: f64 = 50.0;
+/// A maximum this far below the best of a small subsample cannot matter to all the data.
+const HOPELESS: f64 = 40.0;
+/// A subsample with this share of the information is a better guide than any thinned rows.
+const LARGE_SHARE: f64 = 0.25;
 
 /// What was learnt from a stand-in.
 pub(super) struct Pilot<'a> {
@@ -105,8 +108,16 @@ impl<'a> Pilot<'a> {
                 continue;
             };
             let start = pilot.start();
-            let end = pilot.rough_climb(start.clone());
-            let maximum = end.and_then(|end| Maximum::reached_by(&end, 1.0));
+            let certified = |end: Outcome| Maximum::reached_by(&end, 1.0);
+            // A start can be a stationary point, as a correlation of zero often is.
+            let maximum = pilot
+                .rough_climb(start.clone())
+                .and_then(certified)
+                .or_else(|| {
+                    let ends = pilot.contenders(&start, None, Vec::new(), share, DEFAULT_SEED);
+                    (ends.into_iter().filter_map(certified))
+                        .max_by(|a, b| a.value.total_cmp(&b.value))
+                });
             problem.check()?;
             let Some(maximum) = maximum else { break };
             let shortfall = (1.0 - share) * pilot.vagueness(&maximum) / SHARP.powi(2);
@@ -121,7 +132,11 @@ impl<'a> Pilot<'a> {
                 let scores = maximum.information.whiten(&step);
                 dot(&scores, &scores) < 40.0 + 4.0 * problem.dimension() as f64
             };
-            let reached = problem.shortcut(&maximum.coordinates).filter(is_the_same);
+            let is_rough = share < LARGE_SHARE;
+            let reached = is_rough
+                .then(|| problem.shortcut(&maximum.coordinates))
+                .flatten()
+                .filter(is_the_same);
             let subsample = Some((Solution::ordinary(pilot, maximum), share));
             return Ok(Some((
                 problem,
@@ -150,7 +165,7 @@ impl<'a> Pilot<'a> {
             .problem
             .contenders(&self.start, Some(own), vec![height], *share, seed);
         let highest = ends.iter().map(|end| end.value).fold(height, f64::max);
-        ends.retain(|end| end.value > highest - HOPELESS);
+        ends.retain(|end| end.value > highest - NEAR_ENOUGH - (1.0 - share) * HOPELESS);
         ends
     }
 }
