@@ -1,35 +1,55 @@
-//! What a replication hands back.
+//! What a topic hands back.
 
-use mle_report::{Cell, Column, Figure, Report, Table};
+use mle_report::{Figure, Report};
 use mle_sim::study::Results;
 
-use super::check::{Check, Expected, Ours};
+use super::check::{Check, Expected, Ours, Source};
 
-/// A replication's verdicts, and the prose, tables and figures that show them.
-#[derive(Debug)]
-pub struct Findings {
-    pub(super) introduction: Report,
-    pub(super) exhibits: Vec<Exhibit>,
-    checks: Vec<Check>,
+/// A topic's checks, and its tables and figures in the order of its page.
+#[derive(Debug, Default)]
+pub(super) struct Findings {
+    pub exhibits: Vec<Exhibit>,
+    pub checks: Vec<Check>,
 }
 
-/// A table or a figure, with the name of its file.
+/// A table or a figure.
 #[derive(Debug)]
-pub(super) enum Exhibit {
-    Table(&'static str, Report),
-    Figure(&'static str, Figure, &'static str),
+pub(super) struct Exhibit {
+    /// The name of its files.
+    pub name: &'static str,
+    pub heading: &'static str,
+    pub caption: &'static str,
+    pub content: Content,
+    /// Whether the page hides it until it is asked for.
+    pub is_folded: bool,
+    /// As [`Check::is_walk`].
+    pub is_walk: bool,
+}
+
+#[derive(Debug)]
+pub(super) enum Content {
+    Table(Report),
+    Figure(Figure),
+}
+
+impl Exhibit {
+    pub(super) fn caption(&mut self, caption: &'static str) -> &mut Self {
+        self.caption = caption;
+        self
+    }
+
+    pub(super) fn folded(&mut self) -> &mut Self {
+        self.is_folded = true;
+        self
+    }
+
+    pub(super) fn walk(&mut self) -> &mut Self {
+        self.is_walk = true;
+        self
+    }
 }
 
 impl Findings {
-    /// Starts with a few paragraphs on what is done.
-    pub(super) fn about(paragraphs: &[&str]) -> Self {
-        Self {
-            introduction: paragraphs.iter().fold(Report::new(), Report::paragraph),
-            exhibits: Vec::new(),
-            checks: Vec::new(),
-        }
-    }
-
     pub(super) fn check(
         &mut self,
         what: impl Into<String>,
@@ -45,34 +65,40 @@ impl Findings {
         let used = results.performance.iter().map(|row| row.used).min();
         let failed: usize = results.failures.iter().map(|cause| cause.count).sum();
         let lost = used.map(|used| failed.max(results.replicates - used));
-        self.check("Failed fits", lost, Expected::Theory(0.0));
+        self.check("Failed fits", lost, Source::Design.is(0.0));
     }
 
-    pub(super) fn table(&mut self, name: &'static str, table: impl Into<Report>) {
-        self.exhibits.push(Exhibit::Table(name, table.into()));
+    pub(super) fn table(
+        &mut self,
+        name: &'static str,
+        heading: &'static str,
+        table: impl Into<Report>,
+    ) -> &mut Exhibit {
+        self.exhibit(name, heading, Content::Table(table.into()))
     }
 
     pub(super) fn figure(
         &mut self,
         name: &'static str,
+        heading: &'static str,
         figure: impl Into<Figure>,
-        caption: &'static str,
-    ) {
-        let figure = Exhibit::Figure(name, figure.into(), caption);
-        self.exhibits.push(figure);
+    ) -> &mut Exhibit {
+        self.exhibit(name, heading, Content::Figure(figure.into()))
     }
 
-    /// Every result that was judged.
-    pub fn checks(&self) -> &[Check] {
-        &self.checks
-    }
-
-    pub(super) fn verdicts(&self) -> Table {
-        let column = |header: &str| Column::new(header).csv_name(header.to_lowercase());
-        let mut table = Table::new(["Result", "Basis", "Expected", "Ours", "Verdict"].map(column));
-        for check in &self.checks {
-            table.row(check.columns().map(Cell::from));
-        }
-        table
+    fn exhibit(
+        &mut self,
+        name: &'static str,
+        heading: &'static str,
+        content: Content,
+    ) -> &mut Exhibit {
+        self.exhibits.push_mut(Exhibit {
+            name,
+            heading,
+            caption: "",
+            content,
+            is_folded: false,
+            is_walk: false,
+        })
     }
 }

@@ -1,48 +1,53 @@
-//! `cargo xtask replicate`: the results of two lectures on maximum likelihood, computed afresh.
+//! `cargo xtask replicate`: the results of two courses on maximum likelihood, computed afresh.
 //!
-//! Each file in `lectures` computes [`Findings`] through the public crates. `check` judges them,
-//! `publish` writes them out, and `snapshot` compares them with the record that the tests keep.
+//! Each file in `lectures` is a topic, which computes its findings through the public crates. It
+//! starts from its file in `recipes`, which its page shows. `check` judges the results, `snapshot`
+//! compares them with their record, and `publish` writes the report.
 
 mod check;
+mod exhibits;
 mod findings;
+mod fixtures;
 mod lectures;
 mod publish;
-mod reference;
+mod recipes;
 mod snapshot;
 
 use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
-use mle_report::Report;
 
-pub use check::Check;
-pub use findings::Findings;
-pub use lectures::{ALL, Replication};
-pub use snapshot::{drift, snapshot};
+use check::{Tally, Verdict};
+use findings::Findings;
+use lectures::{Topic, topics};
+use snapshot::Snapshot;
 
 /// A chore's result. Its error is only ever printed.
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Regenerate the lectures' results, with their tables, figures and an HTML report
+/// Regenerate two courses' results, as web pages with their tables and figures
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   cargo xtask replicate --check
   cargo xtask replicate turnout censoring --out slides")]
 pub struct Arguments {
-    /// The replications to run; all of them by default
+    /// The topics to run; all of them by default
     #[arg(value_name = "NAME", value_parser = names())]
     names: Vec<String>,
-    /// Fail if a result disagrees with the lectures, or differs from its snapshot
+    /// Fail if a check fails, or a result, table or figure differs from its snapshot
     #[arg(long)]
     check: bool,
+    /// Replace the snapshots, after a change that was meant
+    #[arg(long, conflicts_with = "check")]
+    record: bool,
     /// The folder to write to [default: target/replicate]
     #[arg(long, value_name = "FOLDER")]
     out: Option<PathBuf>,
 }
 
 fn names() -> PossibleValuesParser {
-    PossibleValuesParser::new(ALL.map(|one| PossibleValue::new(one.name).help(one.title)))
+    PossibleValuesParser::new(topics().map(|one| PossibleValue::new(one.name).help(one.title)))
 }
 
 /// A path from the root of the repository.
@@ -50,33 +55,45 @@ fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
 }
 
+fn read(path: &Path) -> Result<String> {
+    std::fs::read_to_string(path)
+        .map_err(|error| format!("cannot read {}: {error}", path.display()).into())
+}
+
 impl Arguments {
-    /// Runs the chosen replications, printing each one's verdicts as it ends.
+    /// Runs the chosen topics, naming each as it starts and giving its verdicts as it ends.
     pub fn run(self) -> Result<()> {
         let is_chosen =
-            |one: &Replication| self.names.is_empty() || self.names.iter().any(|n| n == one.name);
+            |topic: &&Topic| self.names.is_empty() || self.names.iter().any(|n| n == topic.name);
+        let chosen: Vec<_> = topics().filter(is_chosen).collect();
         let folder = (self.out.clone()).unwrap_or_else(|| in_repository("target/replicate"));
-        let mut publication = publish::Publication::in_folder(folder)?;
-        let (mut checks, mut disagreements, mut drifts) = (0, Vec::new(), Vec::new());
-        for replication in ALL.into_iter().filter(is_chosen) {
-            let Replication { name, title, run } = replication;
-            let found = run().map_err(|error| format!("{name}: {error}"))?;
-            let verdicts = Report::new().heading(format!("{name}: {title}"));
-            writeln!(stdout(), "{}", verdicts.table(found.verdicts()))?;
-
-            checks += found.checks().len();
-            let failed = found.checks().iter().filter(|check| !check.agrees());
-            disagreements.extend(failed.map(|check| format!("{name} disagrees: {check}")));
-            if self.check {
-                drifts.extend(drift(name, &found)?);
+        let mut site = publish::Site::new(folder, &chosen)?;
+        let (mut out, mut faults) = (stdout(), Vec::new());
+        for (number, &topic) in (1..).zip(&chosen) {
+            let Topic { name, title, .. } = topic;
+            writeln!(out, "[{number:2}/{}] {name}: {title}", chosen.len())?;
+            let found = (topic.run)().map_err(|error| format!("{name}: {error}"))?;
+            writeln!(out, "        {}", Tally::of(&found.checks))?;
+            for check in &found.checks {
+                match check.verdict() {
+                    Verdict::Agrees => {}
+                    Verdict::Differs(_) => writeln!(out, "        differs: {}", check.what)?,
+                    Verdict::Fails => {
+                        writeln!(out, "        FAILS: {check}")?;
+                        faults.push(format!("{name} fails: {check}"));
+                    }
+                }
             }
-            publication.add(replication, found)?;
+            if self.record {
+                Snapshot::of(&found).record(name)?;
+            } else if self.check {
+                faults.extend(Snapshot::of(&found).drift(name)?);
+            }
+            site.add(topic, found)?;
         }
-        let (agreeing, report) = (checks - disagreements.len(), publication.finish()?);
-        writeln!(stdout(), "{agreeing} of {checks} results agree.")?;
-        writeln!(stdout(), "The report is {}", report.display())?;
+        writeln!(out, "\nIn all, {}.", site.tally())?;
+        writeln!(out, "The report is {}", site.finish()?.display())?;
 
-        let faults = [disagreements, drifts].concat();
         if self.check && !faults.is_empty() {
             return Err(format!("the check failed\n{}", faults.join("\n")).into());
         }

@@ -1,6 +1,7 @@
 //! Tests of the `mle` command, run as a user would run it.
 
 mod cases;
+mod course;
 mod describe;
 mod diagnose;
 mod edges;

@@ -1,103 +1,106 @@
-//! A Normal prior for mean homework hours, updated by a small sample and by a large one.
+//! A normal prior for mean homework hours, updated by a small sample and by a large one.
 
-use mle_infer::{Column, Level, Model, Table, families::Normal};
-use mle_report::{Axis, Cell, Figure, Layer, Panel, belief_panel};
+use mle_infer::{Level, Model, families::Normal};
+use mle_report::{Axis, Cell, Figure, Layer, Panel, Table, belief_panel};
 use mle_sim::Histogram;
-use mle_sim::bayes::{Belief, NormalUpdate, Sampler};
+use mle_sim::bayes::{NormalUpdate, Sampler};
 use mle_sim::study::MonteCarlo;
 
-use crate::replicate::check::Expected::{Printed, PrintedWithin, Theory};
-use crate::replicate::{Findings, Result};
+use crate::replicate::check::Source::{Printed, Theory};
+use crate::replicate::{Findings, Result, Topic, fixtures, recipes};
 
-const ABOUT: &[&str] = &[
-    "How many hours do students spend on homework? A firm prior, N(10, 4), and a diffuse one, \
-     N(10, 100), each meet a small sample (11.5, 13.5, 13.8, 17.8, 18.0) and a large one (50 \
-     students, mean 14.7, standard deviation 3.5). The likelihood of the mean is Normal with \
-     variance s²/n, so the posterior is Normal too. One of the four is then sampled by MCMC.",
-    "The notes print their data rounded, so their posteriors can be matched only to 0.03.",
+pub(super) const TOPIC: Topic = Topic {
+    name: "bayes",
+    title: "From prior to posterior",
+    idea: "A Bayesian multiplies what was believed beforehand by the likelihood of the data. With \
+           a vague prior or a large sample, the likelihood is nearly all that remains.",
+    formulas: &[
+        (
+            "Bayes' rule",
+            r"p(\mu \mid y) \propto p(\mu) \, L(\mu \mid y)",
+        ),
+        (
+            "Prior and likelihood",
+            r"\mu \sim N(m, v), \qquad \overline{y} \mid \mu \sim N(\mu, s^2/n)",
+        ),
+        (
+            "Posterior",
+            r"\mu \mid y \sim N\left(\frac{m/v + n \overline{y}/s^2}{1/v + n/s^2}, \; \frac{1}{1/v + n/s^2}\right)",
+        ),
+    ],
+    example: "How long does homework take, on average? Five students report 11.5, 13.5, 13.8, 17.8 \
+              and 18.0 hours; a class of 50 has a mean of 14.7 and a standard deviation of 3.5. \
+              The firm prior has a mean of 10 and a variance of 4; the diffuse one has a \
+              variance of 100.",
+    departures: &["The notes print their data rounded, so their posteriors are matched to 0.03."],
+    recipe: include_str!("../recipes/bayes.rs"),
+    run,
+};
+
+/// Each case, with the posterior mean and interval in the notes, as far as they give them.
+const CASES: [(&str, [Option<f64>; 3]); 4] = [
+    ("Small sample, firm prior", [None, Some(11.38), Some(15.60)]),
+    (
+        "Small sample, diffuse prior",
+        [Some(14.83), Some(12.35), Some(17.31)],
+    ),
+    ("Large sample, firm prior", [None; 3]),
+    (
+        "Large sample, diffuse prior",
+        [Some(14.68), Some(13.72), Some(15.63)],
+    ),
 ];
 
-const HOURS: [f64; 5] = [11.5, 13.5, 13.8, 17.8, 18.0];
-
-pub(super) fn run() -> Result<Findings> {
-    let mut found = Findings::about(ABOUT);
-    let (firm, diffuse) = (Belief::new(10.0, 4.0)?, Belief::new(10.0, 100.0)?);
-    let small = Belief::from_sample(&HOURS)?;
-    let large = Belief::from_summary(14.7, 3.5, 50)?;
-    // Each with the posterior mean and interval in the notes, as far as they give them.
-    let cases = [
-        (
-            "Small sample, firm prior",
-            firm.update(small),
-            [None, Some("11.38"), Some("15.60")],
-        ),
-        (
-            "Small sample, diffuse prior",
-            diffuse.update(small),
-            ["14.83", "12.35", "17.31"].map(Some),
-        ),
-        ("Large sample, firm prior", firm.update(large), [None; 3]),
-        (
-            "Large sample, diffuse prior",
-            diffuse.update(large),
-            ["14.68", "13.72", "15.63"].map(Some),
-        ),
-    ];
-
-    let mut table =
-        mle_report::Table::new(["Case", "Mean", "Std. dev.", "95% interval"]).title("Posteriors");
+fn run() -> Result<Findings> {
+    let mut found = Findings::default();
+    let updates = recipes::bayes::updates()?;
+    let mut table = Table::new(["Case", "Mean", "Std. dev.", "95% interval"]);
     let mut panels = Vec::new();
-    for (name, update, printed) in cases {
+    for ((name, printed), update) in CASES.into_iter().zip(updates) {
         let (mean, sd) = (update.posterior.mean(), update.posterior.sd());
         let (low, high) = update.posterior.interval(Level::default());
         let ours = [("mean", mean), ("2.5%", low), ("97.5%", high)];
         for ((what, ours), printed) in ours.into_iter().zip(printed) {
             if let Some(printed) = printed {
-                found.check(
-                    format!("{name}: {what}"),
-                    ours,
-                    PrintedWithin(printed, 0.03),
-                );
+                let expected = Printed.within(printed, 0.03);
+                found.check(format!("{name}: {what}"), ours, expected);
             }
         }
-        table.row([
-            name.into(),
-            mean.into(),
-            sd.into(),
-            Cell::Interval(low, high),
-        ]);
+        let interval = Cell::Interval(low, high);
+        table.row([name.into(), mean.into(), sd.into(), interval]);
 
         let hours = Axis::new("Mean hours").limits(4.0, 20.0);
         panels.push(belief_panel(&update.curves("")).x_axis(hours).title(name));
     }
-    let (low, high) = diffuse.interval(Level::default());
-    found.check("Diffuse prior alone: 2.5%", low, Printed("-9.60"));
-    found.check("Diffuse prior alone: 97.5%", high, Printed("29.60"));
-    found.table("posteriors", table);
-    found.figure(
-        "updates",
-        Figure::grid(panels, 2),
-        "The posterior lies between the prior and the likelihood, nearer the more precise. \
-         With a diffuse prior it all but covers the likelihood.",
-    );
+    let (low, high) = updates[1].prior.interval(Level::default());
+    found.check("Diffuse prior alone: 2.5%", low, Printed.digits("-9.60"));
+    found.check("Diffuse prior alone: 97.5%", high, Printed.digits("29.60"));
+    let large = panels.split_off(2);
+    found
+        .figure("small", "Five students", Figure::grid(panels, 2))
+        .caption(
+            "The posterior lies between the prior and the likelihood, nearer the more precise. \
+             With a diffuse prior it all but covers the likelihood.",
+        );
+    found
+        .figure("large", "Fifty students", Figure::grid(large, 2))
+        .caption("With more data, even the firm prior hardly matters.");
+    found.table("posteriors", "The posteriors", table);
 
-    confirm_by_mcmc(&mut found, firm.update(small))?;
+    confirm_by_mcmc(&mut found, updates[0])?;
     Ok(found)
 }
 
 fn confirm_by_mcmc(found: &mut Findings, exact: NormalUpdate) -> Result<()> {
     // The conjugate update takes the sample's variance as known, so the model must too.
-    let variance = exact.likelihood.variance() * HOURS.len() as f64;
-    let known = format!("[log_variance](Intercept) = {}", variance.ln());
+    let homework = fixtures::data("homework.csv")?;
+    let variance = exact.likelihood.variance() * homework.rows() as f64;
     let fit = Model::new(Normal, "hours ~ 1")
-        .estimated(|how| how.constrain(known))
-        .fit(Table::new(vec![Column::numbers("hours", HOURS.into())])?)?;
-    let prior = format!(
-        "[mean](Intercept) ~ normal({}, {})",
-        exact.prior.mean(),
-        exact.prior.sd()
-    );
-    let posterior = Sampler::new().prior(prior).sample(&fit)?;
+        .estimated(|how| how.constrain(format!("log_variance = log({variance})")))
+        .fit(homework)?;
+    let (mean, sd) = (exact.prior.mean(), exact.prior.sd());
+    let sampler = Sampler::new().prior(format!("[mean](Intercept) ~ normal({mean}, {sd})"));
+    let posterior = sampler.draws(10_000).sample(&fit)?;
 
     let (sampled, exact) = (posterior.parameter("[mean](Intercept)")?, exact.posterior);
     let mean = MonteCarlo {
@@ -109,23 +112,26 @@ fn confirm_by_mcmc(found: &mut Findings, exact: NormalUpdate) -> Result<()> {
         value: sampled.sd,
         mc_error: sampled.sd / (2.0 * effective_size).sqrt(),
     };
-    found
-        .check("MCMC: mean", mean, Theory(exact.mean()))
-        .unstable();
-    found
-        .check("MCMC: standard deviation", sd, Theory(exact.sd()))
-        .unstable();
+    for (what, ours, exact) in [("mean", mean, exact.mean()), ("std. dev.", sd, exact.sd())] {
+        let what = format!("MCMC: {what}");
+        found.check(what, ours, Theory.is(exact)).walk();
+    }
 
     let layers = [
-        Layer::from(&Histogram::of(&sampled.draws)).label("4,000 draws"),
+        Layer::from(&Histogram::between(&sampled.draws, 9.0, 18.0, 36)).label("40,000 draws"),
         Layer::curve(9.0, 18.0, |x| exact.density(x))
-            .label("Conjugate posterior")
+            .label("The formula")
             .solid(),
     ];
-    found.figure(
-        "mcmc",
-        Panel::new("Mean hours", "Density").layers(layers),
-        "The small sample under the firm prior, by the No-U-Turn sampler and by the formula.",
-    );
+    let panel = Panel::new("Mean hours", "Density").layers(layers);
+    let figure =
+        Figure::new(panel).note("The tallest bars have a Monte Carlo error of about 0.01.");
+    found
+        .figure("mcmc", "The first posterior by simulation", figure)
+        .caption(
+            "Most posteriors have no formula, and are sampled by a Markov chain. Here \
+             the formula can confirm the chain.",
+        )
+        .walk();
     Ok(())
 }

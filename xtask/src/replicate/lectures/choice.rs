@@ -2,25 +2,43 @@
 
 use mle_dist::{DEFAULT_SEED, stream};
 use mle_infer::families::{Clogit, Mprobit};
-use mle_infer::{Design, Estimator, Likelihood};
+use mle_infer::{Design, Likelihood};
 use mle_report::{Axis, Cell, Figure, Layer, Panel, Table};
 use mle_sim::evenly;
-use mle_sim::study::{MonteCarlo, Stream, normals, uniforms};
+use mle_sim::study::{Stream, normals, uniforms};
 
-use crate::replicate::check::Expected::{Above, Below, Theory, TheoryWithin};
-use crate::replicate::{Findings, Result};
+use crate::replicate::check::Source::{self, Theory};
+use crate::replicate::{Findings, Result, Topic, fixtures, recipes};
 
-const ABOUT: &[&str] = &[
-    "A firm builds on the coast, in the valley or in the hills, wherever an unobserved error less \
-     the cost is highest. Independent Gumbel errors give the conditional logit. Normal errors give \
-     the multinomial probit, and may be correlated: here by 0.8 between the valley and the hills, \
-     which are neighbours. At each of seven costs of the hills, 10,000 simulated firms choose, and \
-     their shares are set against each model's probabilities. Then each model is fitted to 2,000 \
-     firms with costs of their own.",
-    "The notes give no numbers for this example, so the sites and costs are invented. A gap is the \
-     largest distance between a share and its probability, in Monte Carlo errors. The odds are \
-     those of the valley against the coast, as the hills go from cheapest to dearest.",
-];
+pub(super) const TOPIC: Topic = Topic {
+    name: "choice",
+    title: "A choice among three sites",
+    idea: "Each firm takes the site that is best for it, partly for reasons that we cannot see. \
+           The distribution that we assume for those reasons decides the model, and decides where \
+           firms go when a site becomes dearer.",
+    formulas: &[
+        (
+            "Random utility",
+            r"U_{ij} = x_{ij}\beta + \varepsilon_{ij}, \qquad \ell = \sum_i \log P(i\text{'s choice})",
+        ),
+        (
+            "Gumbel errors: conditional logit",
+            r"P(j) = \frac{\exp(x_{ij}\beta)}{\sum_k \exp(x_{ik}\beta)}",
+        ),
+        (
+            "Normal errors: multinomial probit",
+            r"P(j) = P(U_{ij} > U_{ik} \text{ for every other } k), \qquad \varepsilon_i \sim N(0, \Sigma)",
+        ),
+    ],
+    example: "A firm builds on the coast, in the valley or in the hills, and its utility is an \
+              error less the cost. The normal errors of the valley and the hills, which are \
+              neighbours, have a correlation of 0.8.",
+    departures: &[
+        "The notes give no numbers for this example, so the sites and costs are invented.",
+    ],
+    recipe: include_str!("../recipes/choice.rs"),
+    run,
+};
 
 const SITES: [&str; 3] = ["Coast", "Valley", "Hills"];
 const FIRMS: usize = 10_000;
@@ -66,112 +84,104 @@ impl Errors {
         }
     }
 
-    /// The likelihood of these firms' choices, under the model that the errors imply.
-    fn likelihood(self, costs: &[[f64; 3]], chosen: Vec<f64>) -> Result<Likelihood<'static>> {
+    /// The library's probability of each site, as the likelihood of a firm that chose it.
+    fn probabilities(self, costs: [f64; 3]) -> Result<Vec<f64>> {
         let model = match self {
             Self::Gumbel => Likelihood::of(Clogit),
             Self::Normal => Likelihood::of(Mprobit),
         };
-        let attributes = |site: usize| {
-            Design::empty().column("cost", Vec::from_iter(costs.iter().map(|firm| firm[site])))
-        };
+        let attributes = costs.map(|cost| Design::empty().column("cost", vec![cost; 3]));
         let model = model
             .outcomes(SITES, 0)
-            .response(chosen)
-            .attributes((0..3).map(attributes).collect());
-        Ok(model.regressors(Design::empty()).build()?)
-    }
-
-    fn probabilities(self, costs: [f64; 3]) -> Result<Vec<f64>> {
-        let each_choice = self.likelihood(&[costs; 3], vec![0.0, 1.0, 2.0])?;
-        Ok(each_choice
-            .row_values(&self.parameters())
-            .into_iter()
-            .map(f64::exp)
-            .collect())
+            .response(vec![0.0, 1.0, 2.0])
+            .attributes(attributes.into());
+        let each_choice = model.regressors(Design::empty()).build()?;
+        let logs = each_choice.row_values(&self.parameters());
+        Ok(logs.into_iter().map(f64::exp).collect())
     }
 }
 
-pub(super) fn run() -> Result<Findings> {
-    let mut found = Findings::about(ABOUT);
-    let mut table =
-        Table::new(["Cost of the hills", "Site", "Share", "Probability"]).section_name("model");
-    let (hills, mut panels) = (evenly(0.0, 1.5, 7), Vec::new());
-    // Under the logit, a third site's cost leaves the odds between the other two alone.
-    for (index, (name, errors, change_in_odds)) in (0..).zip([
-        ("Conditional logit", Errors::Gumbel, TheoryWithin(1.0, 1e-9)),
-        ("Multinomial probit", Errors::Normal, Above(2.0)),
-    ]) {
-        let rng = &mut stream(DEFAULT_SEED, index);
-        let (mut shares, mut chances, mut gap) = (Vec::new(), Vec::new(), 0.0_f64);
-        table.section(name);
-        for (at, &cost) in hills.iter().enumerate() {
-            let (costs, mut counts) = ([0.75, 0.5, cost], [0.0; 3]);
-            (0..FIRMS).for_each(|_| counts[errors.choose(costs, rng)] += 1.0);
-            shares.push(counts.map(|count| count / FIRMS as f64));
-            chances.push(errors.probabilities(costs)?);
-            for (site, (share, &chance)) in
-                SITES.iter().zip(shares[at].into_iter().zip(&chances[at]))
-            {
-                gap = gap
-                    .max((share - chance).abs() / (chance * (1.0 - chance) / FIRMS as f64).sqrt());
-                if at % 3 == 0 {
-                    table.row([
-                        cost.into(),
-                        (*site).into(),
-                        Cell::Fixed(share, 4),
-                        Cell::Fixed(chance, 4),
-                    ]);
-                }
-            }
-        }
-        let odds = |at: usize| chances[at][1] / chances[at][0];
-        found.check(format!("{name}: gap"), gap, Below(4.0));
-        found.check(
-            format!("{name}: odds grow by"),
-            odds(6) / odds(0),
-            change_in_odds,
-        );
-        found.check(
-            format!("{name}: fitted cost"),
-            fitted_cost(errors, rng)?,
-            Theory(-1.0),
+const MODELS: [(&str, Errors); 2] = [
+    ("Conditional logit", Errors::Gumbel),
+    ("Multinomial probit", Errors::Normal),
+];
+
+fn run() -> Result<Findings> {
+    let mut found = Findings::default();
+    let mut panels = Vec::new();
+    for (index, (name, errors)) in (0..).zip(MODELS) {
+        panels.push(shares(
+            &mut found,
+            name,
+            errors,
+            &mut stream(DEFAULT_SEED, index),
+        )?);
+    }
+    let note = "Each point is 10,000 simulated firms, with a Monte Carlo error of at most 0.005.";
+    found
+        .figure(
+            "shares",
+            "As the hills grow dearer",
+            Figure::grid(panels, 2).note(note),
+        )
+        .caption(
+            "Lines are the models' probabilities. Firms that leave the hills spread in proportion \
+             under the logit; under the probit most go to the valley next door.",
         );
 
-        let layers = SITES.into_iter().enumerate().flat_map(|(site, name)| {
-            [
-                Layer::line(&hills, chances.iter().map(|at| at[site])).label(name),
-                Layer::points(&hills, shares.iter().map(|at| at[site])).label(name),
-            ]
-        });
-        let vertical = Axis::new("Share of firms").limits(0.0, 0.8);
-        panels.push(
-            Panel::new("Cost of the hills", vertical)
-                .title(name)
-                .layers(layers),
+    let mut table = Table::new(["Model", "Truth", "Estimate", "Std. error"]);
+    let fits = recipes::choice::fits(&fixtures::data("firms.csv")?)?;
+    for ((name, _), fit) in MODELS.into_iter().zip(fits) {
+        let (cost, error) = (fit.values()[0], fit.std_error(0));
+        found.check(
+            format!("{name}: fitted cost"),
+            cost,
+            Theory.within(-1.0, 4.0 * error),
         );
+        let cells = [-1.0, cost, error].map(|number| Cell::Fixed(number, 3));
+        table.row([name.into()].into_iter().chain(cells));
     }
-    found.figure(
-        "shares",
-        Figure::grid(panels, 2),
-        "Points are simulated shares and lines are probabilities. Firms that leave the hills spread \
-         in proportion under the logit; under the probit most go to the valley next door.",
-    );
-    found.table("shares", table);
+    found
+        .table("estimates", "The coefficient of cost, recovered", table)
+        .caption("Each model is fitted to 1,000 simulated firms with costs of their own.");
     Ok(found)
 }
 
-/// The estimated coefficient of cost, with its standard error.
-fn fitted_cost(errors: Errors, rng: &mut Stream) -> Result<MonteCarlo> {
-    let costs = uniforms(rng, 3 * 2000, 0.0, 2.0);
-    let (costs, _) = costs.as_chunks();
-    let chosen = costs
-        .iter()
-        .map(|&firm| errors.choose(firm, rng) as f64)
-        .collect();
-    let estimate = Estimator::new().maximize(&errors.likelihood(costs, chosen)?)?;
-    Ok(MonteCarlo {
-        value: estimate.values()[0],
-        mc_error: estimate.std_error(0),
-    })
+/// Simulated shares against the model's probabilities, at seven costs of the hills.
+fn shares(found: &mut Findings, name: &str, errors: Errors, rng: &mut Stream) -> Result<Panel> {
+    let hills = evenly(0.0, 1.5, 7);
+    let (mut shares, mut chances, mut gap) = (Vec::new(), Vec::new(), 0.0_f64);
+    for &cost in &hills {
+        let (costs, mut counts) = ([0.75, 0.5, cost], [0.0; 3]);
+        (0..FIRMS).for_each(|_| counts[errors.choose(costs, rng)] += 1.0);
+        let shares = shares.push_mut(counts.map(|count| count / FIRMS as f64));
+        for (share, chance) in shares
+            .iter()
+            .zip(&*chances.push_mut(errors.probabilities(costs)?))
+        {
+            let error = (chance * (1.0 - chance) / FIRMS as f64).sqrt();
+            gap = gap.max((share - chance).abs() / error);
+        }
+    }
+    let what = format!("{name}: largest gap of a share, in Monte Carlo errors");
+    found.check(what, gap, Theory.below(4.0));
+    // Under the logit, a third site's cost leaves the odds between the other two alone.
+    let change = match errors {
+        Errors::Gumbel => Theory.is(1.0),
+        Errors::Normal => Source::Design.above(2.0),
+    };
+    let odds = |at: usize| chances[at][1] / chances[at][0];
+    let what = format!("{name}: the odds of valley to coast grow by");
+    found.check(what, odds(6) / odds(0), change);
+
+    let layers = SITES.into_iter().enumerate().flat_map(|(site, name)| {
+        [
+            Layer::line(&hills, chances.iter().map(|at| at[site])).label(name),
+            Layer::points(&hills, shares.iter().map(|at| at[site])).label(name),
+        ]
+    });
+    let vertical = Axis::new("Share of firms").limits(0.0, 0.8);
+    Ok(Panel::new("Cost of the hills", vertical)
+        .title(name)
+        .layers(layers))
 }

@@ -1,182 +1,246 @@
-//! A variance that grows with x, fitted with and without an equation for it.
+//! A variance that grows with x: its recovery, its matrices and its prediction intervals.
 
-use mle_infer::{
-    Column, Design, Estimator, Level, Likelihood, Model, Scores, Table, Uncertainty,
-    families::Normal,
-};
+use mle_infer::{Column, Fit, Level, Model, Table, Uncertainty, families::Normal};
+use mle_optim::Mat;
 use mle_report::{Axis, Cell, Colour, Figure, Layer, Panel};
-use mle_sim::study::{Measures, MonteCarlo, Study, normals, uniforms};
+use mle_sim::study::{Measures, Study};
 use mle_sim::{Prediction, Predictions, evenly};
 
-use crate::replicate::check::Expected::{
-    Above, Below, Printed, PrintedWithin, Theory, TheoryWithin,
+use crate::replicate::check::Source::{Design, Printed, TheirDraw, Theory};
+use crate::replicate::exhibits::{matrices, matrix_gap, share, simulated};
+use crate::replicate::fixtures::{self, numbers};
+use crate::replicate::{Findings, Result, Topic, recipes};
+
+pub(super) const TOPIC: Topic = Topic {
+    name: "heteroskedastic",
+    title: "A model of the variance",
+    idea: "Any parameter of a distribution can have an equation of its own. Give one to the \
+           variance, and the model learns where its predictions are sharp and where they are vague.",
+    formulas: &[
+        (
+            "The model",
+            r"y_i \sim N(\mu_i, \sigma_i^2), \qquad \mu_i = \beta_0 + \beta_1 x_i, \qquad \sigma_i^2 = \exp(\gamma_0 + \gamma_1 x_i)",
+        ),
+        (
+            "Log-likelihood",
+            r"\ell(\beta, \gamma) = -\frac12 \sum_i \left(\gamma_0 + \gamma_1 x_i + \frac{(y_i - \beta_0 - \beta_1 x_i)^2}{\exp(\gamma_0 + \gamma_1 x_i)}\right)",
+        ),
+    ],
+    example: "1,500 rows are drawn with a mean of 0 + 15x and a variance of exp(1 + 3x), where x \
+              is uniform on (0, 1).",
+    departures: &[
+        "The notes' sample is not available, and we infer the distribution of x from their \
+         information matrix. Only the information on γ₀, which is n/2, is the same in every sample.",
+    ],
+    recipe: include_str!("../recipes/heteroskedastic.rs"),
+    run,
 };
-use crate::replicate::{Findings, Result};
 
-const ABOUT: &[&str] = &[
-    "In 1,500 rows the mean is 0 + 15x and the variance exp(1 + 3x). The parameters are β₀ and β₁ \
-     for the mean, and γ₀ and γ₁ for the log of the variance. A model with one variance finds the \
-     mean well enough, but its prediction intervals are too wide on the left and too narrow on the right.",
-    "The notes' draw is not available, and x is taken as uniform on (0, 1), which their information \
-     matrix implies. Of their figures only the information on γ₀, n/2, is the same in every draw. \
-     Each of the others must lie within three standard deviations of our mean over 1,000 draws. \
-     Their interval for γ₁, [3.007, 3.497], is off centre; it is recomputed from their estimate.",
-];
-
-const ROWS: usize = 1500;
+pub(super) const ROWS: usize = 1500;
 const NAMES: [&str; 4] = ["β₀", "β₁", "γ₀", "γ₁"];
-/// The notes' figures that depend on their draw.
-const PRINTED: [(&str, &str); 9] = [
-    ("Estimate of γ₁", "3.247"),
-    ("Standard error of γ₁", "0.1253"),
-    ("Information on β₀", "179.3"),
-    ("Information on β₁", "22.85"),
-    ("Information on γ₁", "254.0"),
-    ("Variance of β₀", "0.01320"),
-    ("Variance of β₁", "0.1036"),
-    ("Variance of γ₀", "0.005313"),
-    ("Variance of γ₁", "0.01569"),
+const TRUTH: [f64; 4] = [0.0, 15.0, 1.0, 3.0];
+/// The notes' figures that depend on their sample.
+const PRINTED: [(&str, f64); 9] = [
+    ("Estimate of γ₁", 3.247),
+    ("Standard error of γ₁", 0.1253),
+    ("Information on β₀", 179.3),
+    ("Information on β₁", 22.85),
+    ("Information on γ₁", 254.0),
+    ("Variance of β₀", 0.01320),
+    ("Variance of β₁", 0.1036),
+    ("Variance of γ₀", 0.005313),
+    ("Variance of γ₁", 0.01569),
 ];
 
-pub(super) fn run() -> Result<Findings> {
-    let mut found = Findings::about(ABOUT);
-    let study = Study::new(|rows, rng| {
-        let (x, errors) = (uniforms(rng, rows, 0.0, 1.0), normals(rng, rows, 0.0, 1.0));
-        let response = |(x, error): (&f64, f64)| 15.0 * x + (0.5 * (1.0 + 3.0 * x)).exp() * error;
-        let y: Vec<_> = x.iter().zip(errors).map(response).collect();
-        (x, y)
-    })
-    .estimator("ML", |(x, y)| {
-        let design = Design::intercept().column("x", x);
-        let likelihood = Likelihood::of(Normal)
-            .response(y)
-            .regressors(design.clone())
-            .regressors(design)
-            .build()?;
-        let estimate = Estimator::new().maximize(&likelihood)?;
-        let information = Scores::at(&likelihood, estimate.values())?.observed_information();
-        let mut measures = Measures::new()
-            .value("Estimate of γ₁", estimate.values()[3])
-            .value("Standard error of γ₁", estimate.std_error(3));
-        for (at, name) in NAMES.iter().enumerate() {
-            measures = measures
-                .value(format!("Information on {name}"), information[(at, at)])
-                .value(
-                    format!("Variance of {name}"),
-                    estimate.std_error(at).powi(2),
-                );
-        }
-        Ok(measures)
-    })
-    .sizes([ROWS]);
+fn run() -> Result<Findings> {
+    let mut found = Findings::default();
+    let design = Study::load(fixtures::file("heteroskedastic.toml"))?;
+    let sample = design.data(ROWS, 1)?;
+    let (fit, information) = recipes::heteroskedastic::fit(&sample)?;
+    predict(&mut found, &sample, &fit)?;
+    recover(&mut found, &fit);
+    check_matrices(&mut found, &sample, &fit, &information)?;
+    place_their_sample(&mut found, design)?;
 
-    let results = study.run()?;
-    found.check_complete(&results);
+    let theirs = Uncertainty::new(3.247, 0.1253, Level::default());
+    let what = "end of the interval for γ₁, from their estimate and error";
     found.check(
-        "Information on γ₀",
-        results.of("ML", "Information on γ₀", ROWS)?.median,
-        Printed("750.0"),
+        format!("Upper {what}"),
+        theirs.conf_high,
+        Theory.digits("3.493"),
     );
-    let mut panels = Vec::new();
-    for (name, printed) in PRINTED {
-        let ours = results.of("ML", name, ROWS)?;
-        let reach = ours.spread.map_or(f64::NAN, |spread| 3.0 * spread.value);
-        found.check(name, ours.mean, PrintedWithin(printed, reach));
-        let theirs = Layer::vertical(printed.parse()?)
-            .colour(Colour::Vermilion)
-            .solid();
-        panels.push(Panel::new(name, "Density").layers([Layer::from(&ours.histogram()), theirs]));
-    }
-    let interval = Uncertainty::new(3.247, 0.1253, Level::default());
-    found.check(
-        "Their γ₁ − 1.96 s.e.",
-        interval.conf_low,
-        TheoryWithin(3.001, 5e-4),
-    );
-    found.check(
-        "Their γ₁ + 1.96 s.e.",
-        interval.conf_high,
-        TheoryWithin(3.493, 5e-4),
-    );
-
-    let (x, y) = study.data(ROWS, 1)?;
-    predict(&mut found, &x, &y)?;
-    found.figure(
-        "spread",
-        Figure::grid(panels, 3),
-        "Our 1,000 draws, with a line at the figure in the notes.",
-    );
+    found
+        .check(
+            format!("Lower {what}"),
+            theirs.conf_low,
+            Printed.digits("3.007"),
+        )
+        .differs_because(
+            "their printed interval, [3.007, 3.497], is off centre. 3.247 ± 1.96 × 0.1253 is \
+             [3.001, 3.493]",
+        );
     Ok(found)
 }
 
-/// Both models' 95% prediction intervals in one sample, and how many rows they cover.
-fn predict(found: &mut Findings, x: &[f64], y: &[f64]) -> Result<()> {
-    let data = Table::new(vec![
-        Column::numbers("x", x.into()),
-        Column::numbers("y", y.into()),
-    ])?;
+/// Both models' 95% prediction intervals, and how many rows they cover.
+fn predict(found: &mut Findings, sample: &Table, modelled: &Fit) -> Result<()> {
+    let (x, y) = (numbers(sample, "x")?, numbers(sample, "y")?);
+    let constant = Model::new(Normal, "y ~ x").fit(sample)?;
     let grid = evenly(0.0, 1.0, 51);
     let on_grid = Table::new(vec![Column::numbers("x", grid.clone())])?;
-    let thirds = ["low x", "middle x", "high x"];
-    let mut table = mle_report::Table::new(["Model"].into_iter().chain(thirds))
-        .title("Share of rows inside the 95% prediction interval");
-    let mut panels = Vec::new();
-    for (name, formula, claims) in [
-        (
-            "One variance",
-            "y ~ x",
-            [Some(Above(0.95)), None, Some(Below(0.95))],
-        ),
-        ("Modelled variance", "y ~ x | x", [Some(Theory(0.95)); 3]),
+    let thirds = ["Low x", "Middle x", "High x"];
+    let (mut panels, mut coverage) = (Vec::new(), Vec::new());
+    let wrong = [Some(Design.above(0.95)), None, Some(Design.below(0.95))];
+    for (name, fit, claims) in [
+        ("One variance", &constant, wrong),
+        ("Modelled variance", modelled, [Some(Theory.is(0.95)); 3]),
     ] {
-        let fit = Model::new(Normal, formula).fit(&data)?;
         let (mut rows, mut covered) = ([0.0; 3], [0.0; 3]);
-        for (at, row) in Predictions::of(&fit).run()?.iter().enumerate() {
+        for (at, row) in Predictions::of(fit).run()?.iter().enumerate() {
             let (third, y) = ((3.0 * x[at]) as usize, Some(y[at]));
             rows[third] += 1.0;
             covered[third] += f64::from(row.pred_low <= y && y <= row.pred_high);
         }
-        let shares = [0, 1, 2].map(|third| covered[third] / rows[third]);
-        for (third, claim) in claims.into_iter().enumerate() {
-            let (value, what) = (shares[third], format!("{name} covers {}", thirds[third]));
-            let mc_error = (value * (1.0 - value) / rows[third]).sqrt();
+        let shares = [0, 1, 2].map(|third| Some(share(covered[third], rows[third])));
+        for ((third, share), claim) in thirds.into_iter().zip(shares).zip(claims) {
             if let Some(claim) = claim {
-                found.check(what, MonteCarlo { value, mc_error }, claim);
+                found.check(format!("{name} covers: {third}"), share, claim);
             }
         }
-        table.row(
-            [name.into()]
-                .into_iter()
-                .chain(shares.map(|share| Cell::Fixed(share, 3))),
-        );
+        coverage.push((name, shares));
 
-        let curve = Predictions::of(&fit).run_on(&on_grid)?;
+        let curve = Predictions::of(fit).run_on(&on_grid)?;
         let series = |number: fn(Prediction) -> Option<f64>| {
             curve.iter().map(move |row| number(row).unwrap_or(f64::NAN))
         };
-        let layers = [
-            Layer::points(x, y),
+        let fitted = [
             Layer::ribbon(
                 &grid,
                 series(|row| row.pred_low),
                 series(|row| row.pred_high),
-            )
-            .label(name),
-            Layer::line(&grid, series(|row| row.estimate))
-                .label(name)
-                .solid(),
+            ),
+            Layer::line(&grid, series(|row| row.estimate)).solid(),
         ];
-        panels.push(
-            Panel::new("x", Axis::new("y").include(-10.0))
-                .title(name)
-                .layers(layers),
-        );
+        let panel = Panel::new("x", Axis::new("y").include(-10.0)).title(name);
+        let fitted = fitted.map(|layer| layer.label("Mean and 95% prediction interval"));
+        panels.push(panel.layer(Layer::points(x, y)).layers(fitted));
     }
-    found.table("coverage", table);
-    found.figure(
-        "intervals",
-        Figure::grid(panels, 2),
-        "Fitted means and 95% prediction intervals in the first draw.",
+    found
+        .figure(
+            "intervals",
+            "Two models of the same data",
+            Figure::grid(panels, 2),
+        )
+        .caption(
+            "With one variance, the band is too wide on the left and too narrow on the right.",
+        );
+    let table = simulated("Model", thirds, coverage);
+    found.table("coverage", "The share of rows inside the band", table);
+    Ok(())
+}
+
+fn recover(found: &mut Findings, fit: &Fit) {
+    let mut table = mle_report::Table::new(["", "Truth", "Estimate", "Std. error", "95% interval"]);
+    for (at, (name, truth)) in NAMES.into_iter().zip(TRUTH).enumerate() {
+        let (estimate, error) = (fit.values()[at], fit.std_error(at));
+        let what = format!("Estimate of {name} in our sample");
+        found.check(what, estimate, Theory.within(truth, 4.0 * error));
+        let interval = Uncertainty::new(estimate, error, Level::default());
+        table.row([
+            name.into(),
+            Cell::Fixed(truth, 0),
+            Cell::Fixed(estimate, 3),
+            Cell::Fixed(error, 4),
+            Cell::Interval(interval.conf_low, interval.conf_high),
+        ]);
+    }
+    found.table("recovery", "The truth recovered", table);
+}
+
+fn check_matrices(
+    found: &mut Findings,
+    sample: &Table,
+    fit: &Fit,
+    information: &Mat<f64>,
+) -> Result<()> {
+    let (x, y, at) = (numbers(sample, "x")?, numbers(sample, "y")?, fit.values());
+    let exact = Mat::from_fn(4, 4, |i, j| {
+        let row = |(&x, y): (&f64, &f64)| {
+            let residual = y - at[0] - at[1] * x;
+            // By both βs, by a β and a γ, and by both γs.
+            let second = [1.0, residual, 0.5 * residual.powi(2)][i / 2 + j / 2];
+            second * [1.0, x][i % 2] * [1.0, x][j % 2] / (at[2] + at[3] * x).exp()
+        };
+        x.iter().zip(y).map(row).sum()
+    });
+    let (covariance, nothing) = (fit.vcov(), Theory.within(0.0, 1e-7));
+    let gap = matrix_gap(information, &exact);
+    found.check(
+        "Gap of the whole information from its formula",
+        gap,
+        nothing,
     );
+    let gap = matrix_gap(&(&covariance * &exact), &Mat::identity(4, 4));
+    found.check(
+        "Gap of the covariance from that formula's inverse",
+        gap,
+        nothing,
+    );
+    found.check(
+        "Information on γ₀",
+        information[(2, 2)],
+        Printed.digits("750.0"),
+    );
+
+    let both = [
+        ("Information", information, 2),
+        ("Covariance", &covariance, 5),
+    ];
+    found
+        .table(
+            "matrices",
+            "The information and its inverse",
+            matrices(&NAMES, &both),
+        )
+        .caption(
+            "The standard errors are the roots of the covariance's diagonal. The estimates of the \
+             mean are almost uncorrelated with those of the variance.",
+        );
+    Ok(())
+}
+
+/// Where the notes' figures lie among those of many samples.
+fn place_their_sample(found: &mut Findings, design: Study<Table>) -> Result<()> {
+    let study = design.replicates(1000).estimator("Matrices", |sample| {
+        let (fit, information) = recipes::heteroskedastic::fit(sample)?;
+        let mut measures = Measures::new()
+            .value("Estimate of γ₁", fit.values()[3])
+            .value("Standard error of γ₁", fit.std_error(3));
+        for (at, name) in NAMES.iter().enumerate() {
+            measures = measures
+                .value(format!("Information on {name}"), information[(at, at)])
+                .value(format!("Variance of {name}"), fit.std_error(at).powi(2));
+        }
+        Ok(measures)
+    });
+    let results = study.run()?;
+    found.check_complete(&results);
+    let mut panels = Vec::new();
+    for (name, printed) in PRINTED {
+        let ours = results.of("Matrices", name, ROWS)?;
+        let reach = ours.spread.map_or(f64::NAN, |spread| 3.0 * spread.value);
+        let what = format!("{name}, mean of 1,000 samples");
+        found.check(what, ours.mean, TheirDraw.within(printed, reach));
+        let theirs = Layer::vertical(printed).colour(Colour::Vermilion).solid();
+        panels.push(Panel::new(name, "Density").layers([Layer::from(&ours.histogram()), theirs]));
+    }
+    found
+        .figure(
+            "spread",
+            "The notes' sample among ours",
+            Figure::grid(panels, 3),
+        )
+        .caption("Our 1,000 samples, with a line at the figure in the notes.")
+        .folded();
     Ok(())
 }

@@ -1,52 +1,84 @@
-//! The replications, one file each.
-
-use super::{Findings, Result};
-
-/// One of the lectures' examples.
-#[derive(Clone, Copy, Debug)]
-pub struct Replication {
-    /// Its name on the command line, which is also that of its folder and its snapshot.
-    pub name: &'static str,
-    /// Its subject.
-    pub title: &'static str,
-    /// Computes it, and writes nothing.
-    pub run: fn() -> Result<Findings>,
-}
+//! The topics, one file each.
 
 mod bayes;
 mod censoring;
 mod choice;
+mod efficiency;
+mod gradient;
 mod grid_cost;
 mod heteroskedastic;
+mod likelihood;
 mod local_maxima;
 mod mroz;
 mod normal;
 mod optimizers;
+mod precision;
+mod profiles;
 mod properties;
+mod sampling_plans;
 mod tests;
 mod turnout;
 
-const fn entry(
-    name: &'static str,
-    title: &'static str,
-    run: fn() -> Result<Findings>,
-) -> Replication {
-    Replication { name, title, run }
+use super::{Findings, Result};
+
+/// One page of the report.
+#[derive(Debug)]
+pub(super) struct Topic {
+    /// Its name on the command line, and that of its folder, its commands and its snapshot.
+    pub name: &'static str,
+    pub title: &'static str,
+    /// The point, in two sentences.
+    pub idea: &'static str,
+    /// Labelled formulas in LaTeX.
+    pub formulas: &'static [(&'static str, &'static str)],
+    /// What is computed, and from which data.
+    pub example: &'static str,
+    /// Where the page cannot follow the notes, or corrects them.
+    pub departures: &'static [&'static str],
+    /// The source of the file in `recipes` that `run` starts from.
+    pub recipe: &'static str,
+    /// Computes the findings, and writes nothing.
+    pub run: fn() -> Result<Findings>,
 }
 
-/// Every replication, in the order of the report.
-#[rustfmt::skip]
-pub const ALL: [Replication; 12] = [
-    entry("bayes", "Bayesian updating of a mean", bayes::run),
-    entry("turnout", "One turnout rate, found four ways", turnout::run),
-    entry("grid-cost", "What a grid search costs", grid_cost::run),
-    entry("local-maxima", "Local and global maxima", local_maxima::run),
-    entry("optimizers", "Nine optimizers compared", optimizers::run),
-    entry("normal", "Least squares and maximum likelihood", normal::run),
-    entry("heteroskedastic", "A model of the variance", heteroskedastic::run),
-    entry("properties", "Properties of the estimator", properties::run),
-    entry("censoring", "Censoring: least squares and tobit", censoring::run),
-    entry("mroz", "Married women's hours of work", mroz::run),
-    entry("tests", "Three tests, and measures of fit", tests::run),
-    entry("choice", "A choice among three sites", choice::run),
+/// The parts of the report, in order.
+pub(super) const PARTS: [(&str, &[Topic]); 4] = [
+    (
+        "The likelihood",
+        &[bayes::TOPIC, likelihood::TOPIC, sampling_plans::TOPIC],
+    ),
+    (
+        "Finding the maximum",
+        &[
+            turnout::TOPIC,
+            grid_cost::TOPIC,
+            gradient::TOPIC,
+            local_maxima::TOPIC,
+            optimizers::TOPIC,
+        ],
+    ),
+    (
+        "How far to trust it",
+        &[
+            precision::TOPIC,
+            profiles::TOPIC,
+            properties::TOPIC,
+            tests::TOPIC,
+        ],
+    ),
+    (
+        "Models",
+        &[
+            normal::TOPIC,
+            heteroskedastic::TOPIC,
+            efficiency::TOPIC,
+            censoring::TOPIC,
+            mroz::TOPIC,
+            choice::TOPIC,
+        ],
+    ),
 ];
+
+pub(super) fn topics() -> impl Iterator<Item = &'static Topic> {
+    PARTS.into_iter().flat_map(|(_, topics)| topics)
+}

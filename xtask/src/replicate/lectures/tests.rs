@@ -1,63 +1,84 @@
-//! The likelihood-ratio, Wald and Lagrange-multiplier tests, and measures of fit.
+//! The likelihood-ratio, Wald and Lagrange-multiplier tests.
 
-use mle_dist::Order;
-use mle_infer::families::{Logit, Normal, Poisson, Probit};
-use mle_infer::{Candidate, Comparison, Design, Estimator, Likelihood, Model, TestKind};
+use mle_dist::{Order, law::pnorm};
+use mle_infer::families::Normal;
+use mle_infer::{Design, Estimator, Likelihood, TestKind};
 use mle_report::{Axis, Colour, Figure, Layer, Panel};
-use mle_sim::study::{Measures, Study, normals};
+use mle_sim::study::{Measures, Results, Study, normals};
 
-use crate::replicate::check::Expected::{Above, Reference, Theory, TheoryWithin};
-use crate::replicate::reference::{Case, REGRESSORS, mroz};
-use crate::replicate::{Findings, Result};
+use crate::replicate::check::Source::{Python, Theory};
+use crate::replicate::exhibits::{TWO_ERRORS, error_bars};
+use crate::replicate::fixtures::{self, python};
+use crate::replicate::{Findings, Result, Topic, recipes};
 
-const ABOUT: &[&str] = &[
-    "Three tests read one restriction off the log-likelihood: LR from the height that it costs, \
-     Wald from its distance to the peak, and LM from the slope where it holds. The first example \
-     asks whether eight invented counts have a Poisson mean of 1.5. LM is the squared score times \
-     the inverse of the information; the ECON 407 notes divide by that variance, which is a slip.",
-    "A true restriction, that a slope in a linear model is zero, is then tested 1,000 times at \
-     each sample size. Last, probit and logit are compared on Mroz's data.",
-];
+pub(super) const TOPIC: Topic = Topic {
+    name: "tests",
+    title: "Three tests of one restriction",
+    idea: "A restriction can be judged by the height that it costs, by its distance from the peak, \
+           or by the slope where it holds. The three tests can disagree in a small sample, and \
+           draw together as it grows.",
+    formulas: &[
+        (
+            "Poisson counts",
+            r"\ell(\theta) = \sum_i \left(y_i \theta - e^\theta - \log y_i!\right)",
+        ),
+        (
+            "Likelihood ratio (LR)",
+            r"2 \left(\ell(\hat\theta) - \ell(\theta_0)\right)",
+        ),
+        ("Wald", r"(\hat\theta - \theta_0)^2 \, I(\hat\theta)"),
+        (
+            "Lagrange multiplier (LM)",
+            r"\ell'(\theta_0)^2 \, / \, I(\theta_0)",
+        ),
+    ],
+    example: "Could eight invented counts, which average 3, have a mean of 1.5? If so, each \
+              statistic is roughly chi-squared with one degree of freedom.",
+    departures: &[
+        "ECON 407 divides the squared score by the estimate's variance. It must multiply by it, \
+         which is to divide by the information; and the score is that of the log-likelihood.",
+    ],
+    recipe: include_str!("../recipes/tests.rs"),
+    run,
+};
 
-const TESTS: [(&str, TestKind); 3] = [
+pub(super) const TESTS: [(&str, TestKind); 3] = [
     ("LR", TestKind::Lr),
     ("Wald", TestKind::Wald),
     ("LM", TestKind::Lm),
 ];
-const SIZES: [usize; 4] = [10, 30, 100, 500];
+const SIZES: [usize; 3] = [10, 30, 100];
 
-pub(super) fn run() -> Result<Findings> {
-    let mut found = Findings::about(ABOUT);
+fn run() -> Result<Findings> {
+    let mut found = Findings::default();
     one_restriction(&mut found)?;
     sizes(&mut found)?;
-    measures_of_fit(&mut found)?;
     Ok(found)
 }
 
 fn one_restriction(found: &mut Findings) -> Result<()> {
-    let counts = [3.0, 1.0, 4.0, 2.0, 5.0, 3.0, 2.0, 4.0];
+    let (fit, tests) = recipes::tests::test(&fixtures::data("counts.csv")?)?;
+    let loglik = Python.is(python("/counts")?);
+    found.check("Poisson log-likelihood", fit.loglik(), loglik);
     let (n, mean, claimed) = (8.0, 3.0, 1.5_f64);
-    let likelihood = Likelihood::of(Poisson)
-        .response(&counts)
-        .regressors(Design::intercept())
-        .build()?;
-    let estimate = Estimator::new().maximize(&likelihood)?;
-    let (peak, null) = (estimate.values()[0], claimed.ln());
-    let tests = estimate.test(&likelihood, format!("(Intercept) = {null}").as_str())?;
     let formulas = [
         2.0 * n * (mean * (mean / claimed).ln() - (mean - claimed)),
         n * mean * (mean / claimed).ln().powi(2),
         n * (mean - claimed).powi(2) / claimed,
     ];
     for ((name, kind), formula) in TESTS.into_iter().zip(formulas) {
-        let ours = tests.get(kind).map(|test| test.statistic);
+        let test = tests.get(kind).ok_or("a test was withheld")?;
+        // With one degree of freedom, chi-squared is the square of a standard normal.
+        let p_value = 2.0 * pnorm(-formula.sqrt());
         found.check(
-            format!("Counts: {name} statistic"),
-            ours,
-            TheoryWithin(formula, 1e-7),
+            format!("{name}: statistic"),
+            test.statistic,
+            Theory.is(formula),
         );
+        found.check(format!("{name}: p-value"), test.p_value, Theory.is(p_value));
     }
 
+    let (likelihood, peak, null) = (fit.likelihood()?, fit.values()[0], claimed.ln());
     let height = |at: f64| likelihood.evaluate(&[at], Order::Value).value;
     let (top, low) = (height(peak), height(null));
     let score = likelihood.evaluate(&[null], Order::Gradient).gradient[0];
@@ -74,112 +95,78 @@ fn one_restriction(found: &mut Findings) -> Result<()> {
             .label("LM: the slope")
             .solid(),
     ];
-    found.figure(
-        "three-tests",
-        Panel::new("Log of the mean", "Log-likelihood").layers(layers),
-        "If the log-likelihood were a parabola, the three would give the same statistic.",
-    );
+    let panel = Panel::new("Log of the mean, θ", "Log-likelihood").layers(layers);
+    found
+        .figure("three-tests", "Height, distance and slope", panel)
+        .caption("If the log-likelihood were a parabola, the three would give the same statistic.");
+    found.table("statistics", "The statistics", mle_report::tests(&tests));
     Ok(())
+}
+
+/// The three tests of a slope that is truly zero.
+fn study() -> Result<Results> {
+    let study = Study::new(|rows, rng| [(); 2].map(|()| normals(rng, rows, 0.0, 1.0)));
+    let study = study.estimator("Tests", |[x, y]| {
+        let design = Design::intercept().column("x", x);
+        let likelihood = Likelihood::of(Normal)
+            .response(y)
+            .regressors(design)
+            .build()?;
+        let tests = Estimator::new()
+            .maximize(&likelihood)?
+            .test(&likelihood, "x = 0")?;
+        let mut measures = Measures::new();
+        for (name, kind) in TESTS {
+            if let Some(test) = tests.get(kind) {
+                measures = measures.test(name, test.statistic, test.p_value);
+            }
+        }
+        let statistic = |kind| tests.get(kind).map_or(f64::NAN, |test| test.statistic);
+        Ok(measures.value(
+            "Wald − LM",
+            statistic(TestKind::Wald) - statistic(TestKind::Lm),
+        ))
+    });
+    Ok(study.sizes(SIZES).replicates(20_000).run()?)
 }
 
 fn sizes(found: &mut Findings) -> Result<()> {
-    let results = Study::new(|rows, rng| [(); 2].map(|()| normals(rng, rows, 0.0, 1.0)))
-        .estimator("Tests of a true restriction", |[x, y]| {
-            let design = Design::intercept().column("x", x);
-            let likelihood = Likelihood::of(Normal)
-                .response(y)
-                .regressors(design)
-                .build()?;
-            let tests = Estimator::new()
-                .maximize(&likelihood)?
-                .test(&likelihood, "x = 0")?;
-            let mut measures = Measures::new();
-            for (name, kind) in TESTS {
-                if let Some(test) = tests.get(kind) {
-                    measures = measures.test(name, test.statistic, test.p_value);
-                }
-            }
-            let statistic = |kind| tests.get(kind).map_or(f64::NAN, |test| test.statistic);
-            Ok(measures.value(
-                "Wald − LM",
-                statistic(TestKind::Wald) - statistic(TestKind::Lm),
-            ))
-        })
-        .sizes(SIZES)
-        .run()?;
+    let results = study()?;
     found.check_complete(&results);
-    let of = |name, size| results.of(&results.estimators[0], name, size);
-
-    found.check(
-        "Wald: size at n = 10",
-        of("Wald", 10)?.rejection,
-        Above(0.05),
+    let (sizes, grid) = (
+        SIZES.map(|size| size as f64),
+        python::<Vec<f64>>("/sizes/n")?,
     );
-    let sizes = SIZES.map(|size| size as f64);
-    let horizontal = Axis::new("n").log().ticks(sizes);
-    let mut rates = Panel::new(horizontal.clone(), Axis::new("Share rejected").include(0.0))
-        .layer(Layer::horizontal(0.05));
+    let mut panels = Vec::new();
     for (name, _) in TESTS {
-        found.check(
-            format!("{name}: size at n = 500"),
-            of(name, 500)?.rejection,
-            Theory(0.05),
-        );
-        let rate = |size| Some(of(name, size).ok()?.rejection?.value);
-        rates = rates.layer(
-            Layer::path(sizes, SIZES.map(|size| rate(size).unwrap_or(f64::NAN))).label(name),
-        );
+        let (exact, mut rates) = (python::<Vec<f64>>(&format!("/sizes/{name}"))?, Vec::new());
+        for (&n, &exact) in grid.iter().zip(&exact).filter(|(n, _)| sizes.contains(n)) {
+            let rate = results.of("Tests", name, n as usize)?.rejection;
+            found.check(format!("{name}: size at n = {n}"), rate, Python.is(exact));
+            rates.push(rate);
+        }
+        let horizontal = Axis::new("n").log().ticks([10.0, 30.0, 100.0, 300.0]);
+        let panel = Panel::new(horizontal, Axis::new("Share rejected").limits(0.04, 0.13));
+        panels.push(panel.title(name).layers([
+            Layer::horizontal(0.05),
+            Layer::line(&grid, exact).label("Exact"),
+            error_bars(&sizes, &rates).label("20,000 samples"),
+        ]));
     }
-    let mut gaps = Vec::new();
     for size in SIZES {
         // Wald is n r²/(1 − r²) and LM is n r², where r² has a beta distribution. LR lies between.
-        let (gap, n) = (of("Wald − LM", size)?.mean, size as f64);
-        found.check(
-            format!("Mean of Wald − LM, n = {n}"),
-            gap,
-            Theory(n / (n - 4.0) - n / (n - 1.0)),
+        let (gap, n) = (results.of("Tests", "Wald − LM", size)?.mean, size as f64);
+        let exact = Theory.is(n / (n - 4.0) - n / (n - 1.0));
+        found.check(format!("Mean of Wald − LM, n = {n}"), gap, exact);
+    }
+    let figure = Figure::grid(panels, 3).note(TWO_ERRORS);
+    found
+        .figure("sizes", "How often a true restriction is rejected", figure)
+        .caption(
+            "Tests at 5% that a slope in a linear model is zero, when it is. All three reject too \
+             often in small samples, and Wald most of all.",
         );
-        gaps.push(gap.map_or(f64::NAN, |gap| gap.value));
-    }
-    let gaps = Panel::new(horizontal, Axis::new("Mean of Wald − LM").log())
-        .layer(Layer::path(sizes, gaps));
-    found.table("sizes", mle_report::study(&results));
-    found.figure(
-        "sizes",
-        Figure::grid([rates, gaps], 2),
-        "As n grows, each test rejects 5% of true restrictions, and the statistics draw together.",
-    );
-    Ok(())
-}
-
-fn measures_of_fit(found: &mut Findings) -> Result<()> {
-    let (data, formula) = (mroz()?, format!("inlf ~ {REGRESSORS}"));
-    let probit = Model::new(Probit, &formula).fit(&data)?;
-    let logit = Model::new(Logit, &formula).fit(&data)?;
-    for (name, fit, case) in [
-        ("Probit", &probit, "probit-mroz"),
-        ("Logit", &logit, "logit-mroz"),
-    ] {
-        let case = Case::named(case)?;
-        for (what, ours, key) in [
-            ("AIC", fit.aic(), "aic"),
-            ("BIC", fit.bic(), "bic"),
-            ("McFadden's R²", fit.pseudo_r2(), "pseudo_r2"),
-        ] {
-            found.check(
-                format!("{name}: {what}"),
-                ours,
-                Reference(case.statistic(key)),
-            );
-        }
-    }
-    let candidates = [
-        Candidate::of("Probit", &probit)?,
-        Candidate::of("Logit", &logit)?,
-    ];
-    found.table(
-        "comparison",
-        mle_report::comparison(&Comparison::of(&candidates)?),
-    );
+    let table = mle_report::study(&results);
+    found.table("sizes", "The study in numbers", table).folded();
     Ok(())
 }

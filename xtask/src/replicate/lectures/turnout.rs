@@ -1,169 +1,152 @@
-//! One binomial rate: by formula, by Newton's method, on a grid and by gradient ascent.
+//! One binomial rate: by formula, by Newton's method and on a grid that zooms in.
 
-use mle_dist::Order;
-use mle_infer::{Column, Fit, Level, Model, Scores, Table, Uncertainty, Weighting};
-use mle_optim::{Bounds, GradientAscent, Grid, Optimizer, Search, with_gradient};
-use mle_report::{Axis, Cell, Colour, Figure, Layer, Panel};
+use mle_dist::{Order, law::plogis};
+use mle_infer::{Derived, Fit, Level, Likelihood, Scores};
+use mle_report::{Align, Axis, Cell, Colour, Column, Figure, Layer, Panel, Table};
 
-use crate::replicate::check::Expected::{Below, Printed, PrintedWithin, TheoryWithin};
-use crate::replicate::{Findings, Result};
+use crate::replicate::check::Source::{Circular, Printed, Python};
+use crate::replicate::check::rounded;
+use crate::replicate::fixtures::{self, python};
+use crate::replicate::{Findings, Result, Topic, recipes};
 
-const ABOUT: &[&str] = &[
-    "Every registered voter in Washington's 2004 race for governor is taken to vote with one \
-     probability, π. Its estimate has a formula, votes over voters, so the numerical searches \
-     have a known answer to find. The variance is the inverse of the information.",
-    "The 39 county rows are not published with the notes. Only their totals matter to this model, \
-     and those follow from the printed results: 2,805,913 votes from 3,508,208 voters. The totals \
-     are used here, and no counties are invented. The notes' 0.799 for the grid is read as cut \
-     off after three decimals, since the maximum itself would round to 0.800.",
-];
+pub(super) const TOPIC: Topic = Topic {
+    name: "turnout",
+    title: "One turnout rate",
+    idea: "Plot the log-likelihood against its parameter, and the estimate is the top of the \
+           curve. A grid that keeps zooming in on its best point finds that top with no calculus.",
+    formulas: &[
+        (
+            "Votes y among M voters",
+            r"P(y \mid \pi) = \binom{M}{y} \, \pi^y (1 - \pi)^{M - y}",
+        ),
+        (
+            "Log-likelihood",
+            r"\ell(\pi) = y \log \pi + (M - y) \log(1 - \pi)",
+        ),
+        (
+            "Peak and curvature",
+            r"\hat\pi = \frac{y}{M}, \qquad I(\hat\pi) = \frac{y}{\hat\pi^2} + \frac{M - y}{(1 - \hat\pi)^2}",
+        ),
+    ],
+    example: "In Washington's 2004 race for governor, every registered voter is taken to vote with \
+              the same probability, π. The notes' results imply 2,805,913 votes from \
+              3,508,208 voters.",
+    departures: &[
+        "The notes use 39 counties, whose rows they do not publish. This model needs only the two \
+         totals, which we worked back from their printed estimate and information.",
+        "The notes give 0.799 after five zooms. We read that as cut off, since the maximum itself \
+         rounds to 0.800.",
+        "Their second derivative has a term with the wrong sign, but the value that they print is \
+         right.",
+    ],
+    recipe: include_str!("../recipes/turnout.rs"),
+    run,
+};
 
-const VOTES: f64 = 2_805_913.0;
-const VOTERS: f64 = 3_508_208.0;
+pub(super) const VOTES: f64 = 2_805_913.0;
+pub(super) const VOTERS: f64 = 3_508_208.0;
 
-/// The fit to an electorate `times` as large.
-fn fit(times: f64) -> Result<Fit> {
-    let people = vec![times * VOTES, times * (VOTERS - VOTES)];
-    let table = Table::new(vec![
-        Column::numbers("voted", vec![1.0, 0.0]),
-        Column::numbers("people", people),
-    ])?;
-    let model = Model::custom("voted*log(p) + (1 - voted)*log(1 - p)")
-        .equation("p ~ 1")
-        .weights(Weighting::Frequency, "people")
-        .estimated(|how| how.start("[p](Intercept) = 0.5"));
-    Ok(model.fit(table)?)
+pub(super) fn log_odds(rate: f64) -> f64 {
+    (rate / (1.0 - rate)).ln()
 }
 
-pub(super) fn run() -> Result<Findings> {
-    let mut found = Findings::about(ABOUT);
-    let fit = fit(1.0)?;
-    let rate = Uncertainty::new(fit.values()[0], fit.std_error(0), Level::default());
-    let information = Scores::at(&fit.likelihood()?, fit.values())?.observed_information();
-    found.check("π by the formula", VOTES / VOTERS, Printed("0.7998137511"));
-    found.check(
-        "π by Newton's method",
-        fit.values()[0],
-        Printed("0.7998137511"),
-    );
-    found.check("Information", information[(0, 0)], Printed("21911001"));
-    found.check("Variance", fit.vcov()[(0, 0)], Printed("4.56e-8"));
-    found.check("Standard error", rate.std_error, Printed("0.0002136"));
-    found.check("95% interval, from", rate.conf_low, Printed("0.7994"));
-    found.check("95% interval, to", rate.conf_high, Printed("0.8002"));
-    search(&mut found, &fit)?;
-    approximate(&mut found, &fit)?;
+/// The library's binomial log-likelihood at a turnout rate.
+pub(super) fn height(binomial: &Likelihood, rate: f64) -> f64 {
+    binomial.evaluate(&[log_odds(rate)], Order::Value).value
+}
+
+fn run() -> Result<Findings> {
+    let mut found = Findings::default();
+    let (fit, rate) = recipes::turnout::estimate(&fixtures::data("turnout.csv")?)?;
+    let binomial = fit.likelihood()?;
+    let curve = Layer::curve(0.02, 0.99, |rate| height(&binomial, rate) / 1e6);
+    let panel = Panel::new("Turnout rate, π", "Log-likelihood (millions)")
+        .layers([Layer::vertical(rate.estimate).label("The estimate"), curve]);
+    found
+        .figure("profile", "The likelihood's profile", panel)
+        .caption("The data are likeliest if four voters in five turn out.");
+    zoom(&mut found, &binomial)?;
+    estimate(&mut found, &fit, &rate)?;
     Ok(found)
 }
 
-fn search(found: &mut Findings, fit: &Fit) -> Result<()> {
-    let likelihood = fit.likelihood()?;
-    let objective = with_gradient(1, |rate, gradient| {
-        let totals = likelihood.evaluate(rate, Order::Gradient);
-        gradient.copy_from_slice(&totals.gradient);
-        totals.value
-    });
-    let search = Search::from(vec![0.1])
-        .within(Bounds::cube(1, 0.0, 1.0)?)
-        .record_path(true);
-    let grid = Grid::default().maximize(&objective, &search.clone().max_iterations(5))?;
-    let rate = Some(0.025 / VOTERS);
-    let ascent = GradientAscent { rate }.maximize(&objective, &search)?;
+fn zoom(found: &mut Findings, binomial: &Likelihood) -> Result<()> {
+    let loglik = |rate| height(binomial, rate);
+    let visited = recipes::grid_cost::visits(|rate| loglik(rate[0]), 1, 6)?.concat();
+    let mut table = Table::new(["Zoom", "From", "To", "Best point", "Log-likelihood"]);
+    let (mut panels, mut bests) = (Vec::new(), Vec::new());
+    for (zoom, grid) in (1_usize..).zip(visited.chunks(11)) {
+        let mut grid = grid.to_vec();
+        grid.sort_by(f64::total_cmp);
+        let (from, to) = (grid[0], grid[10]);
+        grid.retain(|&rate| loglik(rate).is_finite());
+        let higher = |a, b| if loglik(a) >= loglik(b) { a } else { b };
+        let best = grid.iter().copied().reduce(higher).unwrap_or(f64::NAN);
+        bests.push(best);
+        let rates = [from, to, best].map(|rate| Cell::Fixed(rate, 5));
+        let cells = [zoom.into()].into_iter().chain(rates);
+        table.row(cells.chain([Cell::Fixed(loglik(best), 3)]));
+
+        let layers = [
+            Layer::curve(from.max(0.05), to.min(0.99), loglik).colour(Colour::Grey),
+            Layer::points(&grid, grid.iter().map(|&rate| loglik(rate))).label("The grid"),
+            Layer::points([best], [loglik(best)]).label("Its best point"),
+        ];
+        let rates = Axis::new("π").ticks([from, to]).include(from).include(to);
+        let title = format!("Zoom {zoom}: {best:.5}");
+        panels.push(
+            Panel::new(rates, "Log-likelihood")
+                .title(title)
+                .layers(layers),
+        );
+    }
     found.check(
-        "π after five zooms",
-        grid.point[0],
-        PrintedWithin("0.799", 0.001),
+        "π after five zooms, cut off at three decimals",
+        (1000.0 * bests[4]).floor() / 1000.0,
+        Printed.digits("0.799"),
     );
     found
-        .check(
-            "π by gradient ascent",
-            ascent.point[0],
-            PrintedWithin("0.7998137511", 1e-6),
-        )
-        .unstable();
-
-    let mut table = mle_report::Table::new(["Step", "π", "Log-likelihood"])
-        .title("The searches")
-        .section_name("method");
-    let early = ascent.path.iter().take(5).chain(ascent.path.last());
-    for (method, steps) in [
-        ("Grid of 11 points", Vec::from_iter(&grid.path)),
-        ("Gradient ascent", early.collect()),
-    ] {
-        table.section(method);
-        for step in steps {
-            table.row([
-                step.iteration.into(),
-                Cell::Fixed(step.point[0], 6),
-                Cell::Fixed(step.value, 2),
-            ]);
-        }
-    }
-    found.table("searches", table);
-
-    let millions = |rate: f64| likelihood.evaluate(&[rate], Order::Value).value / 1e6;
-    let panel = |title, rates: Vec<f64>, mark: fn(Vec<f64>, Vec<f64>) -> Layer| {
-        let heights = rates.iter().copied().map(millions).collect();
-        Panel::new("π", "Log-likelihood (millions)")
-            .title(title)
-            .layer(Layer::curve(0.07, 0.99, millions).colour(Colour::Grey))
-            .layer(mark(rates, heights).colour(Colour::Vermilion))
-    };
-    let nodes = (1..10).map(|node| f64::from(node) / 10.0).collect();
-    let path = ascent.path.iter().map(|step| step.point[0]).collect();
-    let panels = [
-        panel("The first grid", nodes, Layer::points),
-        panel("Gradient ascent from 0.1", path, Layer::path),
-    ];
-    found.figure(
-        "searches",
-        Figure::grid(panels, 2),
-        "The grid's ends, 0 and 1, have no likelihood; each zoom lays a new grid between the \
-         neighbours of the best point. Gradient ascent shortens its steps as the slope flattens.",
-    );
+        .figure("zooms", "A grid zooms in", Figure::grid(panels, 3))
+        .caption(
+            "Each grid has eleven points, between the neighbours of the last best one. The first \
+             four all choose 0.8, which happens to lie close to the peak; the next two add digits.",
+        );
+    found.table("zooms", "The zooms in numbers", table).folded();
     Ok(())
 }
 
-/// The log-likelihood beside the parabola that a Normal distribution would have.
-fn approximate(found: &mut Findings, actual: &Fit) -> Result<()> {
-    let larger = fit(10.0)?;
-    let (mut panels, mut gaps) = (Vec::new(), Vec::new());
-    for (title, fit, reach) in [
-        ("From afar", actual, 0.19),
-        ("Near the peak", actual, 6e-4),
-        ("Ten times the data", &larger, 6e-4),
+fn estimate(found: &mut Findings, fit: &Fit, rate: &Derived) -> Result<()> {
+    let (pi, wald) = (rate.estimate, rate.uncertainty);
+    let on_log_odds = Scores::at(&fit.likelihood()?, fit.values())?.observed_information();
+    let information = on_log_odds[(0, 0)] / (pi * (1.0 - pi)).powi(2);
+    let variance = wald.std_error.powi(2);
+    let right = |header| Column::new(header).align(Align::Right);
+    let mut table = Table::new(["".into(), right("Ours"), right("In the notes")]);
+    for (what, ours, digits, printed) in [
+        ("Estimate of π", pi, 10, "0.7998137511"),
+        ("Information", information, 8, "21911001"),
+        ("Variance", variance, 3, "4.56e-8"),
+        ("Standard error", wald.std_error, 4, "0.0002136"),
+        ("95% interval, from", wald.conf_low, 4, "0.7994"),
+        ("95% interval, to", wald.conf_high, 4, "0.8002"),
     ] {
-        let (likelihood, peak, error) = (fit.likelihood()?, fit.values()[0], fit.std_error(0));
-        let height = |rate| likelihood.evaluate(&[rate], Order::Value).value;
-        let top = height(peak);
-        let parabola = |rate: f64| -0.5 * ((rate - peak) / error).powi(2);
-        gaps.push((height(peak + 2.0 * error) - top - parabola(peak + 2.0 * error)).abs());
-
-        let (low, high) = (peak - reach, peak + reach);
-        let floor = (reach < 0.01).then_some(-4.0);
-        let layers = [
-            Layer::curve(low, high, |rate| height(rate) - top).label("Log-likelihood"),
-            Layer::curve(low, high, parabola).label("Normal approximation"),
-        ];
-        let vertical = Axis::new("Relative log-likelihood").limits(floor, None);
-        panels.push(Panel::new("π", vertical).title(title).layers(layers));
+        found.check(what, ours, Circular.digits(printed));
+        table.row([what.into(), rounded(ours, digits).into(), printed.into()]);
     }
-    found.check("Gap from the parabola at 2 s.e.", gaps[1], Below(0.01));
-    found.check(
-        "Data × 10: gap shrinks by",
-        gaps[1] / gaps[2],
-        TheoryWithin(10_f64.sqrt(), 0.01),
-    );
-    found.check(
-        "Data × 10: s.e. shrinks by",
-        actual.std_error(0) / larger.std_error(0),
-        TheoryWithin(10_f64.sqrt(), 1e-9),
-    );
-    found.figure(
-        "approximation",
-        Figure::grid(panels, 3),
-        "The approximation fails far from the peak, but not where an interval is read. More data \
-         make the peak sharper.",
-    );
+    found
+        .table("estimate", "The estimate by Newton's method", table)
+        .caption("The variance is the inverse of the information.");
+
+    let loglik = Python.is(python("/turnout/loglik")?);
+    found.check("Log-likelihood, with its constant", fit.loglik(), loglik);
+    let profile = &fit.profile(&[], Level::default())?.intervals[0];
+    let ends = [("from", profile.conf_low), ("to", profile.conf_high)];
+    for ((end, ours), exact) in ends
+        .into_iter()
+        .zip(python::<[f64; 2]>("/turnout/interval")?)
+    {
+        let what = format!("Profile interval, {end}");
+        found.check(what, ours.map(plogis), Python.is(exact));
+    }
     Ok(())
 }
