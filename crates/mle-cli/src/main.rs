@@ -43,7 +43,7 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return failure::report_usage(&error),
     };
-    cli.threads.into_iter().for_each(threads::limit);
+    threads::limit(cli.threads);
     input::hush_decoders();
     mle_infer::progress::show_with(progress::bar);
     cli.command.run(&cli.output).map_or_else(

@@ -7,7 +7,8 @@ use std::sync::{Arc, OnceLock};
 use mle_data::Table;
 use mle_dist::{Family, Likelihood, ResponseKind, Role, Rows, Sample};
 
-use crate::model::columns;
+use crate::estimate::search::pilot_rows;
+use crate::model::{Footprint, columns};
 use crate::names::short_name;
 use crate::row_sum::RowSum;
 use crate::saved::Origin;
@@ -25,6 +26,7 @@ pub struct Fit {
     /// Found when it is first asked for, which a loop of fits never does.
     pub(crate) loglik_null: OnceLock<Option<f64>>,
     pub(crate) dropped: Dropped,
+    pub(crate) is_streamed: bool,
     /// Where a loaded model's data are, and what they were.
     pub(crate) origin: Option<Origin>,
     /// A loaded model reads its data when they are first needed.
@@ -32,10 +34,26 @@ pub struct Fit {
 }
 
 impl Fit {
+    /// Fits a frame's model to its own rows.
+    pub(crate) fn in_memory(model: &Model, frame: Frame) -> Result<Self, Error> {
+        let rows = frame.likelihood.sample().clone().into();
+        Self::new(model, frame, &rows)
+    }
+
     /// Fits a frame's model to its `rows`. If those are streamed, the frame holds only the first few.
     pub(crate) fn new(model: &Model, frame: Frame, rows: &Rows<'static>) -> Result<Self, Error> {
         let (likelihood, estimator) = (&frame.likelihood, &model.estimator());
         let sum = RowSum::new(likelihood, rows.clone(), estimator.weighting)?;
+        let is_streamed = rows.resident().is_none();
+        if is_streamed {
+            Footprint::of(model, &frame.layout, &**likelihood.family(), &frame.table)
+                .require_for_stream(
+                    frame.table.source(),
+                    rows.count(),
+                    pilot_rows(&sum),
+                    &frame.clusters,
+                )?;
+        }
         let mut estimate = estimator.maximize_clustered(&Shared::new(sum), &frame.clusters)?;
         estimate.allow_for_incidental(&frame.layout, likelihood, rows)?;
         estimate.measure_fit(likelihood, rows)?;
@@ -58,6 +76,7 @@ impl Fit {
             loglik_null: OnceLock::new(),
             estimate,
             dropped: frame.dropped.clone(),
+            is_streamed,
             origin: None,
             frame: frame.into(),
         })
@@ -101,6 +120,12 @@ impl Fit {
     /// The rows that were left out.
     pub fn dropped(&self) -> &Dropped {
         &self.dropped
+    }
+
+    /// Whether the file was read again for each pass, to save memory. No digit depends on it, so
+    /// a saved model does not keep it.
+    pub fn is_streamed(&self) -> bool {
+        self.is_streamed
     }
 
     /// The rows that were used, and their likelihood. A loaded model reads them again, and refuses

@@ -96,7 +96,8 @@ mod vector;
 mod warning;
 
 pub use error::{
-    ChoiceError, Difference, Error, InferenceError, ModelError, NaturalEnd, NoEstimate, SpecError,
+    ChoiceError, Difference, Error, InferenceError, MemoryError, ModelError, NaturalEnd,
+    NoEstimate, Obstacle, Shortage, SpecError,
 };
 pub use estimate::{
     Caveat, Coefficient, Course, Estimate, Estimator, FreeLikelihood, Iteration, Omission,
@@ -119,7 +120,10 @@ pub use mle_dist::{
 pub use mle_expr::setting;
 pub use mle_optim::Method;
 pub use mle_optim::linalg::Symmetric;
-pub use model::{Choosers, Coding, Dropped, Frame, Given, Layout, LongForm, Memory, Model, Rows};
+pub use model::{
+    Choosers, Coding, Dropped, Frame, Given, Layout, LongForm, Memory, Model, Opened,
+    read_within_memory,
+};
 pub use names::{Names, short_name};
 pub use output::{FileKind, OtherKind, WriteError, write_whole, write_whole_with};
 pub use row_sum::{FAR, FoldFailure};

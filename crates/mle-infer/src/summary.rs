@@ -28,6 +28,9 @@ pub struct Summary<Matrix = Mat<f64>> {
     pub converged: bool,
     /// The steps that the search took.
     pub iterations: usize,
+    /// Whether the file was read again for each pass, to save memory.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub streamed: bool,
     /// How far the chosen method got by itself, unless it was Newton's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub optimizer: Option<Searched>,
@@ -208,6 +211,7 @@ impl Fit {
             dropped: self.dropped.clone(),
             converged: true,
             iterations: self.iterations(),
+            streamed: self.is_streamed,
             optimizer: self.searched().cloned(),
             other_maxima: self.other_maxima.clone(),
             loglik: self.loglik(),

@@ -68,6 +68,9 @@ pub fn fit(fit: &Fit, level: Level) -> Result<Report, mle_infer::Error> {
     if let Some((searched, loglik)) = fit.searched().zip(fit.loglik()) {
         table.footnote(search_note(searched, loglik));
     }
+    if fit.is_streamed() {
+        table.footnote("The file was streamed to save memory, which changes no digit.");
+    }
     Ok(report.table(table).facts(statistics(fit)))
 }
 

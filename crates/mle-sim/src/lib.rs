@@ -30,6 +30,7 @@ mod density;
 pub mod diagnose;
 mod error;
 mod listing;
+mod memory;
 mod quantities;
 mod statistics;
 pub mod study;

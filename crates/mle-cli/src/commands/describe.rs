@@ -30,8 +30,12 @@ struct Described<'o> {
 
 impl Arguments {
     pub fn run(self, output: &Output) -> Result<(), Failure> {
-        let table = ReadOptions::from(self.reading).read(&self.data, &Wanted::All);
-        let overview = &table.map_err(mle_infer::Error::from)?.overview();
+        let table = mle_infer::read_within_memory(
+            &self.data,
+            &ReadOptions::from(self.reading),
+            &Wanted::All,
+        )?;
+        let overview = &table.overview();
         let notes = overview.notes.iter();
         let notes = notes.map(Warning::from);
         let problems = overview.columns.iter().filter_map(|column| {

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use mle_data::ReadOptions;
+use mle_infer::Memory;
 use mle_report::Format;
 use mle_sim::Predictions;
 
@@ -12,6 +13,8 @@ use crate::{Failure, Output};
 
 /// A text table of more predictions than this shows only the first of them.
 const SCREENFUL: usize = 30;
+/// The bytes that a prediction takes in a table or a plot.
+const SHOWN_BYTES: usize = 320;
 
 /// Give each row's expected value, with confidence and prediction intervals
 #[derive(clap::Args)]
@@ -62,12 +65,23 @@ impl Arguments {
             }
         };
         warn(&predictions.warnings);
-        self.plot
-            .draw(|| Ok(mle_report::predictions_figure(&predictions)))?;
+        let require_room = |most: Option<usize>| {
+            let count = predictions.iter().len().min(most.unwrap_or(usize::MAX));
+            let verdict = Memory::of_rows(count, SHOWN_BYTES)
+                .require(|| format!("showing {count} predictions"));
+            verdict.map_err(mle_infer::Error::from)
+        };
+        self.plot.draw(|| {
+            require_room(None)?;
+            Ok(mle_report::predictions_figure(&predictions))
+        })?;
         let most = (output.format() == Format::Text && !self.all).then_some(SCREENFUL);
         output.print(
             || Ok(&predictions),
-            || Ok(mle_report::predictions(&predictions, most)),
+            || {
+                require_room(most)?;
+                Ok(mle_report::predictions(&predictions, most))
+            },
         )
     }
 }

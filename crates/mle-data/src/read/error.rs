@@ -90,6 +90,8 @@ pub enum ReadFault {
     ExpandsTooFar,
     #[error("its columns do not fit in memory")]
     OutOfMemory,
+    #[error("it has more rows than may be held")]
+    TooManyRows { estimate: Option<usize> },
     #[error("it has no sheet {given:?}; {SHEET} takes one of {sheets:?}, or a position from 1")]
     NoSuchSheet { given: String, sheets: Vec<String> },
     #[error("{DELIMITER} must be a punctuation mark, a tab or a space, not {given:?}")]

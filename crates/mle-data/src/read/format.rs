@@ -52,6 +52,11 @@ impl Format {
         }
     }
 
+    /// Whether such a file can be read a few rows at a time.
+    pub fn has_batches(self) -> bool {
+        !matches!(self, Format::Stata | Format::Spss)
+    }
+
     /// Whether people lay out such files by hand, with titles and totals.
     pub(super) fn is_laid_out(self) -> bool {
         matches!(self, Format::Text | Format::Excel)

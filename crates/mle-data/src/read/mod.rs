@@ -64,24 +64,50 @@ trait Reader: Send {
 
     /// Whether the last batch has been given. There is always one, even if it is empty.
     fn is_finished(&self) -> bool;
+
+    /// About how many rows are yet to be read, if the file tells.
+    fn rows_left(&self) -> Option<usize> {
+        None
+    }
+}
+
+/// The most rows that may be held of this many columns.
+type MostRows<'m> = &'m dyn Fn(usize) -> usize;
+
+/// Gives up on a file that has more than the `most` rows.
+fn check_rows(rows: usize, most: usize) -> Result<(), ReadFault> {
+    let estimate = Some(rows);
+    (rows <= most)
+        .then_some(())
+        .ok_or(ReadFault::TooManyRows { estimate })
+}
+
+impl Source {
+    /// The format of the file, unless it is a pipe, which cannot be read again.
+    pub fn format(&self) -> Result<Option<Format>, ReadError> {
+        if self.path == Path::new("-") || !(self.path.is_file() || self.path.is_dir()) {
+            return Ok(None);
+        }
+        let input = Input::open(&self.path).map_err(|fault| ReadError::new(&self.path, fault))?;
+        Ok(input.can_reopen.then(|| input.format()))
+    }
 }
 
 impl ReadOptions {
     /// Reads the wanted columns of a file, whose format is told by its content, or of a folder of
     /// Parquet files. The path `-` is standard input.
     pub fn read(&self, path: impl AsRef<Path>, wanted: &Wanted) -> Result<Table, ReadError> {
-        let table = self.read_at_most(path, wanted, |_| usize::MAX)?;
-        Ok(table.expect("no file has more rows"))
+        self.read_at_most(path, wanted, |_| usize::MAX)
     }
 
-    /// Like [`ReadOptions::read`], but gives up on text or Parquet with more than about
-    /// `rows(columns)` rows, where `columns` is the number that are loaded.
+    /// Like [`ReadOptions::read`], but gives up with [`ReadFault::TooManyRows`] on a file with more
+    /// than about `rows(columns)` rows, where `columns` is the number that are loaded.
     pub fn read_at_most(
         &self,
         path: impl AsRef<Path>,
         wanted: &Wanted,
         rows: impl Fn(usize) -> usize,
-    ) -> Result<Option<Table>, ReadError> {
+    ) -> Result<Table, ReadError> {
         let mut request = Request::new(path.as_ref(), self, wanted);
         let table = (request.input()).and_then(|input| request.whole(input, &rows));
         table.map_err(|fault| request.error(fault))
@@ -97,8 +123,7 @@ impl ReadOptions {
         let mut request = Request::new(name.as_ref(), self, wanted);
         let input = Input::from_stream(Box::new(stream));
         let table = input.and_then(|input| request.whole(input, &|_| usize::MAX));
-        let table = table.map_err(|fault| request.error(fault))?;
-        Ok(table.expect("no stream has more rows"))
+        table.map_err(|fault| request.error(fault))
     }
 
     /// Reads a file through without holding it, to settle its column types for reading in batches.
@@ -106,7 +131,8 @@ impl ReadOptions {
         self.scan_by(path.as_ref(), wanted, usize::MAX)
     }
 
-    fn scan_by(&self, path: &Path, wanted: &Wanted, rows: usize) -> Result<Scan, ReadError> {
+    /// Like [`ReadOptions::scan`], holding at most about `rows` rows at a time.
+    pub fn scan_by(&self, path: &Path, wanted: &Wanted, rows: usize) -> Result<Scan, ReadError> {
         let scan = Request::new(path, self, wanted).scan(rows);
         scan.map_err(|fault| ReadError::new(path, fault))
     }
@@ -127,6 +153,7 @@ impl ReadOptions {
         input: Input,
         wanted: &Wanted,
         spelled: &[String],
+        #[allow(unused_variables, reason = "it depends on the features")] most: MostRows<'_>,
     ) -> Result<Box<dyn Reader>, ReadFault> {
         let format = input.format();
         self.check()?;
@@ -140,9 +167,9 @@ impl ReadOptions {
             #[cfg(feature = "parquet")]
             Format::Parquet => Box::new(binary::parquet::open(input, self, wanted)?),
             #[cfg(feature = "spss")]
-            Format::Spss => Box::new(binary::spss::read(input, self, wanted)?),
+            Format::Spss => Box::new(binary::spss::read(input, self, wanted, most)?),
             #[cfg(feature = "stata")]
-            Format::Stata => Box::new(binary::stata::read(input, self, wanted)?),
+            Format::Stata => Box::new(binary::stata::read(input, self, wanted, most)?),
             #[allow(unreachable_patterns, reason = "it depends on the features")]
             _ => return Err(ReadFault::FeatureOff { format }),
         };

@@ -7,8 +7,8 @@ use super::cells::{Typist, Verdict};
 use super::input::Input;
 use super::text::{SHEET_ROWS, Sums, ends_with_sums};
 use super::{
-    Batch, Edition, Format, ReadError, ReadFault, ReadNote, ReadOptions, Reader, Source, Wanted,
-    map_sized,
+    Batch, Edition, Format, MostRows, ReadError, ReadFault, ReadNote, ReadOptions, Reader, Source,
+    Wanted, check_rows, map_sized,
 };
 use crate::table::{Column, Origin, Place, Table};
 
@@ -44,8 +44,8 @@ impl Request {
         Input::open(&self.source.path)
     }
 
-    fn reader(&self, input: Input) -> Result<Box<dyn Reader>, ReadFault> {
-        (self.source.options).reader(input, &self.wanted, &self.spelled)
+    fn reader(&self, input: Input, most: MostRows<'_>) -> Result<Box<dyn Reader>, ReadFault> {
+        (self.source.options).reader(input, &self.wanted, &self.spelled, most)
     }
 
     fn typists(&self, reader: &dyn Reader) -> Vec<Typist> {
@@ -66,17 +66,15 @@ impl Request {
     }
 
     /// The whole table, unless it has more than about `most(columns)` rows.
-    pub fn whole(
-        &mut self,
-        input: Input,
-        most: &dyn Fn(usize) -> usize,
-    ) -> Result<Option<Table>, ReadFault> {
+    pub fn whole(&mut self, input: Input, most: MostRows<'_>) -> Result<Table, ReadFault> {
         let (format, can_reopen) = (input.format(), input.can_reopen);
-        let mut reader = self.reader(input)?;
+        let mut reader = self.reader(input, most)?;
         let mut typists = self.typists(&*reader);
-        let mut batch = reader.next_batch(most(typists.len()).max(1))?;
+        let most = most(typists.len());
+        check_rows(reader.rows_left().unwrap_or(0), most)?;
+        let mut batch = reader.next_batch(most.max(1))?;
         if !reader.is_finished() {
-            return Ok(None);
+            return Err(ReadFault::TooManyRows { estimate: None });
         }
         let jobs = typists.iter_mut().zip(std::mem::take(&mut batch.columns));
         let columns = map_sized(jobs.collect(), batch.rows, |(typist, cells)| {
@@ -91,7 +89,7 @@ impl Request {
         let sums = has_sums.then(|| batch.place(0, batch.rows - 1));
         let notes = all_notes(std::mem::take(&mut batch.notes), &typists, sums);
         let table = self.table(&*reader, columns, batch, 0, notes);
-        Ok(Some(if has_sums { without_last(table) } else { table }))
+        Ok(if has_sums { without_last(table) } else { table })
     }
 
     /// Reads the file through, to settle what each column is. It holds at most about `most` rows.
@@ -103,7 +101,7 @@ impl Request {
             if !input.can_reopen {
                 return Err(ReadFault::NotRepeatable);
             }
-            let (format, mut reader) = (input.format(), self.reader(input)?);
+            let (format, mut reader) = (input.format(), self.reader(input, &|_| usize::MAX)?);
             if typists.is_empty() {
                 typists = self.typists(&*reader);
             }
@@ -213,7 +211,9 @@ impl Scan {
     /// The file as consecutive tables of about `rows` rows.
     pub fn batches(&self, rows: usize) -> Result<Batches, ReadError> {
         let request = &self.0.request;
-        let reader = request.input().and_then(|input| request.reader(input));
+        let reader = request
+            .input()
+            .and_then(|input| request.reader(input, &|_| usize::MAX));
         Ok(Batches {
             scan: self.clone(),
             reader: Some(reader.map_err(|fault| request.error(fault))?),

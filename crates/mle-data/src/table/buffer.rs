@@ -59,7 +59,9 @@ impl<T: Copy + Default> Buffer<T> {
     /// Keeps the `kept` values marked in `keep`, without a branch that depends on the data.
     pub(crate) fn compact(&mut self, keep: &[bool], kept: usize) {
         let mut next = 0;
-        let mut draft = match Arc::get_mut(&mut self.storage) {
+        // A few values left in a large block would keep the heap from reusing it.
+        let own = Arc::get_mut(&mut self.storage).filter(|_| 2 * kept > keep.len());
+        let mut draft = match own {
             Some(storage) => {
                 let (storage, start) = (std::mem::take(storage), self.start);
                 let mut draft = Draft { storage, start };
@@ -187,7 +189,11 @@ impl<T: Copy + Default> Draft<T> {
 
     /// Makes room for more rows, failing rather than aborting when memory runs out.
     pub fn try_reserve(&mut self, rows: usize) -> Result<(), TryReserveError> {
-        self.storage.try_reserve(rows)
+        match self.room().len() < rows {
+            // Doubling would ask for address space that a limit may not leave.
+            true => self.storage.try_reserve_exact(rows.max(self.len() / 4)),
+            false => Ok(()),
+        }
     }
 
     pub fn room(&mut self) -> &mut [MaybeUninit<T>] {
@@ -201,7 +207,7 @@ impl<T: Copy + Default> Draft<T> {
     /// The column as it stands. One that moved as it grew is placed again.
     pub fn finish(mut self) -> Buffer<T> {
         let (rows, slack) = (self.len(), Self::slack(self.len()));
-        if self.storage.capacity() / 2 > rows + slack {
+        if self.room().len() > rows / 8 + slack {
             self.storage.shrink_to_fit();
         }
         let is_placed = self.as_ptr().addr().is_multiple_of(LINE);

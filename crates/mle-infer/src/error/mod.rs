@@ -2,6 +2,7 @@
 
 mod choice;
 mod inference;
+mod memory;
 mod model;
 mod no_estimate;
 mod spec;
@@ -17,6 +18,7 @@ use crate::SavedError;
 
 pub use choice::ChoiceError;
 pub use inference::{Difference, InferenceError};
+pub use memory::{MemoryError, Obstacle, Shortage};
 pub use model::ModelError;
 pub use no_estimate::{NaturalEnd, NoEstimate};
 pub(crate) use no_estimate::{aside, courses, rows_moved, separation_advice};
@@ -47,6 +49,9 @@ pub enum Error {
     /// The specification cannot be carried out on these data.
     #[error(transparent)]
     Model(#[from] ModelError),
+    /// The job needs more memory than it may have.
+    #[error(transparent)]
+    Memory(#[from] MemoryError),
     /// A test, profile or comparison would not be valid.
     #[error(transparent)]
     Inference(#[from] InferenceError),
@@ -80,7 +85,7 @@ impl Error {
             Self::Syntax(_) | Self::Family(mle_dist::Error::Syntax(_)) => "bad_expression",
             Self::Family(mle_dist::Error::OutsideSupport { .. })
             | Self::Model(ModelError::OutsideSupport { .. }) => "outside_support",
-            Self::Family(_) | Self::Spec(_) | Self::Model(_) => "bad_model",
+            Self::Family(_) | Self::Spec(_) | Self::Model(_) | Self::Memory(_) => "bad_model",
             Self::Inference(why) => why.code(),
             Self::Choice(_) => "bad_choice_set",
             Self::Saved(SavedError::Unwritable(_)) => "unwritable_file",

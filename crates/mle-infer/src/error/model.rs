@@ -4,7 +4,7 @@ use mle_data::Place;
 
 use super::did_you_mean;
 use crate::setting::{
-    FREQUENCY_WEIGHTS, LEVELS, MEMORY, SAMPLING_WEIGHTS, Setting, TEST, UNWEIGHTED, worded,
+    FREQUENCY_WEIGHTS, LEVELS, SAMPLING_WEIGHTS, Setting, TEST, UNWEIGHTED, worded,
 };
 
 /// Why a specification cannot be carried out.
@@ -87,20 +87,6 @@ pub enum ModelError {
 
     #[error("no rows are left to fit: {}", .0.why_none_are_left())]
     NoRows(Box<crate::Dropped>),
-
-    #[error(
-        "the data need more memory than is allowed, and {what} cannot be used when they are streamed; leave it out, or raise {MEMORY}"
-    )]
-    CannotStream { what: String },
-
-    #[error(
-        "{job} needs about {needed} of memory, but only {free} is free; make it smaller, or run it with more memory"
-    )]
-    OutOfMemory {
-        job: String,
-        needed: crate::Memory,
-        free: crate::Memory,
-    },
 
     #[error("an amount of memory is a number with a unit, such as 500M or 8G")]
     BadMemory,

@@ -21,10 +21,14 @@ pub const MAX_PARAMETERS: usize = 10_000;
 /// About how many matrices of the size of the information a fit holds at once.
 const MATRICES: usize = 6;
 
-/// Refuses a model whose matrices would not fit in memory, with this many of their rows `apart`.
-pub(crate) fn require_matrices(parameters: usize, apart: usize) -> Result<(), ModelError> {
+/// The memory of a model's matrices, with this many of their rows `apart`.
+pub(crate) fn matrices(parameters: usize, apart: usize) -> Memory {
     Memory::of_numbers(MATRICES * parameters * (parameters - apart))
-        .require(|| format!("a model with {parameters} parameters"))
+}
+
+/// Refuses a model whose matrices would not fit in memory, with this many of their rows `apart`.
+pub(crate) fn require_matrices(parameters: usize, apart: usize) -> Result<(), crate::MemoryError> {
+    matrices(parameters, apart).require(|| format!("a model with {parameters} parameters"))
 }
 
 /// How to estimate. The default is Newton's method, with errors from the observed information.

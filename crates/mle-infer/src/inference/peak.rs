@@ -2,6 +2,7 @@
 
 use mle_optim::linalg::add_multiple;
 
+use crate::estimate::estimator::require_matrices;
 use crate::estimate::newton::Maximum;
 use crate::estimate::problem::Problem;
 use crate::likelihood::Shared;
@@ -68,6 +69,8 @@ impl Estimate {
         if let Some(caveat) = self.likelihood_caveat() {
             return Err(InferenceError::NoLikelihood(caveat).into());
         }
+        let levels = (likelihood.row_sum()).map(|own| own.rows.pattern().levels_apart().len());
+        require_matrices(self.parameters.len(), levels.unwrap_or(0))?;
         self.check_is_of(likelihood)?;
         let problem = self.problem(likelihood)?;
         let maximum = problem.local_maximum(problem.coordinates(self.values()))?;

@@ -3,17 +3,19 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use mle_data::{Constants, ReadNote, Recipe, Table, Terms, Values};
+use mle_data::{Constants, ReadNote, Recipe, Table, Terms};
 use mle_dist::families::Custom;
 use mle_dist::{Builder, Family, Likelihood, Role};
 use mle_expr::Graph;
 use mle_expr::syntax::{format_number, named_constant};
 
+use super::clusters::clusters;
+use super::memory::{Budget, Footprint};
 use super::parsed::{Parsed, Stochastic};
 use super::partial::with_stand_ins;
 use super::rows::{self, numbers};
 use super::{Choosers, Dropped, Layout, Model};
-use crate::{Clusters, Error, ModelError};
+use crate::{Clusters, Error, MemoryError, ModelError};
 
 /// A model joined to the rows that it uses.
 #[derive(Clone, Debug)]
@@ -105,28 +107,41 @@ impl Usable {
         Ok(self)
     }
 
-    /// The layout of these rows, given each part's constants.
+    /// The layout of these rows and the footprint of a fit by it, given each part's constants.
     pub(super) fn layout(
         self,
         parsed: &Parsed<'_>,
         constants: &[Constants],
-    ) -> Result<Layout, Error> {
+    ) -> Result<(Layout, Footprint), Error> {
         let selected = parsed.selected(&self.table)?;
         let (family, table) = family_over(parsed, self.table)?;
-        Layout::learn(
+        let layout = Layout::learn(
             parsed,
             &*family,
             &self.terms,
             constants,
             &table,
             selected.as_deref(),
-        )
+        )?;
+        let footprint = Footprint::of(parsed.model, &layout, &*family, &table);
+        Ok((layout, footprint))
     }
 }
 
-impl Frame {
-    /// Picks the rows and builds their likelihood, by a `frozen` layout or one learnt from them.
-    pub(crate) fn new(model: &Model, table: Table, frozen: Option<&Layout>) -> Result<Self, Error> {
+/// The rows of a frame and their layout, before the design is built.
+struct Chosen<'m> {
+    parsed: Parsed<'m>,
+    family: Arc<dyn Family>,
+    table: Table,
+    layout: Layout,
+    choosers: Option<Choosers>,
+    selected: Option<Vec<bool>>,
+    dropped: Dropped,
+    used: Vec<String>,
+}
+
+impl<'m> Chosen<'m> {
+    fn of(model: &'m Model, table: Table, frozen: Option<&Layout>) -> Result<Self, Error> {
         let parsed = Parsed::of(model)?;
         let mut parsed = match frozen {
             Some(layout) => parsed.for_part_of_data(layout.known()),
@@ -146,21 +161,42 @@ impl Frame {
             Some(layout) => layout.clone(),
             None => Layout::learn(&parsed, &*family, &terms, &[], &table, selected.as_deref())?,
         };
-        let choosers = layout.choosers(&table)?;
+        Ok(Self {
+            choosers: layout.choosers(&table)?,
+            parsed,
+            family,
+            table,
+            layout,
+            selected,
+            dropped,
+            used,
+        })
+    }
+
+    fn clusters(&self) -> Result<Vec<Clusters>, Error> {
+        let of = |name: &String| match &self.choosers {
+            Some(choosers) => clusters(&choosers.table(&self.table, &[name])?, name),
+            None => clusters(&self.table, name),
+        };
+        self.parsed.model.spec.cluster.iter().map(of).collect()
+    }
+
+    fn build(self, clusters: Vec<Clusters>) -> Result<Frame, Error> {
+        let Self {
+            parsed,
+            family,
+            table,
+            layout,
+            choosers,
+            selected,
+            dropped,
+            used,
+        } = self;
         let likelihood = match &choosers {
-            Some(choosers) => choosers.likelihood(model, &layout, &family, &table)?,
+            Some(choosers) => choosers.likelihood(parsed.model, &layout, &family, &table)?,
             None => likelihood(&parsed, &layout, &family, &table, selected.as_deref())?,
         };
-        let clusters = model
-            .spec
-            .cluster
-            .iter()
-            .map(|name| match &choosers {
-                Some(choosers) => clusters(&choosers.table(&table, &[name])?, name),
-                None => clusters(&table, name),
-            })
-            .collect::<Result<_, _>>()?;
-        Ok(Self {
+        Ok(Frame {
             table,
             layout,
             choosers,
@@ -169,6 +205,39 @@ impl Frame {
             dropped,
             used,
         })
+    }
+}
+
+impl Frame {
+    /// Picks the rows and builds their likelihood, by a `frozen` layout or one learnt from them.
+    pub(crate) fn new(model: &Model, table: Table, frozen: Option<&Layout>) -> Result<Self, Error> {
+        Self::within(Budget::default(), model, table, frozen)
+    }
+
+    /// The same, if the budget has room for the design and, unless that is `frozen`, for its fit.
+    pub(super) fn within(
+        budget: Budget,
+        model: &Model,
+        table: Table,
+        frozen: Option<&Layout>,
+    ) -> Result<Self, Error> {
+        let chosen = Chosen::of(model, table, frozen)?;
+        let (rows, clusters) = (chosen.table.rows(), chosen.clusters()?);
+        let footprint = Footprint::of(model, &chosen.layout, &*chosen.family, &chosen.table);
+        let more = match frozen {
+            Some(_) => footprint.of_search(rows),
+            None => footprint.of_fit(rows, &clusters),
+        };
+        (budget.admit(footprint.held(rows, &clusters), more)).map_err(|shortage| {
+            let job = format!("a model of {rows} rows");
+            MemoryError::Short { job, shortage }
+        })?;
+        chosen.build(clusters)
+    }
+
+    /// That of one batch of a stream, whose clusters and memory are the whole stream's concern.
+    pub(super) fn of_batch(model: &Model, table: Table, layout: &Layout) -> Result<Self, Error> {
+        Chosen::of(model, table, Some(layout))?.build(Vec::new())
     }
 
     /// The levels and transforms by which the rows are read.
@@ -352,14 +421,5 @@ fn likelihood(
             .into()
         }
         other => other.into(),
-    })
-}
-
-fn clusters(table: &Table, name: &str) -> Result<Clusters, Error> {
-    Ok(match table.categories(name)?.values() {
-        Values::Numbers(keys) | Values::Logical(keys) => {
-            Clusters::new(name, keys.iter().map(|key| (key + 0.0).to_bits()))
-        }
-        Values::Text(factor) => Clusters::of_codes(name, &factor.codes, factor.levels.len()),
     })
 }

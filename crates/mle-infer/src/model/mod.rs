@@ -3,10 +3,12 @@
 //! A [`Model`] is text. `parsed` reads the text, `rows` picks the rows, `layout` learns how they
 //! become regressors and a response, and `frame` holds the result.
 
+mod clusters;
 mod frame;
 mod known;
 mod layout;
 mod long;
+mod memory;
 mod parsed;
 mod partial;
 mod response;
@@ -30,9 +32,11 @@ pub use frame::Frame;
 pub use layout::Layout;
 pub(crate) use layout::columns;
 pub use long::{Choosers, LongForm};
+pub(crate) use memory::Footprint;
+pub use memory::{Memory, read_within_memory};
 pub use response::Coding;
 pub use rows::Dropped;
-pub use streamed::{Memory, Rows};
+pub use streamed::Opened;
 
 /// A [`Spec`] with what only a program can give: a family of its own, or a trace.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -289,7 +293,7 @@ impl Model {
         if let mle_data::Wanted::Named(names) = &mut wanted {
             names.extend(others.iter().map(|&name| name.to_owned()));
         }
-        Ok(parsed.reading(options).read(path, &wanted)?)
+        read_within_memory(path, &parsed.reading(options), &wanted)
     }
 
     /// Fits the model to a file, which is streamed if it does not fit in memory.
@@ -299,9 +303,7 @@ impl Model {
 
     /// Fits the model to a table. If rows must be dropped, a table passed by value saves a copy.
     pub fn fit(&self, table: impl Into<Table>) -> Result<Fit, Error> {
-        let frame = self.frame(table)?;
-        let rows = frame.likelihood.sample().clone().into();
-        Fit::new(self, frame, &rows)
+        Fit::in_memory(self, self.frame(table)?)
     }
 
     /// The rows that a fit would use, and their likelihood.

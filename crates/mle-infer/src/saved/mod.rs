@@ -212,6 +212,7 @@ impl Fit {
             estimate: saved.estimate.into_owned(),
             loglik_null: saved.loglik_null.into(),
             dropped: saved.dropped.into_owned(),
+            is_streamed: false,
             origin: Some(origin),
             frame: OnceLock::new(),
         })

@@ -238,8 +238,11 @@ impl Fit {
             what,
         };
         let table = self.model.read_with(path, options, others)?;
-        let frame = Frame::new(&self.model, table, Some(&self.layout))
-            .map_err(|error| changed(error.to_string()))?;
+        let frame =
+            Frame::new(&self.model, table, Some(&self.layout)).map_err(|error| match error {
+                Error::Memory(_) => error,
+                _ => changed(error.to_string()).into(),
+            })?;
         match then.change(&Origin::of(&frame)) {
             Some(what) => Err(changed(what).into()),
             None => Ok(frame),

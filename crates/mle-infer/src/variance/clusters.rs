@@ -49,7 +49,10 @@ impl Clusters {
 
     /// The clusters of the rows that share one both here and in `other`.
     pub(crate) fn crossed(&self, other: &Self) -> Self {
-        Self::new("", self.codes.iter().zip(&other.codes))
+        Self::new(
+            "",
+            self.codes.iter().zip(&other.codes).map(|(&a, &b)| [a, b]),
+        )
     }
 
     /// What the rows are clustered by.

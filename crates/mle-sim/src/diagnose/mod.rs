@@ -113,6 +113,7 @@ impl Checks {
     /// Runs every check that suits the fit's family.
     pub fn run(&self, fit: &Fit) -> Result<Diagnosis, Error> {
         let likelihood = fit.likelihood()?;
+        crate::memory::Job::Diagnostics.require(fit, fit.frame()?.table())?;
         let (family, rows) = (likelihood.family(), Rows::new(fit, &likelihood));
         let mut found = Diagnosis {
             family: fit.model().family_name().to_owned(),

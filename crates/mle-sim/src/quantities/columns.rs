@@ -143,9 +143,11 @@ fn with_others(rows: &Table, names: &[&str], whole: Option<&Table>) -> Result<Ta
     let others = match (whole, rows.source()) {
         _ if names.is_empty() => return Ok(rows.clone()),
         (Some(whole), _) => whole.clone().select(&names),
-        (None, Some(source)) => source
-            .options
-            .read(&source.path, &Wanted::named(names.clone()))?,
+        (None, Some(source)) => mle_infer::read_within_memory(
+            &source.path,
+            &source.options,
+            &Wanted::named(names.clone()),
+        )?,
         (None, None) => return Ok(rows.clone()),
     };
     let mut wanted = (0..rows.rows()).map(|row| rows.row_number(row)).peekable();

@@ -11,6 +11,8 @@ use super::QuantityError;
 use super::average::{Average, total_weight};
 use super::law_term::{inputs, law_at};
 use super::measure::Measure;
+use crate::Error;
+use crate::memory::require_draws;
 use crate::statistics::standard_deviation;
 
 /// The number of draws unless another is asked for.
@@ -41,12 +43,14 @@ pub(super) struct Drawn {
 }
 
 impl Draws {
-    pub fn new(measure: &Measure<'_>, count: usize, seed: u64) -> Result<Self, QuantityError> {
-        let (values, root) = (measure.fit.values(), measure.fit.covariance_root());
+    pub fn new(measure: &Measure<'_>, count: usize, seed: u64) -> Result<Self, Error> {
+        let values = measure.fit.values();
         let most = MAX_DRAWS * 50 / values.len().max(50);
         if !(2..=most).contains(&count) {
-            return Err(QuantityError::Draws { most });
+            return Err(QuantityError::Draws { most }.into());
         }
+        require_draws(measure.fit, count)?;
+        let root = measure.fit.covariance_root();
         let cuts = measure.equations.iter().filter_map(|equation| {
             let Regressors::CutPoints(names) = &equation.regressors else {
                 return None;

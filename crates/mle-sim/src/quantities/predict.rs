@@ -16,6 +16,7 @@ use super::measure::{self, Measure, Range, given_columns, model_columns, placing
 use super::scope::Distribution;
 use super::separated::Separated;
 use crate::Error;
+use crate::memory::Job;
 
 /// Asks for predictions. [`Predictions::of`] starts one.
 #[derive(Clone, Debug)]
@@ -198,7 +199,8 @@ impl<'f> PredictionQuery<'f> {
                 .chain(written.names()),
         );
         let path = path.as_ref();
-        let table = self.fit.options_for(path, options).read(path, &wanted)?;
+        let table =
+            mle_infer::read_within_memory(path, &self.fit.options_for(path, options), &wanted)?;
         let mut predictions = self.run_on(&table)?;
         let notes = table.notes().iter().map(Warning::from);
         predictions.warnings.splice(..0, notes);
@@ -208,6 +210,7 @@ impl<'f> PredictionQuery<'f> {
     /// Predicts for every row of a table, by the levels and transforms of the fit.
     pub fn run_on(&self, table: &Table) -> Result<Predictions, Error> {
         let (fit, long) = (self.fit, self.fit.layout().long_form());
+        Job::Predictions.require(fit, table)?;
         // The probability of one trial needs no number of them.
         let lacks = |name: &str| !table.header().iter().any(|own| own == name);
         let trials = given_columns(fit).find(|&(role, name)| *role == Role::Trials && lacks(name));

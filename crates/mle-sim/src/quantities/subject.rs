@@ -14,6 +14,7 @@ use super::population::Over;
 use super::scenario::{Frozen, Setting, Target, To, Value};
 use super::variables::Variable;
 use crate::Error;
+use crate::memory::Job;
 
 /// A quantity joined to the rows of its fit.
 pub(super) struct Subject<'f> {
@@ -44,6 +45,7 @@ impl<'f> Subject<'f> {
         if over == Over::Trials && !has_trials {
             return Err(QuantityError::NoTrials.into());
         }
+        Job::Averages.require(fit, fit.frame_with(&names)?.table())?;
         let table = fitted_rows(fit, &names, whole)?;
         let measure = Measure::new(fit, written, &table)?;
         Ok(Self {

@@ -243,6 +243,10 @@ impl<'a, D> Study<'a, D> {
                 first = batch.end;
                 for (replicate, outcomes) in batch.zip(outcomes) {
                     for (estimator, outcome) in outcomes?.into_iter().enumerate() {
+                        // That is no property of the estimator, and must not count against it.
+                        if let Err(error @ Error::Infer(mle_infer::Error::Memory(_))) = outcome {
+                            return Err(error);
+                        }
                         let truth = |name: &str| plan.truth(estimator, name);
                         records[estimator].add(replicate, outcome, truth, plan.level);
                     }

@@ -78,7 +78,8 @@ groups! {
         [optim::linalg] Cholesky, Symmetric;
         [data]
             Buffer, Checksum, Column, Date, Factor, Format, Scan, Table, Values, Wanted, Weights;
-        [data::formula] Block, DesignColumns, Intercept, Part, Piece, Recipe, Terms, Usage;
+        [data::formula]
+            Block, DesignColumns, DesignSize, Intercept, Part, Piece, Recipe, Terms, Usage;
         [dist]
             Boundary, Builder, Combination, Data, Design, Distribution, Equation, GroupSums, Kernel,
             Likelihood, Manual, Natural, Observation, Order, Point, Regressors, ResponseKind, Rows,
@@ -93,8 +94,8 @@ groups! {
             ZeroInflated;
         [infer]
             Candidate, Choosers, Clusters, Deviations, FileKind, Frame, FreeLikelihood, Function,
-            Hypothesis, Memory, Modality, Names, NaturalEnd, Scores, Shared, Spread, Start, Traits,
-            VcovRows;
+            Hypothesis, Memory, Modality, Names, NaturalEnd, Obstacle, Scores, Shared, Shortage,
+            Spread, Start, Traits, VcovRows;
         [sim] EffectsQuery, PredictionQuery, Settings, SimulationQuery;
         [sim::bayes] Sampler;
         [sim::diagnose] Checks;
@@ -113,8 +114,8 @@ groups! {
         [data::formula] FormulaError, FormulaErrorKind;
         [dist] Error, PassError;
         [infer]
-            Caveat, ChoiceError, Difference, Error, FoldFailure, InferenceError, ModelError,
-            NoEstimate, OtherKind, SavedError, SpecError, WriteError;
+            Caveat, ChoiceError, Difference, Error, FoldFailure, InferenceError, MemoryError,
+            ModelError, NoEstimate, OtherKind, SavedError, SpecError, WriteError;
         [sim] Error, QuantityError;
         [sim::bayes] BayesError;
         [sim::diagnose] FoldsError;
@@ -127,7 +128,7 @@ groups! {
     // Work in progress, of which a copy would make no sense.
     in_progress: [Debug + Send + Sync] {
         [expr] Machine;
-        [infer] AtMaximum, Rows, Unconditional;
+        [infer] AtMaximum, Opened, Unconditional;
         [infer::progress] Task;
     }
 

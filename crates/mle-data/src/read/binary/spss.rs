@@ -13,7 +13,9 @@ use super::{Loaded, NANOS_IN_A_DAY, Stored};
 use crate::read::cells::words::tidy;
 use crate::read::cells::{Cells, Declared, Heading};
 use crate::read::input::Input;
-use crate::read::{Batch, Edition, Format, ReadFault, ReadNote, ReadOptions, Wanted, limits};
+use crate::read::{
+    Batch, Edition, Format, MostRows, ReadFault, ReadNote, ReadOptions, Wanted, check_rows, limits,
+};
 use crate::table::ValueLabel;
 
 /// The library unpacks this many whole rows at a time, wanted columns or not.
@@ -23,7 +25,12 @@ fn damaged(error: impl std::fmt::Display) -> ReadFault {
     Format::Spss.damaged(error)
 }
 
-pub fn read(input: Input, options: &ReadOptions, wanted: &Wanted) -> Result<Loaded, ReadFault> {
+pub fn read(
+    input: Input,
+    options: &ReadOptions,
+    wanted: &Wanted,
+    most: MostRows<'_>,
+) -> Result<Loaded, ReadFault> {
     let is_zipped = input.start.starts_with(b"$FL3");
     let mut file = Stored::new(input)?;
     if is_zipped {
@@ -32,10 +39,15 @@ pub fn read(input: Input, options: &ReadOptions, wanted: &Wanted) -> Result<Load
     if options.edition != Edition::First {
         file = super::swap::little_endian(file)?;
     }
-    Format::Spss.guard(|| read_rows(file, options, wanted))
+    Format::Spss.guard(|| read_rows(file, options, wanted, most))
 }
 
-fn read_rows(file: Stored, options: &ReadOptions, wanted: &Wanted) -> Result<Loaded, ReadFault> {
+fn read_rows(
+    file: Stored,
+    options: &ReadOptions,
+    wanted: &Wanted,
+    most: MostRows<'_>,
+) -> Result<Loaded, ReadFault> {
     let mut scanner = ambers::scan_sav_from_reader(file.bytes, ROWS_AT_ONCE).map_err(damaged)?;
     let metadata = scanner.metadata().clone();
     let names = metadata.variable_names.iter().map(String::as_str);
@@ -56,11 +68,14 @@ fn read_rows(file: Stored, options: &ReadOptions, wanted: &Wanted) -> Result<Loa
         .number_rows
         .and_then(|rows| usize::try_from(rows).ok());
     let room = claimed.unwrap_or(0).min(file.size as usize);
+    let most = most(loaded.len());
+    check_rows(room, most)?;
     let mut columns: Vec<_> = loaded
         .iter()
         .map(|name| Loading::new(name, &metadata, room, options.edition))
         .collect();
     while let Some(batch) = scanner.next_batch().map_err(damaged)? {
+        check_rows(scanner.rows_read(), most)?;
         for (column, array) in columns.iter_mut().zip(batch.columns()) {
             column.cells.reserve(array.len())?;
             column.push(array);

@@ -19,7 +19,9 @@ use super::{Loaded, Stored};
 use crate::read::cells::words::tidy;
 use crate::read::cells::{Cells, Declared, Heading, guess_encoding};
 use crate::read::input::Input;
-use crate::read::{Batch, Edition, Format, ReadFault, ReadNote, ReadOptions, Wanted};
+use crate::read::{
+    Batch, Edition, Format, MostRows, ReadFault, ReadNote, ReadOptions, Wanted, check_rows,
+};
 use crate::table::{Date, ValueLabel};
 
 /// Where a long string is kept: its variable and observation.
@@ -76,15 +78,21 @@ fn bytes(text: &str) -> std::borrow::Cow<'_, [u8]> {
     X_USER_DEFINED.encode(text).0
 }
 
-pub fn read(input: Input, options: &ReadOptions, wanted: &Wanted) -> Result<Loaded, ReadFault> {
+pub fn read(
+    input: Input,
+    options: &ReadOptions,
+    wanted: &Wanted,
+    most: MostRows<'_>,
+) -> Result<Loaded, ReadFault> {
     let file = Watched(RefCell::new(Stored::new(input)?));
-    Format::Stata.guard(|| read_sections(&file, options, wanted))
+    Format::Stata.guard(|| read_sections(&file, options, wanted, most))
 }
 
 fn read_sections(
     file: &Watched,
     options: &ReadOptions,
     wanted: &Wanted,
+    most: MostRows<'_>,
 ) -> Result<Loaded, ReadFault> {
     let reader = DtaReader::new().encoding(X_USER_DEFINED).from_reader(file);
     let reader = reader.read_header().map_err(damaged)?;
@@ -116,6 +124,10 @@ fn read_sections(
     let name =
         |variable: &Variable| tidy(&name_encoding.decode(&bytes(variable.name())).0).into_owned();
     let names: Vec<String> = variables.iter().map(name).collect();
+    check_rows(
+        rows,
+        most(names.iter().filter(|name| wanted.includes(name)).count()),
+    )?;
     let mut loading: Vec<Loading> = (0..names.len())
         .filter(|&position| wanted.includes(&names[position]))
         .map(|position| Loading {

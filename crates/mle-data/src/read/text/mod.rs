@@ -221,6 +221,10 @@ impl Reader for TextReader {
     fn is_finished(&self) -> bool {
         self.has_begun && self.chunks.is_finished()
     }
+
+    fn rows_left(&self) -> Option<usize> {
+        Some((self.chunks.remaining()? as f64 / self.layout.bytes_per_row) as usize)
+    }
 }
 
 /// The delimiter of a line such as `sep=;`, which is written for Excel's sake.

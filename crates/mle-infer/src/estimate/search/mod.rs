@@ -20,6 +20,7 @@ use self::ascent::Failure;
 pub(crate) use self::ascent::Solution;
 pub use self::method::Searched;
 use self::pilot::Pilot;
+pub(crate) use self::plan::pilot_rows;
 pub use self::trace::Iteration;
 pub(crate) use self::trace::Log;
 use super::newton::Stepping;

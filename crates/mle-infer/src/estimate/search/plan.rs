@@ -32,6 +32,14 @@ pub(super) struct Plan {
     hessian: f64,
 }
 
+/// The rows of the first and second pilots of a likelihood; zero for one that it will not have.
+pub(crate) fn pilot_rows(likelihood: &dyn LogLikelihood) -> [usize; 2] {
+    let plan = Plan::of(likelihood);
+    let first = plan.first_stride();
+    let second = first.and_then(|first| plan.second_stride(first));
+    [first, second].map(|stride| stride.map_or(0, |stride| plan.rows / stride))
+}
+
 impl Plan {
     pub(super) fn of(likelihood: &dyn LogLikelihood) -> Self {
         let traits = likelihood.traits();

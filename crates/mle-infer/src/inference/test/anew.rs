@@ -62,7 +62,7 @@ pub(super) fn maximum<'a>(
     }
 }
 
-fn is_linear(restrictions: &[Restriction<'_>]) -> bool {
+pub(super) fn is_linear(restrictions: &[Restriction<'_>]) -> bool {
     restrictions.iter().all(|each| each.cleared.is_linear())
 }
 

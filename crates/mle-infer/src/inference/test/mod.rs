@@ -15,6 +15,7 @@ use super::chi_squared::{upper_tail, upper_tail_of_f};
 use super::information::{Information, score_variance};
 use super::peak::Peak;
 use super::profile::{higher_maximum, not_highest};
+use crate::estimate::estimator::require_matrices;
 use crate::estimate::refit::Refitter;
 use crate::likelihood::{Estimable, Shared};
 use crate::orthonormal::Orthonormal;
@@ -168,6 +169,9 @@ impl Estimate {
         };
         match (likelihood()?, self.likelihood_caveat(), refusal) {
             (Some(likelihood), None, _) => {
+                if !anew::is_linear(&restrictions) {
+                    require_matrices(self.parameters.len(), 0)?;
+                }
                 let (peak, refitter) = (self.peak(&likelihood)?, self.refitter(&likelihood));
                 refit(&peak, &refitter, &restrictions, &mut tests)?;
                 tests.deflate(self.variance_factor());

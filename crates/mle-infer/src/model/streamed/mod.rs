@@ -1,10 +1,9 @@
 //! Fits of files larger than memory, which are read again for each pass.
 //!
 //! The reader settles the file's column types in a first pass. Further ones learn the constants of
-//! statistics (`constants`), and count the rows and find every level (`survey`). The likelihood's
-//! sample then replays the file (`replay`), and the ordinary estimator runs on it unchanged.
+//! statistics (`constants`), and count the rows, find every level and number the clusters (`survey`).
+//! The likelihood's sample then replays the file (`replay`), and the ordinary estimator runs on it.
 
-mod budget;
 mod constants;
 mod replay;
 mod survey;
@@ -15,97 +14,114 @@ use std::path::Path;
 use std::sync::Arc;
 
 use mle_data::{ReadOptions, Source, Table};
+use mle_dist::Rows;
 
 use super::frame::Usable;
+use super::memory::{Budget, Footprint, Oversize};
 use super::parsed::Parsed;
-use crate::{Error, Fit, Model, ModelError, Vcov};
+use crate::{Error, Fit, Frame, Memory, MemoryError, Model, Obstacle, Vcov};
 use replay::Replay;
 use survey::Survey;
 
-pub use budget::Memory;
-
-/// The data of a model: in memory if they fit, and otherwise still in their file.
+/// The data of a model: in memory if their columns fit, and otherwise still in their file.
 #[derive(Debug)]
-pub enum Rows {
-    /// The columns that the model uses.
-    Loaded(Table),
-    /// The file, which is too large to hold.
-    Streamed(Source),
+pub struct Opened {
+    source: Source,
+    budget: Budget,
+    table: Result<Table, Oversize>,
 }
 
 impl Model {
-    /// Reads the columns of a file that this model uses, unless a fit of them would need more than
-    /// `memory`. By default that is what the machine has free.
+    /// Opens a file for a fit that is to take at most `memory`, and at most what is free. The
+    /// columns that this model uses are read, unless they alone would take more.
     pub fn open(
         &self,
         path: impl AsRef<Path>,
         options: &ReadOptions,
         memory: Option<Memory>,
-    ) -> Result<Rows, Error> {
-        let (path, parsed) = (path.as_ref(), Parsed::of(self)?);
-        let options = parsed.reading(options);
-        let memory = memory.or_else(|| Memory::free_if_short_for(path));
-        let most = |columns| memory.map_or(usize::MAX, |memory| memory.rows_of(columns));
-        Ok(match options.read_at_most(path, &parsed.wanted(), most)? {
-            Some(table) => Rows::Loaded(table),
-            None => Rows::Streamed(Source {
-                path: path.to_owned(),
-                options,
-            }),
+    ) -> Result<Opened, Error> {
+        let (budget, parsed) = (Budget(memory), Parsed::of(self)?);
+        let source = Source {
+            path: path.as_ref().to_owned(),
+            options: parsed.reading(options),
+        };
+        // The outcome's terms are learnt from a copy of the selected rows.
+        let copies = 1 + usize::from(self.spec.selection.is_some());
+        let table = budget.read(&source, &parsed.wanted(), copies)?;
+        Ok(Opened {
+            source,
+            budget,
+            table,
         })
     }
 
-    /// Fits the model to [opened](Self::open) data. A streamed fit has the digits of one in memory.
-    pub fn fit_rows(&self, rows: Rows) -> Result<Fit, Error> {
-        match rows {
-            Rows::Loaded(table) => self.fit(table),
-            Rows::Streamed(source) => self.fit_streamed(source),
+    /// Fits the model to [opened](Self::open) data, and streams them if the fit would not stay
+    /// within its memory. A streamed fit has the digits of one in memory.
+    pub fn fit_rows(&self, data: Opened) -> Result<Fit, Error> {
+        let Opened {
+            source,
+            budget,
+            table,
+        } = data;
+        let Oversize {
+            columns,
+            rows,
+            shortage,
+        } = match table {
+            Err(oversize) => oversize,
+            Ok(table) => {
+                let (columns, rows) = (table.columns().len(), Some(table.rows()));
+                match Frame::within(budget, self, table, None) {
+                    Err(Error::Memory(MemoryError::Short { shortage, .. })) => Oversize {
+                        columns,
+                        rows,
+                        shortage,
+                    },
+                    frame => return Fit::in_memory(self, frame?),
+                }
+            }
+        };
+        if let Some(obstacle) = self.obstacle(&source)? {
+            return Err(MemoryError::CannotStream { obstacle, shortage }.into());
         }
+        Footprint::require_for_columns(&source, columns, rows)?;
+        self.fit_streamed(&source, budget, columns)
     }
 
-    fn fit_streamed(&self, source: Source) -> Result<Fit, Error> {
+    fn fit_streamed(&self, source: &Source, budget: Budget, columns: usize) -> Result<Fit, Error> {
         let mut parsed = Parsed::of(self)?;
-        if let Some(what) = obstacle(self, &source) {
-            return Err(ModelError::CannotStream {
-                what: crate::setting::worded(what),
-            }
-            .into());
-        }
-        let replay = Replay::new(self, &source, &parsed.wanted())?;
+        // Choosing a batch's rows copies them, and computes its factors.
+        let batch_rows = budget.batch_rows(size_of::<f64>() * (2 * columns + 2));
+        let replay = Replay::new(self, source, &parsed.wanted(), batch_rows)?;
         let (of_parts, constants) = constants::learn(&replay)?;
         let survey = Survey::of(&replay, &of_parts, &constants)?;
         parsed.known = of_parts.known;
         parsed.known.selected_row = survey.selected_row;
-        let layout =
-            Usable::of(&mut parsed, survey.witnesses, None)?.layout(&parsed, &constants)?;
-        let replay = Arc::new(replay.by(layout, survey.rows)?);
+        let witnesses = Usable::of(&mut parsed, survey.witnesses, None)?;
+        let (layout, footprint) = witnesses.layout(&parsed, &constants)?;
+        footprint.require_for_stream(Some(source), survey.rows, [0, 0], &survey.clusters)?;
+        let batch_rows = budget.batch_rows(footprint.row_bytes());
+        let replay = Arc::new(replay.by(layout, survey.rows, batch_rows)?);
         let mut frame = replay.first_frame()?;
-        let rows = mle_dist::Rows::streamed(frame.likelihood.sample(), survey.rows, replay.clone());
+        let rows = Rows::streamed(frame.likelihood.sample(), survey.rows, replay.clone());
         let likelihood = frame.likelihood.clone();
-        frame.dropped = survey.dropped;
+        (frame.dropped, frame.clusters) = (survey.dropped, survey.clusters);
 
         let mut fit = Fit::new(self, frame, &rows)?;
         // The null model needs the rows too, so it is fitted while they can be replayed.
         fit.loglik_null = fit.null_loglik_over(&likelihood, &rows)?.into();
-        Ok(fit.left_in(&source, survey.rows, survey.checksums))
+        Ok(fit.left_in(source, survey.rows, survey.checksums))
     }
-}
 
-/// What a model needs all its rows at once for, if anything.
-fn obstacle(model: &Model, source: &Source) -> Option<&'static str> {
-    let how = &model.spec;
-    let options = [
-        (
-            "input from a pipe",
-            !source.path.is_file() && !source.path.is_dir(),
-        ),
-        ("{id}", model.spec.id.is_some()),
-        ("{cluster}", !model.spec.cluster.is_empty()),
-        ("{firth}", how.firth),
-        ("{vcov} bootstrap", how.vcov == Some(Vcov::Bootstrap)),
-    ];
-    options
-        .into_iter()
-        .find(|(_, given)| *given)
-        .map(|(name, _)| name)
+    /// What needs all the rows at once, if anything does.
+    fn obstacle(&self, source: &Source) -> Result<Option<Obstacle>, Error> {
+        Ok(Some(match source.format()? {
+            _ if self.spec.id.is_some() => Obstacle::LongData,
+            _ if self.spec.firth => Obstacle::Firth,
+            _ if self.spec.vcov == Some(Vcov::Bootstrap) => Obstacle::Bootstrap,
+            None => Obstacle::Pipe,
+            Some(format) if !format.has_batches() => Obstacle::Format(format),
+            Some(_) => return Ok(None),
+        }))
+    }
 }

@@ -8,31 +8,41 @@ use mle_dist::{Batches, PassError, Sample};
 use crate::progress::Task;
 use crate::{Error, Frame, Layout, Model, ModelError};
 
-/// About the numbers in one batch: 16 MB of them. Tests cut small files as finely as can be.
-const BATCH_CELLS: usize = if cfg!(test) { 1 } else { 1 << 21 };
-
 /// A file that is read again and again for one model.
 #[derive(Debug)]
 pub(super) struct Replay {
     pub(super) model: Model,
     pub(super) scan: Scan,
+    batch_rows: usize,
     stamp: Option<(u64, SystemTime)>,
     /// The layout of the whole file and the rows that it keeps, once the survey has found them.
     known: Option<(Layout, usize)>,
 }
 
 impl Replay {
-    pub(super) fn new(model: &Model, source: &Source, wanted: &Wanted) -> Result<Self, Error> {
+    pub(super) fn new(
+        model: &Model,
+        source: &Source,
+        wanted: &Wanted,
+        batch_rows: usize,
+    ) -> Result<Self, Error> {
         Ok(Self {
             model: model.clone(),
             stamp: stamp(source),
-            scan: source.options.scan(&source.path, wanted)?,
+            scan: source.options.scan_by(&source.path, wanted, batch_rows)?,
+            batch_rows,
             known: None,
         })
     }
 
     /// The replay by the layout of the whole file, which keeps this many rows.
-    pub(super) fn by(mut self, mut layout: Layout, rows: usize) -> Result<Self, Error> {
+    pub(super) fn by(
+        mut self,
+        mut layout: Layout,
+        rows: usize,
+        batch_rows: usize,
+    ) -> Result<Self, Error> {
+        self.batch_rows = batch_rows;
         if self.model.spec.selection.is_some() {
             self.known = Some((layout.clone(), rows));
             for frame in self.frames()? {
@@ -48,17 +58,15 @@ impl Replay {
 
     /// Each batch as it is in the file.
     pub(super) fn tables(&self) -> Result<mle_data::Batches, Error> {
-        Ok(self
-            .scan
-            .batches(BATCH_CELLS.div_ceil(self.scan.columns().max(1)))?)
+        Ok(self.scan.batches(self.batch_rows)?)
     }
 
     /// The frame of each batch that has rows to use.
     fn frames(&self) -> Result<impl Iterator<Item = Result<Frame, Error>>, Error> {
-        let layout = self.known.as_ref().map(|(layout, _)| layout);
+        let (layout, _) = self.known.as_ref().expect("the survey comes first");
         let frames = self
             .tables()?
-            .map(move |table| Frame::new(&self.model, table?, layout));
+            .map(move |table| Frame::of_batch(&self.model, table?, layout));
         Ok(frames.filter(|frame| !matches!(frame, Err(Error::Model(ModelError::NoRows(_))))))
     }
 

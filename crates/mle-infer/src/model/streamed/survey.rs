@@ -1,4 +1,4 @@
-//! A pass over a streamed file for its rows, its checksums, and a few rows with every level.
+//! A pass over a streamed file for its rows, its checksums, its clusters, and a few rows with every level.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -7,10 +7,11 @@ use mle_data::formula::MAX_LEVELS;
 use mle_data::{Checksum, Column, Constants, Table, Values};
 
 use super::replay::Replay;
+use crate::model::clusters::Numbering;
 use crate::model::frame::Usable;
 use crate::model::parsed::Parsed;
 use crate::progress::Task;
-use crate::{Dropped, Error, ModelError};
+use crate::{Clusters, Dropped, Error, ModelError};
 
 /// The first rows that are witnesses in any case, so that a factor does not look like an ID.
 const LEADING_ROWS: usize = 2 * MAX_LEVELS;
@@ -19,6 +20,7 @@ pub(super) struct Survey {
     /// The rows that the model keeps.
     pub(super) rows: usize,
     pub(super) dropped: Dropped,
+    pub(super) clusters: Vec<Clusters>,
     pub(super) checksums: BTreeMap<String, u64>,
     /// The first that is selected, if the model has a selection equation.
     pub(super) selected_row: Option<Table>,
@@ -38,6 +40,9 @@ impl Survey {
         let (mut seen, mut kept, mut selected) = <(Seen, Seen, Seen)>::default();
         let (mut checksums, mut copies, mut order) =
             (BTreeMap::<_, Checksum>::new(), Vec::new(), Vec::new());
+        let numbering = |name: &String| Numbering::new(name, replay.scan.rows());
+        let mut clusters =
+            (replay.model.spec.cluster.iter().map(numbering)).collect::<Result<Vec<_>, _>>()?;
         let task = Task::new("a first pass over the data", Some(replay.scan.rows()));
         for batch in replay.tables()? {
             let batch = batch?;
@@ -88,6 +93,7 @@ impl Survey {
                         let checksum = checksums.entry(name.clone()).or_default();
                         checksum.add(table.categories(name)?);
                     }
+                    clusters.iter_mut().try_for_each(|way| way.add(table))?;
                     dropped.add(&usable.dropped);
                     (rows, order) = (rows + table.rows(), usable.used);
                 }
@@ -110,6 +116,7 @@ impl Survey {
         Ok(Self {
             rows,
             dropped,
+            clusters: clusters.into_iter().map(Numbering::finish).collect(),
             checksums,
             selected_row,
             witnesses: Table::stack(&copies),

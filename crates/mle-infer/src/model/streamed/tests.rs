@@ -6,8 +6,7 @@ use mle_data::ReadOptions;
 use mle_dist::stream;
 use rand::RngExt;
 
-use super::{Memory, Rows};
-use crate::{Model, Weighting};
+use crate::{Memory, Model, Weighting};
 
 /// Some levels, the proof of the dates' order and every selected row come late.
 fn text(seed: u64) -> String {
@@ -52,6 +51,9 @@ fn a_streamed_fit_has_the_digits_and_warnings_of_one_in_memory() {
             .only_where("x > mean(x) - sd(x) & day < '2020-02-01'"),
         normal("y ~ factor(x > median(x))").weights(Weighting::Sampling, "w"),
         heckman("y ~ scale(x) + factor(code)"),
+        heckman("y ~ x").cluster("z"),
+        normal("y ~ x").cluster("code").cluster("w"),
+        normal("y ~ x").cluster("day").only_where("z > 0.3"),
     ];
     let file = tempfile::NamedTempFile::new().unwrap();
     for seed in 0..2 {
@@ -59,11 +61,17 @@ fn a_streamed_fit_has_the_digits_and_warnings_of_one_in_memory() {
         for model in &models {
             let [held, streamed] = [None, Some(Memory(64))].map(|memory| {
                 let rows = model.open(&file, &ReadOptions::default(), memory).unwrap();
-                assert_eq!(matches!(rows, Rows::Streamed(_)), memory.is_some());
                 let fit = model.fit_rows(rows).unwrap();
+                assert_eq!(fit.is_streamed(), memory.is_some());
                 fit.frame().expect("the checksums are those of the rows");
                 let warnings = format!("{:?}", fit.estimate().warnings);
-                (fit.values().to_vec(), fit.dropped().clone(), warnings)
+                let errors = format!("{:?} {}", fit.vcov(), fit.covariance());
+                (
+                    fit.values().to_vec(),
+                    errors,
+                    fit.dropped().clone(),
+                    warnings,
+                )
             });
             assert_eq!(streamed, held, "{}", model.formula());
         }

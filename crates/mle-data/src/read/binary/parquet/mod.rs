@@ -238,4 +238,8 @@ impl Reader for ParquetReader {
     fn is_finished(&self) -> bool {
         self.has_begun && self.rows_left == 0
     }
+
+    fn rows_left(&self) -> Option<usize> {
+        Some(self.rows_left)
+    }
 }

@@ -1,0 +1,88 @@
+//! Jobs that are refused before they run out of memory.
+
+use std::fmt;
+
+use mle_data::Format;
+use mle_expr::setting::MEMORY;
+
+use crate::Memory;
+
+/// A job that needs more memory than it may have.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum MemoryError {
+    #[error("{job} {shortage}; make it smaller, or run it with more memory")]
+    Short { job: String, shortage: Shortage },
+
+    #[error("the fit {shortage}, and {obstacle} cannot be streamed; {}, or raise {MEMORY} or the system's limit", .obstacle.remedy())]
+    CannotStream {
+        obstacle: Obstacle,
+        shortage: Shortage,
+    },
+}
+
+/// What a job needs, against what it may have. Both include what the program already holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shortage {
+    /// About what it needs, unless its data are of unknown length.
+    pub needed: Option<Memory>,
+    /// The budget, the process's limit or the machine's free memory, whichever leaves least.
+    pub available: Memory,
+}
+
+impl fmt::Display for Shortage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let available = self.available;
+        match self.needed {
+            Some(needed) => write!(
+                f,
+                "needs about {needed} of memory, but only {available} is available"
+            ),
+            None => write!(
+                f,
+                "needs more than the {available} of memory that is available"
+            ),
+        }
+    }
+}
+
+/// What needs all the rows of a fit at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Obstacle {
+    /// The data come through a pipe, which cannot be read again.
+    Pipe,
+    /// The file is of a format that is read whole.
+    Format(Format),
+    /// The data have a row for each chooser and alternative.
+    LongData,
+    /// Firth's penalty.
+    Firth,
+    /// The bootstrap.
+    Bootstrap,
+}
+
+impl Obstacle {
+    fn remedy(self) -> &'static str {
+        match self {
+            Self::Pipe => "save the data as a file",
+            Self::Format(_) => "save the data as Parquet or text",
+            Self::LongData => "fit a sample of the choosers",
+            Self::Firth => "leave the penalty out",
+            Self::Bootstrap => "use robust standard errors",
+        }
+    }
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Pipe => "input from a pipe",
+            Self::Format(format) => return format.fmt(f),
+            Self::LongData => "long data",
+            Self::Firth => "a fit with Firth's penalty",
+            Self::Bootstrap => "the bootstrap",
+        })
+    }
+}
