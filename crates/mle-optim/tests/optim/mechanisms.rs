@@ -433,3 +433,94 @@ fn multi_start_reports_an_interruption_of_any_run() {
         (-1.0, Stop::Interrupted)
     );
 }
+
+#[test]
+fn the_units_of_a_box_change_no_step_of_a_method_without_derivatives() {
+    for method in [
+        Method::NelderMead,
+        Method::Grid,
+        Method::Annealing,
+        Method::Genetic,
+        Method::Swarm,
+    ] {
+        let [plain, tiny] = [1.0, 0.5_f64.powi(40)].map(|unit| {
+            let bowl = from_fn(2, |x| {
+                -(x[0] / unit - 0.3).powi(2) - (x[1] / unit + 0.6).powi(2)
+            });
+            let search = Search::from(vec![0.0; 2]).within(Bounds::cube(2, -unit, unit).unwrap());
+            let outcome = method
+                .optimizer()
+                .maximize(&bowl, &search.max_iterations(15))
+                .unwrap();
+            (outcome.point[0] / unit, outcome.value, outcome.evaluations)
+        });
+        assert_eq!(plain, tiny, "{method}");
+    }
+}
+
+#[test]
+fn newton_leaves_a_saddle_by_the_same_step_in_any_units() {
+    let [plain, skewed] = [[1.0, 1.0], [1e-6, 1e4]].map(|[u, v]: [f64; 2]| {
+        let saddle = Exact(move |[x, y]: [f64; 2]| {
+            let (a, b) = (x / u, y / v);
+            let (slope, bend) = (-4.0 * (a + b).powi(3), -12.0 * (a + b).powi(2));
+            let cross = (bend + 4.0) / (u * v);
+            (
+                4.0 * a * b - a * a - b * b - (a + b).powi(4),
+                [
+                    (4.0 * b - 2.0 * a + slope) / u,
+                    (4.0 * a - 2.0 * b + slope) / v,
+                ],
+                [
+                    [(bend - 2.0) / (u * u), cross],
+                    [cross, (bend - 2.0) / (v * v)],
+                ],
+            )
+        });
+        let search = Search::from(vec![0.0; 2]).record_path(true);
+        let outcome = Newton::default().maximize(&saddle, &search).unwrap();
+        assert!((outcome.value - 1.0 / 16.0).abs() < 1e-12, "{outcome}");
+        outcome.path[1].value
+    });
+    assert!((plain - skewed).abs() < 1e-12);
+}
+
+#[test]
+fn a_valley_divides_peaks_at_any_height() {
+    for height in [-50.0, 50.0] {
+        let waves = from_fn(1, |x| height + x[0].cos());
+        let starts = [0.3, 6.0, -0.2].map(|x| vec![x]).to_vec();
+        let survey = MultiStart::<Newton>::default().survey_from(&waves, &vec![0.0].into(), starts);
+        let hits = Vec::from_iter(survey.unwrap().maxima.iter().map(|maximum| maximum.hits));
+        assert_eq!(hits, [2, 1]);
+    }
+}
+
+#[test]
+fn the_start_and_seed_of_a_listed_maximum_lead_to_it_again() {
+    let waves = from_fn(1, |x| (3.0 * x[0]).cos());
+    let survey = MultiStart::new(Annealing::default(), 4)
+        .survey(&waves, &vec![0.0].into())
+        .unwrap();
+    assert!(survey.maxima.len() > 1);
+    for maximum in survey.maxima {
+        let search = Search::from(maximum.start).seed(maximum.seed);
+        assert_eq!(
+            Annealing::default()
+                .maximize(&waves, &search)
+                .unwrap()
+                .point,
+            maximum.point
+        );
+    }
+}
+
+#[test]
+fn bfgs_from_the_true_factor_takes_newtons_step() {
+    let bowl = Exact(|[x]: [f64; 1]| (-2.0 * (x - 3.0).powi(2), [-4.0 * (x - 3.0)], [[-4.0]]));
+    let factor = mle_optim::linalg::Cholesky::of_negated(bowl.curvature(&[0.0]).hessian.as_ref());
+    let outcome = Bfgs::from_factor(factor.unwrap())
+        .maximize(&bowl, &vec![0.0].into())
+        .unwrap();
+    assert_eq!((outcome.point[0], outcome.iterations), (3.0, 1));
+}
