@@ -43,6 +43,24 @@ pub trait Family: Any + Send + Sync {
         false
     }
 
+    /// Whether it is the linear regression, whose equations are the mean and the log of the variance.
+    fn is_linear(&self) -> bool {
+        false
+    }
+
+    /// Whether a parameter for each of many small groups leaves the other slopes of the mean unbiased.
+    fn tolerates_incidental_parameters(&self) -> bool {
+        self.is_linear()
+    }
+
+    /// Whether McFadden's R² is worth showing. That of a density depends on the response's units.
+    fn has_pseudo_r2(&self) -> bool {
+        !matches!(
+            self.response(),
+            ResponseKind::Numeric | ResponseKind::Absent
+        )
+    }
+
     /// Refuses a shape that the family cannot work with, such as one without a column it needs.
     fn check(&self, _shape: &Shape) -> Result<(), Error> {
         Ok(())

@@ -1,16 +1,14 @@
 //! The measures of fit that suit a model.
 
-use mle_dist::families::Tobit;
-use mle_dist::{Family, Graph, Likelihood, Regressors, ResponseKind, Role};
+use mle_dist::{Graph, Likelihood};
 
-use crate::short_panel::is_linear;
 use crate::{Estimate, Fit, Weighting};
 
 impl Fit {
     /// The ordinary R² of a linear regression: the share of the response's variance, less any
     /// offset, that the mean explains.
     pub fn r_squared(&self) -> Option<f64> {
-        let family = self.family().ok().filter(|own| is_linear(&**own))?;
+        let family = self.family().ok().filter(|own| own.is_linear())?;
         let of_logliks = || {
             let equations = family.equations(&self.layout.shape());
             let is_plain = !self
@@ -27,36 +25,8 @@ impl Fit {
     /// [McFadden's R²](Self::pseudo_r2) where people expect it: where the likelihood is a
     /// probability, and for a censored regression. That of a density depends on the response's units.
     pub fn mcfadden_r2(&self) -> Option<f64> {
-        self.pseudo_r2().filter(|_| self.has_probabilities())
-    }
-
-    fn has_probabilities(&self) -> bool {
-        let Ok(family) = self.family() else {
-            return false;
-        };
-        let shape = self.layout.shape();
-        let predictors = family
-            .equations(&shape)
-            .into_iter()
-            .map(|own| match own.regressors {
-                Regressors::Scalars(names) | Regressors::CutPoints(names) => names.len(),
-                _ => 1,
-            });
-        let at = mle_dist::Point {
-            shape: &shape,
-            all_predictors: &vec![0.0; predictors.sum()],
-            columns: &[],
-        };
-        match family.response() {
-            ResponseKind::Absent => false,
-            ResponseKind::Numeric if family.name() == Tobit.name() => true,
-            ResponseKind::Numeric if family.roles().contains(&Role::Selected) => false,
-            ResponseKind::Numeric => family.law(&at).is_some_and(|law| {
-                let median = law.quantile(0.5);
-                law.below(median) < law.cdf(median) && law.cdf(median) == law.cdf(median + 0.25)
-            }),
-            _ => true,
-        }
+        self.family().ok().filter(|own| own.has_pseudo_r2())?;
+        self.pseudo_r2()
     }
 }
 
@@ -78,7 +48,7 @@ impl Estimate {
         rows: &mle_dist::Rows<'_>,
     ) -> Result<(), crate::Error> {
         let (sample, graph) = (likelihood.sample(), Graph::new());
-        if !is_linear(&**likelihood.family())
+        if !likelihood.family().is_linear()
             || (self.has_one_variance() && sample.offset_of(1).is_none())
         {
             return Ok(());

@@ -23,7 +23,7 @@ impl Orthonormal {
     }
 
     /// What the rows leave of a vector, and its parts along the orthonormal ones.
-    pub(crate) fn split(&self, mut vector: Vec<f64>) -> (Vec<f64>, Vec<f64>) {
+    pub(crate) fn decompose(&self, mut vector: Vec<f64>) -> (Vec<f64>, Vec<f64>) {
         let mut parts = vec![0.0; self.units.len()];
         // A second round removes what rounding left of the first.
         for _ in 0..2 {
@@ -38,7 +38,7 @@ impl Orthonormal {
 
     /// The multiples of the rows whose sum is nearest to a vector.
     pub(crate) fn regress(&self, vector: Vec<f64>) -> Vec<f64> {
-        let mut multiples = self.split(vector).1;
+        let mut multiples = self.decompose(vector).1;
         for (index, row) in self.lower.iter().enumerate().rev() {
             multiples[index] /= row[index];
             let solved = multiples[index];
@@ -55,7 +55,7 @@ impl Orthonormal {
 
     /// Adds a row, unless the earlier ones leave no more of it than the length `floor`.
     pub(crate) fn push(&mut self, row: Vec<f64>, floor: f64) -> bool {
-        let (row, mut parts) = self.split(row);
+        let (row, mut parts) = self.decompose(row);
         let rest = length(&row);
         let is_new = rest > floor && rest.is_finite();
         if is_new {

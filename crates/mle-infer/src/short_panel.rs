@@ -4,8 +4,7 @@
 use std::ops::Range;
 
 use mle_data::{Recipe, VariableKind};
-use mle_dist::families::{Normal, Poisson};
-use mle_dist::{Family, Graph, Likelihood, Role, Rows};
+use mle_dist::{Graph, Likelihood, Role, Rows};
 
 use crate::estimate::space::{Linear, Space};
 use crate::{Error, Estimate, Layout, Status, Vcov, Warning, WarningCode};
@@ -56,11 +55,6 @@ fn wide_terms(recipe: &Recipe) -> impl Iterator<Item = (String, usize, Range<usi
     })
 }
 
-/// Whether a family is the linear regression.
-pub(crate) fn is_linear(family: &dyn Family) -> bool {
-    family.name() == Normal.name()
-}
-
 impl Estimate {
     /// For a `normal` model with a factor of 30 levels or more and under 20 rows a level, `n / (n - A)`,
     /// where `A` is the rank of such factors; otherwise 1. The maximum's variance is too small by this
@@ -89,12 +83,11 @@ impl Estimate {
             None => self.nobs as f64,
         };
         effects.retain(|own| rows < FEW_ROWS * own.levels as f64);
-        // In these two means, the effects can be concentrated out without harm to the slopes.
-        let is_harmless = is_linear(&**family) || family.name() == Poisson.name();
+        let is_harmless = family.tolerates_incidental_parameters();
         let (harmless, biasing): (Vec<_>, Vec<_>) = effects
             .into_iter()
             .partition(|own| is_harmless && own.equation == 0);
-        if is_linear(&**family) && !harmless.is_empty() {
+        if family.is_linear() && !harmless.is_empty() {
             self.correct_variance(self.rank_of(&harmless, sample.intercept_of(0)));
         }
         if let Some(worst) = biasing.iter().max_by_key(|own| own.levels) {

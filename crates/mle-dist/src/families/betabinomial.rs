@@ -57,6 +57,10 @@ impl Family for BetaBinomial {
         ]
     }
 
+    fn has_pseudo_r2(&self) -> bool {
+        true
+    }
+
     /// The successes and failures are independent negative binomials, given their sum. That form
     /// has no difference of `lgamma`s, and becomes the binomial as the precision grows.
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {

@@ -63,7 +63,10 @@ impl Family for Heckman {
         }
         Err(Error::needs(
             self.name(),
-            format!(r#"a selection equation, such as {} "works ~ kids + age""#, mle_expr::setting::SELECTION),
+            format!(
+                r#"a selection equation, such as {} "works ~ kids + age""#,
+                mle_expr::setting::SELECTION
+            ),
         ))
     }
 

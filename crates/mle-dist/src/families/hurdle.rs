@@ -80,6 +80,10 @@ impl<const DISPERSED: bool> Family for Hurdle<DISPERSED> {
         count::equations("positive", DISPERSED)
     }
 
+    fn has_pseudo_r2(&self) -> bool {
+        true
+    }
+
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
         let ([_, positive], y) = (row.predictors(), row.response());
         let (count, raised) = positive_part(row);

@@ -61,6 +61,10 @@ impl Family for Interval {
         limits::equations()
     }
 
+    fn has_pseudo_r2(&self) -> bool {
+        true
+    }
+
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
         let ([mean, log_sigma], [lower, upper]) = (row.predictors(), bounds(row));
         let exact = ((lower - mean) * (-log_sigma).exp()).log_dnorm() - log_sigma;

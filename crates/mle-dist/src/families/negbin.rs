@@ -65,6 +65,10 @@ impl Family for NegBin {
         ]
     }
 
+    fn has_pseudo_r2(&self) -> bool {
+        true
+    }
+
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
         let [log_mean, log_dispersion] = row.predictors();
         log_probability(row.response(), log_mean, log_dispersion)

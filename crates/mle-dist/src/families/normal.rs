@@ -25,6 +25,10 @@ impl Family for Normal {
         ]
     }
 
+    fn is_linear(&self) -> bool {
+        true
+    }
+
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
         let [mean, log_variance] = row.predictors();
         -0.5 * (LN_2PI + log_variance + (row.response() - mean).square() * (-log_variance).exp())

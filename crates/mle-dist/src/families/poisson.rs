@@ -45,6 +45,14 @@ impl Family for Poisson {
         vec![Equation::mean().with_ratio(Ratio::Rate)]
     }
 
+    fn tolerates_incidental_parameters(&self) -> bool {
+        true
+    }
+
+    fn has_pseudo_r2(&self) -> bool {
+        true
+    }
+
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
         let [log_mean] = row.predictors();
         log_probability(row.response(), log_mean)

@@ -90,6 +90,10 @@ impl Family for Tobit {
         limits::equations()
     }
 
+    fn has_pseudo_r2(&self) -> bool {
+        true
+    }
+
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
         let ([mean, log_sigma], y, limits) = (row.predictors(), row.response(), Limits::of(row));
         let never = row.constant(0.0);

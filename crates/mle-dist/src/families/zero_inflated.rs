@@ -61,6 +61,10 @@ impl<const DISPERSED: bool> Family for ZeroInflated<DISPERSED> {
         equations
     }
 
+    fn has_pseudo_r2(&self) -> bool {
+        true
+    }
+
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
         let ([log_mean, zero], y) = (row.predictors(), row.response());
         // A zero stays possible however large the mean is, so the mean must not overflow. That

@@ -85,7 +85,7 @@ impl Cone {
             let worst = products.min_by(|a, b| a.0.total_cmp(&b.0));
             match worst.filter(|(product, _)| *product < -active.noise()) {
                 Some((_, wall)) if active.admit(wall, target) => {
-                    vector = active.factors.split(target.to_vec()).0
+                    vector = active.factors.decompose(target.to_vec()).0
                 }
                 _ => break,
             }
