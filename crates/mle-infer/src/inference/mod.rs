@@ -1,14 +1,14 @@
 //! What follows an estimate: tests, functions of parameters, profiles and comparisons.
 //!
 //! Each works on an [`Estimate`](crate::Estimate) and its likelihood, and has a shorter form on a
-//! [`Fit`](crate::Fit). Refits start from a `Peak`, and those that hold something fixed are `Slices`.
+//! [`Fit`](crate::Fit). Refits start from a `Optimum`, and those that hold something fixed are `Slices`.
 
 mod chi_squared;
 mod compare;
 mod derive;
 mod expected;
 mod information;
-mod peak;
+mod optimum;
 mod profile;
 mod slices;
 mod test;

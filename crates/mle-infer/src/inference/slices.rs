@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use mle_optim::linalg::{Symmetric, add_multiple, dot};
 use mle_optim::{Curvature, Newton, Objective, Search};
 
-use super::peak::Peak;
+use super::optimum::Optimum;
 use crate::estimate::newton::Maximum;
 use crate::estimate::space::{Linear, Space};
 use crate::orthonormal::Orthonormal;
@@ -22,7 +22,7 @@ const MOST_SETBACKS: usize = 30;
 
 /// The parallel slices of a likelihood in which some linear functions are constant.
 pub(super) struct Slices<'p, 'a> {
-    pub(super) peak: &'p Peak<'a>,
+    pub(super) optimum: &'p Optimum<'a>,
     /// The changes in the coordinates that stay within a slice.
     within: Space,
     /// For each function, the change that moves it alone by one, and costs a quadratic the least.
@@ -31,12 +31,12 @@ pub(super) struct Slices<'p, 'a> {
     pub(super) errors: Vec<f64>,
 }
 
-/// The top of one slice.
+/// The conditional maximum in one slice.
 #[derive(Clone, Debug)]
-pub(super) struct Station {
+pub(super) struct Conditional {
     /// How far each function is from its estimate.
     pub(super) shifts: Vec<f64>,
-    /// How far the log-likelihood is below the peak.
+    /// How far the log-likelihood is below the optimum.
     pub(super) drop: f64,
     /// The derivative of the drop by each shift.
     pub(super) slopes: Vec<f64>,
@@ -50,9 +50,15 @@ pub(super) struct Station {
 
 impl<'p, 'a> Slices<'p, 'a> {
     /// The slices of the functions with these gradients by the coordinates, if they are independent.
-    pub(super) fn new(peak: &'p Peak<'a>, gradients: &[Vec<f64>]) -> Option<Self> {
-        let (information, count) = (&peak.maximum.information, peak.maximum.coordinates.len());
-        let standard: Vec<_> = gradients.iter().map(|row| peak.spread_along(row)).collect();
+    pub(super) fn new(optimum: &'p Optimum<'a>, gradients: &[Vec<f64>]) -> Option<Self> {
+        let (information, count) = (
+            &optimum.maximum.information,
+            optimum.maximum.coordinates.len(),
+        );
+        let standard: Vec<_> = gradients
+            .iter()
+            .map(|row| optimum.spread_along(row))
+            .collect();
         let errors = standard.iter().map(|row| length(row)).collect();
         let factors = Orthonormal::of(standard, 1e-13)?;
         let root = Root::of_inverse(information);
@@ -69,20 +75,20 @@ impl<'p, 'a> Slices<'p, 'a> {
             across.push(information.unwhiten(&scores));
         }
         Some(Self {
-            peak,
+            optimum,
             within,
             across,
             errors,
         })
     }
 
-    /// The peak itself.
-    pub(super) fn origin(&self) -> Station {
+    /// The optimum itself.
+    pub(super) fn origin(&self) -> Conditional {
         let (none, place) = (
             vec![0.0; self.across.len()],
             vec![0.0; self.within.free().len()],
         );
-        Station {
+        Conditional {
             shifts: none.clone(),
             drop: 0.0,
             slopes: none,
@@ -92,9 +98,9 @@ impl<'p, 'a> Slices<'p, 'a> {
         }
     }
 
-    /// The problem's coordinates at a station.
-    pub(super) fn coordinates(&self, station: &Station) -> Vec<f64> {
-        self.point(&station.shifts, &station.place)
+    /// The problem's coordinates at a conditional maximum.
+    pub(super) fn coordinates(&self, conditional: &Conditional) -> Vec<f64> {
+        self.point(&conditional.shifts, &conditional.place)
     }
 
     fn point(&self, shifts: &[f64], place: &[f64]) -> Vec<f64> {
@@ -102,12 +108,12 @@ impl<'p, 'a> Slices<'p, 'a> {
         for (across, &shift) in self.across.iter().zip(shifts) {
             add_multiple(&mut point, shift, across);
         }
-        add_multiple(&mut point, 1.0, &self.peak.maximum.coordinates);
+        add_multiple(&mut point, 1.0, &self.optimum.maximum.coordinates);
         point
     }
 
-    /// The top of the slice at `shifts`, from the start that a nearby station predicts.
-    pub(super) fn station(&self, from: &Station, shifts: &[f64]) -> Option<Station> {
+    /// The top of the slice at `shifts`, from the start that a nearby conditional maximum predicts.
+    pub(super) fn conditional(&self, from: &Conditional, shifts: &[f64]) -> Option<Conditional> {
         let mut predicted = from.place.clone();
         for ((drift, to), from) in from.drifts.iter().zip(shifts).zip(&from.shifts) {
             add_multiple(&mut predicted, to - from, drift);
@@ -132,15 +138,15 @@ impl<'p, 'a> Slices<'p, 'a> {
         })
     }
 
-    /// As [`station`](Self::station), going in shorter strides if one long one fails.
-    pub(super) fn walk(&self, from: &Station, shifts: &[f64]) -> Option<Station> {
+    /// As [`conditional maximum`](Self::conditional maximum), going in shorter strides if one long one fails.
+    pub(super) fn walk(&self, from: &Conditional, shifts: &[f64]) -> Option<Conditional> {
         let (mut here, mut share, mut setbacks) = (from.clone(), 1.0_f64, 0);
         while setbacks < MOST_SETBACKS {
             let pairs = here.shifts.iter().zip(shifts);
             let next: Vec<_> = pairs
                 .map(|(from, to)| to - (1.0 - share) * (to - from))
                 .collect();
-            match self.station(&here, &next) {
+            match self.conditional(&here, &next) {
                 Some(top) if share == 1.0 => return Some(top),
                 Some(top) => (here, share) = (top, 2.0 * share),
                 None => (share, setbacks) = (0.5 * share, setbacks + 1),
@@ -150,7 +156,7 @@ impl<'p, 'a> Slices<'p, 'a> {
     }
 
     /// A top that lies at infinity or on a flat ridge is accepted, because its height is still right.
-    fn climb(&self, shifts: &[f64], start: Vec<f64>) -> Option<Station> {
+    fn climb(&self, shifts: &[f64], start: Vec<f64>) -> Option<Conditional> {
         let slice = Slice {
             slices: self,
             shifts,
@@ -166,13 +172,13 @@ impl<'p, 'a> Slices<'p, 'a> {
         let whole = match slice.last.into_inner() {
             Ok(Some((place, whole))) if place == outcome.point => whole,
             _ => self
-                .peak
+                .optimum
                 .problem
                 .compact_curvature(&self.point(shifts, &outcome.point)),
         };
-        let mut station = Station {
+        let mut conditional = Conditional {
             shifts: shifts.to_vec(),
-            drop: self.peak.maximum.value - outcome.value,
+            drop: self.optimum.maximum.value - outcome.value,
             slopes: self
                 .across
                 .iter()
@@ -185,16 +191,16 @@ impl<'p, 'a> Slices<'p, 'a> {
         if let Some(maximum) = Maximum::reached_by(&outcome, TOLERANCE) {
             let mut last_step = maximum.coordinates.clone();
             add_multiple(&mut last_step, -1.0, &outcome.point);
-            for (across, slope) in self.across.iter().zip(&mut station.slopes) {
+            for (across, slope) in self.across.iter().zip(&mut conditional.slopes) {
                 let mixed = self.within.gradient(&whole.hessian.times(across));
                 *slope -= dot(&mixed, &last_step);
-                station.drifts.push(maximum.information.solve(&mixed));
+                conditional.drifts.push(maximum.information.solve(&mixed));
             }
-            station.drop = self.peak.maximum.value - maximum.value;
-            station.place = maximum.coordinates;
-            station.is_settled = outcome.iterations <= FEW_ITERATIONS;
+            conditional.drop = self.optimum.maximum.value - maximum.value;
+            conditional.place = maximum.coordinates;
+            conditional.is_settled = outcome.iterations <= FEW_ITERATIONS;
         }
-        Some(station)
+        Some(conditional)
     }
 }
 
@@ -213,7 +219,7 @@ impl Objective for Slice<'_, '_, '_> {
 
     fn value(&self, place: &[f64]) -> f64 {
         self.slices
-            .peak
+            .optimum
             .problem
             .value(&self.slices.point(self.shifts, place))
     }
@@ -223,8 +229,10 @@ impl Objective for Slice<'_, '_, '_> {
     }
 
     fn compact_curvature(&self, place: &[f64]) -> Curvature<Symmetric> {
-        let Slices { peak, within, .. } = self.slices;
-        let whole = peak
+        let Slices {
+            optimum, within, ..
+        } = self.slices;
+        let whole = optimum
             .problem
             .compact_curvature(&self.slices.point(self.shifts, place));
         let own = Curvature {

@@ -3,7 +3,7 @@
 use mle_optim::linalg::add_multiple;
 use mle_optim::{Objective, Stop};
 
-use super::plan::Plan;
+use super::plan::Schedule;
 use super::trace::Log;
 use crate::NoEstimate;
 use crate::estimate::limit::{Boundaries, Clue, Edges, Limit};
@@ -108,7 +108,7 @@ impl<'a> Stage<'a> {
 
 /// What came of trying a boundary.
 enum Trial<'a> {
-    Highest(Box<Solution<'a>>),
+    Accepted(Box<Solution<'a>>),
     /// These coordinates on the way back from it are higher.
     Overshot(Vec<f64>),
 }
@@ -128,7 +128,7 @@ impl<'a> Problem<'a> {
             iterations: 0,
         };
         // Large data often come here because a rare column separates, which needs no climb to see.
-        let screens = Plan::of(&*self.working).first_stride().is_some()
+        let screens = Schedule::of(&*self.working).first_stride().is_some()
             && self.working.edges() != Edges::None;
         let screened = screens.then(|| stage.enter(self, Clue::Columns)).flatten();
         let solution = self.ascend_from(screened.unwrap_or(stage), stepping, log)?;
@@ -190,7 +190,7 @@ impl<'a> Problem<'a> {
                         .then(|| self.weigh(&stage, next.clone(), &outcome, first, log))
                         .flatten()
                     {
-                        Some(Trial::Highest(solution)) => return Ok(*solution),
+                        Some(Trial::Accepted(solution)) => return Ok(*solution),
                         Some(Trial::Overshot(point)) => {
                             (stage.point, stepping) = (point, stepping.resumed())
                         }
@@ -199,7 +199,7 @@ impl<'a> Problem<'a> {
                     continue;
                 }
                 match self.try_boundary(&stage, &outcome, first, log) {
-                    Some(Trial::Highest(solution)) => return Ok(*solution),
+                    Some(Trial::Accepted(solution)) => return Ok(*solution),
                     Some(Trial::Overshot(point)) => {
                         (stage.point, stepping) = (point, stepping.resumed());
                         continue;
@@ -312,7 +312,7 @@ impl<'a> Problem<'a> {
         match higher {
             Some((_, point)) => Some(Trial::Overshot(point)),
             None => (solution.maximum.value >= outcome.value - noise)
-                .then(|| Trial::Highest(Box::new(solution))),
+                .then(|| Trial::Accepted(Box::new(solution))),
         }
     }
 }

@@ -9,7 +9,7 @@ use mle_optim::{Objective, Step};
 
 use super::NEAR_ENOUGH;
 use super::ascent::Solution;
-use super::plan::Plan;
+use super::plan::Schedule;
 use crate::Error;
 use crate::estimate::newton::{Maximum, Outcome};
 use crate::estimate::problem::Problem;
@@ -70,7 +70,7 @@ impl<'a> Pilot<'a> {
         likelihood: &Shared<'a>,
         constraints: &[Linear],
     ) -> Result<Option<(Problem<'a>, Self)>, Error> {
-        let stride = Plan::of(&**likelihood).first_stride();
+        let stride = Schedule::of(&**likelihood).first_stride();
         let some = stride
             .map(|stride| likelihood.thinned(stride))
             .transpose()?

@@ -25,7 +25,7 @@ const MANY_ROWS: usize = 250_000;
 const DEAR: f64 = 3.0;
 
 /// The sizes that decide the plan.
-pub(super) struct Plan {
+pub(super) struct Schedule {
     rows: usize,
     parameters: usize,
     /// The cost of a Hessian pass.
@@ -34,13 +34,13 @@ pub(super) struct Plan {
 
 /// The rows of the first and second pilots of a likelihood; zero for one that it will not have.
 pub(crate) fn pilot_rows(likelihood: &dyn LogLikelihood) -> [usize; 2] {
-    let plan = Plan::of(likelihood);
+    let plan = Schedule::of(likelihood);
     let first = plan.first_stride();
     let second = first.and_then(|first| plan.second_stride(first));
     [first, second].map(|stride| stride.map_or(0, |stride| plan.rows / stride))
 }
 
-impl Plan {
+impl Schedule {
     pub(super) fn of(likelihood: &dyn LogLikelihood) -> Self {
         let traits = likelihood.traits();
         Self {

@@ -6,7 +6,7 @@
 use mle_optim::linalg::{Cholesky, add_multiple, dot};
 use mle_optim::{Bfgs, Newton, Objective, Optimizer, Search, Step};
 
-use super::plan::{Plan, TOLERANCE_FOR_EACH_UNIT};
+use super::plan::{Schedule, TOLERANCE_FOR_EACH_UNIT};
 use crate::estimate::newton::{Maximum, Outcome, PATIENCE, Stepping, TOLERANCE};
 use crate::estimate::problem::Problem;
 
@@ -22,7 +22,7 @@ impl<'a> Problem<'a> {
 
     /// The maximum, with Newton's steps over all the rows, if thinned rows lead to a plainly ordinary one.
     pub(super) fn shortcut(&self, start: &[f64]) -> Option<(Maximum, Vec<Step>)> {
-        let plan = Plan::of(&*self.working);
+        let plan = Schedule::of(&*self.working);
         let stride = plan.first_stride()?;
         let (near, mut iterations) = self.approach(&plan, stride, start)?;
         let mut newton = |start, tolerance| {
@@ -60,7 +60,7 @@ impl<'a> Problem<'a> {
     ///
     /// Thinned rows give a start and a Hessian that is good to a few per cent. With these, each cheap
     /// gradient pass over all rows gains about two digits, until one exact Hessian or two are enough.
-    fn approach(&self, plan: &Plan, first: usize, start: &[f64]) -> Option<(Vec<f64>, usize)> {
+    fn approach(&self, plan: &Schedule, first: usize, start: &[f64]) -> Option<(Vec<f64>, usize)> {
         let (mut point, mut guess, mut stride) = (start.to_vec(), None, first);
         // Their own sampling error is a unit of decrement for each parameter.
         let mut rough = 0.2 * self.dimension() as f64;

@@ -1,11 +1,11 @@
 //! The highest likelihood with some finite parameters held away from their estimates.
 
-use super::{Hill, Interruption};
-use crate::inference::slices::{Slices, Station};
+use super::{Interruption, Profiler};
+use crate::inference::slices::{Conditional, Slices};
 
 /// The slices of some parameters, each in whatever limit it has.
 pub(super) struct Held<'p, 'a> {
-    hill: &'p Hill<'a>,
+    profiler: &'p Profiler<'a>,
     pub(super) slices: Slices<'p, 'a>,
     /// Each parameter's position and estimate.
     estimates: Vec<(usize, f64)>,
@@ -13,26 +13,26 @@ pub(super) struct Held<'p, 'a> {
 
 impl<'p, 'a> Held<'p, 'a> {
     /// None unless the parameters can vary apart from each other.
-    pub(super) fn new(hill: &'p Hill<'a>, positions: &[usize]) -> Option<Self> {
-        let (peak, values) = (&hill.peak, hill.peak.values());
-        let gradients: Vec<_> = positions.iter().map(|&at| peak.parameter(at)).collect();
+    pub(super) fn new(profiler: &'p Profiler<'a>, positions: &[usize]) -> Option<Self> {
+        let (optimum, values) = (&profiler.optimum, profiler.optimum.values());
+        let gradients: Vec<_> = positions.iter().map(|&at| optimum.parameter(at)).collect();
         Some(Self {
-            hill,
-            slices: Slices::new(peak, &gradients)?,
+            profiler,
+            slices: Slices::new(optimum, &gradients)?,
             estimates: positions.iter().map(|&at| (at, values[at])).collect(),
         })
     }
 
     /// The top at these shifts, if one is found. Its slope is known only for a single parameter.
-    pub(super) fn station(
+    pub(super) fn conditional(
         &self,
-        from: &Station,
+        from: &Conditional,
         shifts: &[f64],
-    ) -> Result<Option<Station>, Interruption> {
-        let Hill { peak, refitter } = self.hill;
-        let walked = self.slices.station(from, shifts);
-        if let Some(station) = walked.as_ref().filter(|top| top.drop < -peak.noise()) {
-            return Err(Interruption::Higher(self.slices.coordinates(station)));
+    ) -> Result<Option<Conditional>, Interruption> {
+        let Profiler { optimum, refitter } = self.profiler;
+        let walked = self.slices.conditional(from, shifts);
+        if let Some(conditional) = walked.as_ref().filter(|top| top.drop < -optimum.noise()) {
+            return Err(Interruption::Higher(self.slices.coordinates(conditional)));
         } else if !refitter.may_leave_limit() {
             return Ok(walked);
         }
@@ -43,15 +43,15 @@ impl<'p, 'a> Held<'p, 'a> {
         let Ok(top) = refitter.holding(&held) else {
             return Ok(None);
         };
-        let drop = self.hill.drop_to(&top)?;
-        if (walked.as_ref()).is_some_and(|walked| walked.drop < drop + peak.noise()) {
+        let drop = self.profiler.drop_to(&top)?;
+        if (walked.as_ref()).is_some_and(|walked| walked.drop < drop + optimum.noise()) {
             return Ok(walked);
         }
-        let mut station = walked.unwrap_or_else(|| from.clone());
-        (station.shifts, station.drop) = (shifts.to_vec(), drop);
+        let mut conditional = walked.unwrap_or_else(|| from.clone());
+        (conditional.shifts, conditional.drop) = (shifts.to_vec(), drop);
         if let [(position, _)] = held[..] {
-            station.slopes = vec![-top.slope_by(position)];
+            conditional.slopes = vec![-top.slope_by(position)];
         }
-        Ok(Some(station))
+        Ok(Some(conditional))
     }
 }

@@ -5,7 +5,7 @@
 //! outside, and needs no standard error for a scale.
 
 use super::side::End;
-use super::{Hill, Interruption, ProfilePoint};
+use super::{Interruption, ProfilePoint, Profiler};
 
 const MOST_REFITS: usize = 80;
 /// The relative miss from which one more Newton step, which needs no refit, gives nine digits.
@@ -24,7 +24,7 @@ struct Sight {
 }
 
 struct Approach<'p, 'a> {
-    hill: &'p Hill<'a>,
+    profiler: &'p Profiler<'a>,
     position: usize,
     stride: f64,
     curve: Vec<ProfilePoint>,
@@ -33,13 +33,13 @@ struct Approach<'p, 'a> {
 /// The value at which the drop is `cutoff`, and the points that were visited, in increasing order.
 /// `stride` is a change in the parameter towards its limit.
 pub(super) fn explore(
-    hill: &Hill<'_>,
+    profiler: &Profiler<'_>,
     position: usize,
     stride: f64,
     cutoff: f64,
 ) -> Result<(End, Vec<ProfilePoint>), Interruption> {
     let mut approach = Approach {
-        hill,
+        profiler,
         position,
         stride,
         curve: Vec::new(),
@@ -56,7 +56,7 @@ impl Approach<'_, '_> {
         let (mut place, mut is_lost) = (0.0, false);
         let mut last_drop = f64::NAN;
         for _ in 0..MOST_REFITS {
-            let (reach, noise) = (1.0 + f64::abs(place), self.hill.peak.noise());
+            let (reach, noise) = (1.0 + f64::abs(place), self.profiler.optimum.noise());
             let next = match self.visit(place)? {
                 None => {
                     (outside, is_lost) = (place, true);
@@ -101,7 +101,9 @@ impl Approach<'_, '_> {
         self.visit(sight.place - 0.7 * sight.drop / sight.gain)?;
         for _ in 0..TAIL_POINTS {
             match self.visit(sight.place + 0.8 * sight.drop / sight.gain)? {
-                Some(next) if next.gain > 0.0 && next.drop > self.hill.peak.noise() => sight = next,
+                Some(next) if next.gain > 0.0 && next.drop > self.profiler.optimum.noise() => {
+                    sight = next
+                }
                 _ => break,
             }
         }
@@ -110,13 +112,13 @@ impl Approach<'_, '_> {
 
     fn visit(&mut self, place: f64) -> Result<Option<Sight>, Interruption> {
         let value = place * self.stride + 0.0;
-        let Ok(top) = self.hill.refitter.holding(&[(self.position, value)]) else {
+        let Ok(top) = self.profiler.refitter.holding(&[(self.position, value)]) else {
             return Ok(None);
         };
-        let (drop, slope) = (self.hill.drop_to(&top)?, top.slope_by(self.position));
+        let (drop, slope) = (self.profiler.drop_to(&top)?, top.slope_by(self.position));
         self.curve.push(ProfilePoint {
             value,
-            loglik: self.hill.peak.loglik() - drop,
+            loglik: self.profiler.optimum.loglik() - drop,
             slope,
         });
         Ok(Some(Sight {

@@ -4,9 +4,9 @@ use mle_dist::Parameter;
 use serde::Serialize;
 
 use super::side::{End, Side};
-use super::{Hill, Interruption, infinite};
-use crate::inference::peak::Peak;
-use crate::inference::slices::Station;
+use super::{Interruption, Profiler, infinite};
+use crate::inference::optimum::Optimum;
+use crate::inference::slices::Conditional;
 use crate::names::short_name;
 use crate::vector::length;
 use crate::{Course, Estimate, Warning, WarningCode};
@@ -81,21 +81,25 @@ impl Interval {
     }
 
     pub(super) fn around(
-        peak: &Peak<'_>,
+        optimum: &Optimum<'_>,
         position: usize,
         [below, above]: &[Side; 2],
         z: f64,
     ) -> (Self, Vec<Warning>) {
-        let (estimate, loglik) = (peak.values()[position], peak.loglik());
-        let std_error = length(&peak.spread_along(&peak.parameter(position)));
-        let point = |station: &Station| ProfilePoint {
-            value: estimate + station.shifts[0],
-            loglik: loglik - station.drop,
-            slope: 0.0 - station.slopes[0],
+        let (estimate, loglik) = (optimum.values()[position], optimum.loglik());
+        let std_error = length(&optimum.spread_along(&optimum.parameter(position)));
+        let point = |conditional: &Conditional| ProfilePoint {
+            value: estimate + conditional.shifts[0],
+            loglik: loglik - conditional.drop,
+            slope: 0.0 - conditional.slopes[0],
         };
-        // Each side begins with the peak.
-        let stations = below.stations.iter().rev().chain(&above.stations[1..]);
-        let open = Self::open(peak.problem.working.parameters(), position);
+        // Each side begins with the optimum.
+        let conditionals = below
+            .conditionals
+            .iter()
+            .rev()
+            .chain(&above.conditionals[1..]);
+        let open = Self::open(optimum.problem.working.parameters(), position);
         let mut warnings = Vec::new();
         let interval = Self {
             estimate,
@@ -104,7 +108,7 @@ impl Interval {
             conf_high: open.end(above.end, estimate, "above", &mut warnings),
             wald_low: estimate - z * std_error,
             wald_high: estimate + z * std_error,
-            curve: stations.map(point).collect(),
+            curve: conditionals.map(point).collect(),
             ..open
         };
         (interval, warnings)
@@ -112,7 +116,7 @@ impl Interval {
 
     pub(super) fn towards_limit(
         estimate: &Estimate,
-        hill: &Hill<'_>,
+        profiler: &Profiler<'_>,
         position: usize,
         z: f64,
     ) -> Result<(Self, Vec<Warning>), Interruption> {
@@ -125,7 +129,7 @@ impl Interval {
         else {
             return Ok((interval, warnings));
         };
-        let (end, curve) = infinite::explore(hill, position, stride, 0.5 * z * z)?;
+        let (end, curve) = infinite::explore(profiler, position, stride, 0.5 * z * z)?;
         (interval.estimate, interval.curve) = (f64::INFINITY.copysign(stride), curve);
         match stride > 0.0 {
             true => interval.conf_low = interval.end(end, 0.0, "below", &mut warnings),

@@ -10,7 +10,7 @@ use mle_dist::Parameter;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::peak::Peak;
+use super::optimum::Optimum;
 use crate::estimate::refit::{Refitter, Restricted};
 use crate::names::short_name;
 use crate::progress::Task;
@@ -58,17 +58,17 @@ impl Estimate {
         if names.is_empty() {
             positions.extend((0..self.status().len()).filter(|&at| self.check_free(at).is_ok()));
         }
-        let (mut profile, moved) = at_highest(self.hill(likelihood)?, |hill| {
-            profile(self, hill, &positions, level)
+        let (mut profile, moved) = at_highest(self.profiler(likelihood)?, |profiler| {
+            profile(self, profiler, &positions, level)
         })?;
         profile.warnings.splice(..0, moved);
         Ok(profile)
     }
 
-    fn hill<'a>(&self, likelihood: impl crate::Estimable<'a>) -> Result<Hill<'a>, Error> {
+    fn profiler<'a>(&self, likelihood: impl crate::Estimable<'a>) -> Result<Profiler<'a>, Error> {
         let likelihood = &likelihood.log_likelihood(self.covariance.weighting)?;
-        Ok(Hill {
-            peak: self.peak(likelihood)?,
+        Ok(Profiler {
+            optimum: self.optimum(likelihood)?,
             refitter: self.refitter(likelihood),
         })
     }
@@ -91,40 +91,40 @@ impl Fit {
     }
 }
 
-/// A peak, with the means to search around it beyond its own limit.
-struct Hill<'a> {
-    peak: Peak<'a>,
+/// An optimum, with the means to search around it beyond its own limit.
+struct Profiler<'a> {
+    optimum: Optimum<'a>,
     refitter: Refitter<'a>,
 }
 
-impl Hill<'_> {
-    /// How far a restricted maximum is below the peak, unless it is above.
+impl Profiler<'_> {
+    /// How far a restricted maximum is below the optimum, unless it is above.
     fn drop_to(&self, top: &Restricted<'_>) -> Result<f64, Interruption> {
-        match self.peak.maximum.value - top.value {
-            drop if drop < -self.peak.noise() => Err(Interruption::Refused(not_highest(top))),
+        match self.optimum.maximum.value - top.value {
+            drop if drop < -self.optimum.noise() => Err(Interruption::Refused(not_highest(top))),
             drop => Ok(drop.max(0.0)),
         }
     }
 }
 
-/// Why an exploration around a peak stopped.
+/// Why an exploration around an optimum stopped.
 enum Interruption {
-    /// These coordinates are higher than the peak.
+    /// These coordinates are higher than the optimum.
     Higher(Vec<f64>),
     Refused(Error),
 }
 
-/// Explores around a peak, moving on to any higher one that turns up.
+/// Explores around an optimum, moving on to any higher one that turns up.
 fn at_highest<T>(
-    mut hill: Hill<'_>,
-    explore: impl Fn(&Hill<'_>) -> Result<T, Interruption>,
+    mut profiler: Profiler<'_>,
+    explore: impl Fn(&Profiler<'_>) -> Result<T, Interruption>,
 ) -> Result<(T, Option<Warning>), Error> {
-    let (first, mut moved) = (hill.peak.loglik(), None);
+    let (first, mut moved) = (profiler.optimum.loglik(), None);
     for moves in 0.. {
-        let higher = match explore(&hill) {
+        let higher = match explore(&profiler) {
             Ok(result) => return Ok((result, moved)),
             Err(Interruption::Refused(error)) => return Err(error),
-            Err(Interruption::Higher(point)) => higher_maximum(&hill.peak, point),
+            Err(Interruption::Higher(point)) => higher_maximum(&profiler.optimum, point),
         };
         let Higher { loglik, start, .. } = &higher;
         let message = format!(
@@ -133,8 +133,8 @@ fn at_highest<T>(
         let mut warning = Warning::new(WarningCode::HigherMaximum, message);
         warning.facts.start = Some(start.clone());
         moved = Some(warning.values(&[*loglik, first]));
-        match higher.peak {
-            Some(next) if moves < MOST_MOVES => hill.peak = next,
+        match higher.optimum {
+            Some(next) if moves < MOST_MOVES => profiler.optimum = next,
             _ => return Err(higher.into_error()),
         }
     }
@@ -143,25 +143,25 @@ fn at_highest<T>(
 
 /// What a climb from a point above the supposed maximum leads to.
 pub(super) struct Higher<'a> {
-    peak: Option<Peak<'a>>,
+    optimum: Option<Optimum<'a>>,
     pub(super) loglik: f64,
     /// The text for `--start`.
     start: String,
 }
 
-pub(super) fn higher_maximum<'a>(from: &Peak<'a>, point: Vec<f64>) -> Higher<'a> {
+pub(super) fn higher_maximum<'a>(from: &Optimum<'a>, point: Vec<f64>) -> Higher<'a> {
     let problem = &from.problem;
-    let peak = problem
+    let optimum = problem
         .local_maximum(point.clone())
         .ok()
-        .map(|maximum| Peak::new(problem.clone(), maximum));
-    let point = peak
+        .map(|maximum| Optimum::new(problem.clone(), maximum));
+    let point = optimum
         .as_ref()
-        .map_or(&point, |peak| &peak.maximum.coordinates);
+        .map_or(&point, |optimum| &optimum.maximum.coordinates);
     Higher {
         loglik: problem.loglik(mle_optim::Objective::value(problem, point)),
         start: start_at(problem.working.parameters(), &problem.parameters(point)),
-        peak,
+        optimum,
     }
 }
 
@@ -190,12 +190,12 @@ impl Higher<'_> {
 }
 
 /// Both sides of each parameter's profile, out to the signed root `z` and a little beyond.
-fn sides(hill: &Hill<'_>, positions: &[usize], z: f64) -> Result<Vec<Side>, Interruption> {
+fn sides(profiler: &Profiler<'_>, positions: &[usize], z: f64) -> Result<Vec<Side>, Interruption> {
     let task = Task::new("profiling", 2 * positions.len());
     let side = |index: usize| {
         let position = positions[index / 2];
-        let held = Held::new(hill, &[position]).ok_or_else(|| {
-            let term = short_name(hill.peak.problem.working.parameters(), position);
+        let held = Held::new(profiler, &[position]).ok_or_else(|| {
+            let term = short_name(profiler.optimum.problem.working.parameters(), position);
             Interruption::Refused(InferenceError::Fixed { term }.into())
         })?;
         let side = Side::explore(&held, [-1.0, 1.0][index % 2], z);
@@ -209,23 +209,23 @@ fn sides(hill: &Hill<'_>, positions: &[usize], z: f64) -> Result<Vec<Side>, Inte
 
 fn profile(
     estimate: &Estimate,
-    hill: &Hill<'_>,
+    profiler: &Profiler<'_>,
     positions: &[usize],
     level: Level,
 ) -> Result<Profile, Interruption> {
     let (z, loglik) = (
         level.z() * estimate.variance_factor().sqrt(),
-        hill.peak.loglik(),
+        profiler.optimum.loglik(),
     );
     let (finite, infinite): (Vec<usize>, Vec<usize>) = positions
         .iter()
         .partition(|&&at| estimate.course(at).is_none());
-    let sides = sides(hill, &finite, z)?;
+    let sides = sides(profiler, &finite, z)?;
     let pairs = finite.iter().zip(sides.as_chunks::<2>().0);
-    let mut finite = pairs.map(|(&at, sides)| Interval::around(&hill.peak, at, sides, z));
+    let mut finite = pairs.map(|(&at, sides)| Interval::around(&profiler.optimum, at, sides, z));
     let task = Task::new("profiling", infinite.len());
     let one_sided = |&position: &usize| {
-        let interval = Interval::towards_limit(estimate, hill, position, z);
+        let interval = Interval::towards_limit(estimate, profiler, position, z);
         task.advance(1);
         interval
     };

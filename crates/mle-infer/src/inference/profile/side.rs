@@ -5,7 +5,7 @@
 
 use super::Interruption;
 use super::held::Held;
-use crate::inference::slices::Station;
+use crate::inference::slices::Conditional;
 
 /// The longest stride, as a share of the root that is sought, so that the curve has some points.
 const STRIDE: f64 = 0.51;
@@ -26,8 +26,8 @@ pub(super) enum End {
 }
 
 pub(super) struct Side {
-    /// From the peak outwards.
-    pub(super) stations: Vec<Station>,
+    /// From the optimum outwards.
+    pub(super) conditionals: Vec<Conditional>,
     pub(super) end: End,
 }
 
@@ -35,10 +35,10 @@ struct Walker<'s, 'p, 'a> {
     held: &'s Held<'p, 'a>,
     /// The shift for one unit of distance: a standard error, up or down.
     unit: f64,
-    stations: Vec<Station>,
+    conditionals: Vec<Conditional>,
 }
 
-/// A station in terms that have no units.
+/// A conditional maximum in terms that have no units.
 #[derive(Clone, Copy)]
 struct Sight {
     distance: f64,
@@ -53,15 +53,15 @@ impl Side {
         let mut walker = Walker {
             held,
             unit: sign * held.slices.errors[0],
-            stations: vec![held.slices.origin()],
+            conditionals: vec![held.slices.origin()],
         };
         let end = walker.seek(z)?;
         if let End::At(shift) = end {
             walker.visit(1.3 * shift / walker.unit)?;
         }
-        let mut stations = walker.stations;
-        stations.sort_by(|a, b| a.shifts[0].abs().total_cmp(&b.shifts[0].abs()));
-        Ok(Self { stations, end })
+        let mut conditionals = walker.conditionals;
+        conditionals.sort_by(|a, b| a.shifts[0].abs().total_cmp(&b.shifts[0].abs()));
+        Ok(Self { conditionals, end })
     }
 }
 
@@ -123,21 +123,21 @@ impl Walker<'_, '_, '_> {
         Ok(End::Lost(inside * self.unit))
     }
 
-    /// Refits at a distance, starting from the nearest station so far.
+    /// Refits at a distance, starting from the nearest conditional maximum so far.
     fn visit(&mut self, distance: f64) -> Result<Option<Sight>, Interruption> {
         let shift = distance * self.unit;
-        let gap = |station: &&Station| (station.shifts[0] - shift).abs();
+        let gap = |conditional: &&Conditional| (conditional.shifts[0] - shift).abs();
         let nearest = self
-            .stations
+            .conditionals
             .iter()
             .min_by(|a, b| gap(a).total_cmp(&gap(b)));
-        let from = nearest.expect("the first station is the peak");
-        let Some(station) = self.held.station(from, &[shift])? else {
+        let from = nearest.expect("the first one is the optimum");
+        let Some(conditional) = self.held.conditional(from, &[shift])? else {
             return Ok(None);
         };
-        let root = (2.0 * station.drop).max(f64::MIN_POSITIVE).sqrt();
-        let slope = station.slopes[0] * self.unit / root;
-        self.stations.push(station);
+        let root = (2.0 * conditional.drop).max(f64::MIN_POSITIVE).sqrt();
+        let slope = conditional.slopes[0] * self.unit / root;
+        self.conditionals.push(conditional);
         Ok(Some(Sight {
             distance,
             root,

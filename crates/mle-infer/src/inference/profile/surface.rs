@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::held::Held;
 use super::side::End;
-use super::{Hill, Interruption, at_highest, sides};
-use crate::inference::slices::Station;
+use super::{Interruption, Profiler, at_highest, sides};
+use crate::inference::slices::Conditional;
 use crate::names::short_name;
 use crate::progress::Task;
 use crate::{Error, Estimate, Fit, InferenceError, Level, Warning, WarningCode};
@@ -91,8 +91,14 @@ impl Estimate {
             levels.push(usual.try_into()?);
         }
         levels.sort_by(|a, b| a.get().total_cmp(&b.get()));
-        let (mut surface, moved) = at_highest(self.hill(likelihood)?, |hill| {
-            surface(hill, &positions, points, &levels, self.variance_factor())
+        let (mut surface, moved) = at_highest(self.profiler(likelihood)?, |profiler| {
+            surface(
+                profiler,
+                &positions,
+                points,
+                &levels,
+                self.variance_factor(),
+            )
         })?;
         surface.warnings.splice(..0, moved);
         Ok(surface)
@@ -113,25 +119,25 @@ fn drop_at(level: Level) -> f64 {
 }
 
 fn surface(
-    hill: &Hill<'_>,
+    profiler: &Profiler<'_>,
     positions: &[usize],
     points: usize,
     levels: &[Level],
     variance_factor: f64,
 ) -> Result<Surface, Interruption> {
-    let peak = &hill.peak;
-    let held = Held::new(hill, positions)
+    let optimum = &profiler.optimum;
+    let held = Held::new(profiler, positions)
         .ok_or_else(|| Interruption::Refused(InferenceError::NotAPlane.into()))?;
     let (parameters, values, loglik) = (
-        peak.problem.working.parameters(),
-        peak.values(),
-        peak.loglik(),
+        optimum.problem.working.parameters(),
+        optimum.values(),
+        optimum.loglik(),
     );
 
     let drop_at = |level| variance_factor * drop_at(level);
     // A region's shadow on an axis is that parameter's own profile interval at the same drop.
     let z = (2.0 * drop_at(levels[levels.len() - 1])).sqrt();
-    let (sides, mut warnings) = (sides(hill, positions, z)?, Vec::new());
+    let (sides, mut warnings) = (sides(profiler, positions, z)?, Vec::new());
     let [across, up] = [0, 1].map(|axis| {
         let [low, high] =
             [(0, -1.0), (1, 1.0)].map(|(side, sign)| match sides[2 * axis + side].end {
@@ -201,12 +207,12 @@ fn line(held: &Held<'_, '_>, across: &[f64], up: f64) -> Result<Vec<Option<f64>>
         (middle..across.len()).collect(),
     );
     for half in [left, right] {
-        let mut from: Station = entry.clone();
+        let mut from: Conditional = entry.clone();
         for index in half {
-            let Some(station) = held.station(&from, &[across[index], up])? else {
+            let Some(conditional) = held.conditional(&from, &[across[index], up])? else {
                 continue;
             };
-            (drops[index], from) = (Some(station.drop), station);
+            (drops[index], from) = (Some(conditional.drop), conditional);
         }
     }
     Ok(drops)

@@ -1,13 +1,13 @@
 //! The maximum under restrictions, in whatever limit it has.
 //!
-//! A walk from the peak follows the fit's own hill, and stays in the fit's own limit. A new search
+//! A walk from the optimum follows the fit's own hill, and stays in the fit's own limit. A new search
 //! finds its own limit. Each reaches a point that meets the restrictions, so the higher is taken.
 
 use super::hypothesis::Restriction;
 use super::restricted::{self, NoMaximum, meets};
 use crate::estimate::refit::{Refitter, Restricted};
 use crate::estimate::space::Linear;
-use crate::inference::peak::Peak;
+use crate::inference::optimum::Optimum;
 use crate::{Error, NoEstimate};
 
 /// How often nonlinear restrictions are replaced by their tangents.
@@ -16,28 +16,28 @@ const MOST_TANGENTS: usize = 50;
 const MET: f64 = 1e-7;
 
 /// A restricted maximum.
-pub(super) struct Highest<'a> {
+pub(super) struct Refit<'a> {
     pub(super) top: Restricted<'a>,
     /// False if a parameter was running to an edge that has no limiting model.
     pub(super) is_certified: bool,
 }
 
 pub(super) fn maximum<'a>(
-    peak: &Peak<'a>,
+    optimum: &Optimum<'a>,
     refitter: &Refitter<'a>,
     restrictions: &[Restriction<'_>],
-) -> Result<Highest<'a>, NoMaximum> {
-    let certified = |top| Highest {
+) -> Result<Refit<'a>, NoMaximum> {
+    let certified = |top| Refit {
         top,
         is_certified: true,
     };
     if restrictions.iter().any(|each| each.infinite.is_some()) {
-        return search(peak, refitter, restrictions, peak.values()).map(certified);
+        return search(optimum, refitter, restrictions, optimum.values()).map(certified);
     }
-    let walked = restricted::maximum(peak, restrictions).map(|top| Highest {
+    let walked = restricted::maximum(optimum, restrictions).map(|top| Refit {
         is_certified: top.is_interior,
         top: Restricted {
-            problem: peak.problem.clone(),
+            problem: optimum.problem.clone(),
             coordinates: top.coordinates,
             value: top.value,
             direction: None,
@@ -47,11 +47,11 @@ pub(super) fn maximum<'a>(
         _ if !is_linear(restrictions) && !refitter.has_boundary() => return walked,
         Ok(walked) => walked.top.values(),
         // The way to a boundary looks like either of these.
-        Err(NoMaximum::NotFound | NoMaximum::Unidentified) => peak.values(),
+        Err(NoMaximum::NotFound | NoMaximum::Unidentified) => optimum.values(),
         Err(_) => return walked,
     };
-    match (walked, search(peak, refitter, restrictions, from)) {
-        (Ok(walked), Ok(top)) if top.value < walked.top.value - peak.noise() => Ok(walked),
+    match (walked, search(optimum, refitter, restrictions, from)) {
+        (Ok(walked), Ok(top)) if top.value < walked.top.value - optimum.noise() => Ok(walked),
         (_, Ok(top)) => Ok(certified(top)),
         (Ok(_), Err(why @ (NoMaximum::NotFound | NoMaximum::Unidentified)))
             if refitter.may_leave_limit() =>
@@ -68,7 +68,7 @@ pub(super) fn is_linear(restrictions: &[Restriction<'_>]) -> bool {
 
 /// Searches under the restrictions' tangents at a point, and at each result until they are met.
 fn search<'a>(
-    peak: &Peak<'_>,
+    optimum: &Optimum<'_>,
     refitter: &Refitter<'a>,
     restrictions: &[Restriction<'_>],
     mut at: Vec<f64>,
@@ -88,7 +88,7 @@ fn search<'a>(
         })?;
         at = top.values();
         let is_met = |each: &Restriction<'_>| {
-            each.difference.is_linear() || meets(peak, each.difference, &at, MET)
+            each.difference.is_linear() || meets(optimum, each.difference, &at, MET)
         };
         if restrictions.iter().all(is_met) {
             return Ok(top);

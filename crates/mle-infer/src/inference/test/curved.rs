@@ -10,9 +10,9 @@ use mle_optim::linalg::{add_multiple, dot, product};
 use mle_optim::{Curvature, Objective};
 
 use super::penalty::{Curves, Solution};
-use super::restricted::{NoMaximum, Top};
+use super::restricted::{NoMaximum, RestrictedMaximum};
 use crate::InferenceError;
-use crate::inference::peak::Peak;
+use crate::inference::optimum::Optimum;
 use crate::orthonormal::Orthonormal;
 use crate::vector::{length, mix_rows};
 
@@ -21,10 +21,13 @@ const MOST_INVOLVED: usize = 200;
 /// Only this many of them are moved to make other starts.
 const MOST_MOVED: usize = 8;
 const MOST_BRANCHES: usize = 3;
-/// A curvature this small beside the peak's is none.
+/// A curvature this small beside the optimum's is none.
 const FLAT: f64 = 1e-10;
 
-pub(super) fn maximum(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, NoMaximum> {
+pub(super) fn maximum(
+    optimum: &Optimum<'_>,
+    differences: &[Expr<'_>],
+) -> Result<RestrictedMaximum, NoMaximum> {
     let mut involved: Vec<_> = differences.iter().flat_map(|each| each.inputs()).collect();
     involved.sort_unstable();
     involved.dedup();
@@ -34,11 +37,11 @@ pub(super) fn maximum(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, 
             limit: MOST_INVOLVED,
         }));
     }
-    let values = peak.values();
+    let values = optimum.values();
     let estimates: Vec<_> = involved.iter().map(|&position| values[position]).collect();
     let spreads: Vec<_> = involved
         .iter()
-        .map(|&position| peak.spread_along(&peak.parameter(position)))
+        .map(|&position| optimum.spread_along(&optimum.parameter(position)))
         .collect();
     // Only these directions move the parameters that are involved.
     let mut span = Orthonormal::default();
@@ -82,7 +85,7 @@ pub(super) fn maximum(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, 
         .filter_map(|branch| {
             placed
                 .maximize(
-                    &Standardised(peak, peak.maximum.information.inverse_root()),
+                    &Standardised(optimum, optimum.maximum.information.inverse_root()),
                     span.combine(&branch.point),
                     &branch.multipliers,
                 )
@@ -92,8 +95,8 @@ pub(super) fn maximum(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, 
     // Far away the approximation may point to where the likelihood is not even defined.
     let from_peak = || {
         placed.maximize(
-            &Standardised(peak, peak.maximum.information.inverse_root()),
-            vec![0.0; peak.maximum.coordinates.len()],
+            &Standardised(optimum, optimum.maximum.information.inverse_root()),
+            vec![0.0; optimum.maximum.coordinates.len()],
             &no_multipliers,
         )
     };
@@ -103,8 +106,8 @@ pub(super) fn maximum(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, 
     } else if found.least_curvature < FLAT {
         return Err(NoMaximum::Unidentified);
     }
-    Ok(Top {
-        coordinates: peak.away(&found.point),
+    Ok(RestrictedMaximum {
+        coordinates: optimum.away(&found.point),
         value: found.value,
         is_interior: true,
     })
@@ -149,8 +152,8 @@ impl Objective for Paraboloid {
     }
 }
 
-/// The log-likelihood as a function of standard scores around its peak, with their root.
-struct Standardised<'p, 'a>(&'p Peak<'a>, Mat<f64>);
+/// The log-likelihood as a function of standard scores around its optimum, with their root.
+struct Standardised<'p, 'a>(&'p Optimum<'a>, Mat<f64>);
 
 impl Objective for Standardised<'_, '_> {
     fn dimension(&self) -> usize {

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::chi_squared::{upper_tail, upper_tail_of_f};
 use super::information::{Information, score_variance};
-use super::peak::Peak;
+use super::optimum::Optimum;
 use super::profile::{higher_maximum, not_highest};
 use crate::estimate::estimator::require_matrices;
 use crate::estimate::refit::Refitter;
@@ -172,8 +172,8 @@ impl Estimate {
                 if !anew::is_linear(&restrictions) {
                     require_matrices(self.parameters.len(), 0)?;
                 }
-                let (peak, refitter) = (self.peak(&likelihood)?, self.refitter(&likelihood));
-                refit(&peak, &refitter, &restrictions, &mut tests)?;
+                let (optimum, refitter) = (self.optimum(&likelihood)?, self.refitter(&likelihood));
+                refit(&optimum, &refitter, &restrictions, &mut tests)?;
                 tests.deflate(self.variance_factor());
             }
             (.., Some(refusal)) => return Err(refusal.into()),
@@ -221,12 +221,12 @@ impl Estimate {
 
 /// Adds the two tests that need the maximum under the restrictions.
 fn refit<'a>(
-    peak: &Peak<'a>,
+    optimum: &Optimum<'a>,
     refitter: &Refitter<'a>,
     restrictions: &[Restriction<'_>],
     tests: &mut Tests,
 ) -> Result<(), Error> {
-    let (top, is_certified) = match anew::maximum(peak, refitter, restrictions) {
+    let (top, is_certified) = match anew::maximum(optimum, refitter, restrictions) {
         Ok(highest) => (highest.top, highest.is_certified),
         Err(why) => {
             let restrictions = listed(&tests.restrictions);
@@ -244,11 +244,11 @@ fn refit<'a>(
             .into());
         }
     };
-    let (problem, drop) = (&top.problem, peak.maximum.value - top.value);
-    tests.loglik_restricted = Some(peak.loglik() - drop);
-    if drop < -peak.noise() {
-        let higher = higher_maximum(peak, peak.problem.coordinates(&top.values()));
-        return Err(match higher.loglik >= peak.loglik() - drop {
+    let (problem, drop) = (&top.problem, optimum.maximum.value - top.value);
+    tests.loglik_restricted = Some(optimum.loglik() - drop);
+    if drop < -optimum.noise() {
+        let higher = higher_maximum(optimum, optimum.problem.coordinates(&top.values()));
+        return Err(match higher.loglik >= optimum.loglik() - drop {
             true => higher.into_error(),
             false => not_highest(&top),
         });

@@ -96,7 +96,7 @@ pub(super) struct Solution {
     pub(super) point: Vec<f64>,
     pub(super) value: f64,
     pub(super) multipliers: Vec<f64>,
-    /// The least curvature along the restrictions there, on a scale on which the peak's is 1.
+    /// The least curvature along the restrictions there, on a scale on which the optimum's is 1.
     pub(super) least_curvature: f64,
 }
 

@@ -1,4 +1,4 @@
-//! The maximum under restrictions that a walk from the peak reaches.
+//! The maximum under restrictions that a walk from the optimum reaches.
 
 use mle_expr::Expr;
 use mle_optim::linalg::dot;
@@ -7,16 +7,16 @@ use super::curved;
 use super::hypothesis::Restriction;
 use crate::estimate::problem::Problem;
 use crate::estimate::space::Linear;
-use crate::inference::peak::Peak;
+use crate::inference::optimum::Optimum;
 use crate::inference::slices::Slices;
 use crate::vector::length;
 use crate::{InferenceError, NoEstimate};
 
-/// Within this drop of the peak, a walk from it is trusted to end at the highest maximum.
+/// Within this drop of the optimum, a walk from it is trusted to end at the highest maximum.
 const NEAR: f64 = 2.0;
 
 /// The highest point that meets the restrictions.
-pub(super) struct Top {
+pub(super) struct RestrictedMaximum {
     /// In the coordinates of the problem without the restrictions.
     pub(super) coordinates: Vec<f64>,
     /// The log-likelihood without its constant.
@@ -34,36 +34,44 @@ pub(super) enum NoMaximum {
     Refused(InferenceError),
 }
 
-pub(super) fn maximum(peak: &Peak<'_>, restrictions: &[Restriction<'_>]) -> Result<Top, NoMaximum> {
+pub(super) fn maximum(
+    optimum: &Optimum<'_>,
+    restrictions: &[Restriction<'_>],
+) -> Result<RestrictedMaximum, NoMaximum> {
     let (cleared, typed): (Vec<_>, Vec<_>) = restrictions
         .iter()
         .map(|each| (each.cleared, each.difference))
         .unzip();
     // Clearing denominators admits points where they vanish, at which the restriction is not met.
-    let meets_all = |top: &Top| {
-        let values = peak.problem.parameters(&top.coordinates);
-        (typed.iter()).all(|&difference| meets(peak, difference, &values, 1e-3))
+    let meets_all = |top: &RestrictedMaximum| {
+        let values = optimum.problem.parameters(&top.coordinates);
+        (typed.iter()).all(|&difference| meets(optimum, difference, &values, 1e-3))
     };
-    let top = under(peak, &cleared)?;
+    let top = under(optimum, &cleared)?;
     if meets_all(&top) {
         return Ok(top);
     }
-    Some(under(peak, &typed)?)
+    Some(under(optimum, &typed)?)
         .filter(meets_all)
         .ok_or(NoMaximum::Unattainable)
 }
 
-/// Whether a difference is within this share of its standard error, or of its value at the peak.
-pub(super) fn meets(peak: &Peak<'_>, difference: Expr<'_>, values: &[f64], share: f64) -> bool {
-    let estimates = peak.values();
-    let gradient = peak.by_coordinates(&Linear::tangent(difference, &estimates).multiples);
-    let error = length(&peak.spread_along(&gradient));
+/// Whether a difference is within this share of its standard error, or of its value at the optimum.
+pub(super) fn meets(
+    optimum: &Optimum<'_>,
+    difference: Expr<'_>,
+    values: &[f64],
+    share: f64,
+) -> bool {
+    let estimates = optimum.values();
+    let gradient = optimum.by_coordinates(&Linear::tangent(difference, &estimates).multiples);
+    let error = length(&optimum.spread_along(&gradient));
     difference.at(values).abs() <= share * error.max(difference.at(&estimates).abs())
 }
 
 /// The maximum where each of `differences` is zero. Linear ones are imposed exactly, and first.
-fn under(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, NoMaximum> {
-    let count = peak.problem.working.parameters().len();
+fn under(optimum: &Optimum<'_>, differences: &[Expr<'_>]) -> Result<RestrictedMaximum, NoMaximum> {
+    let count = optimum.problem.working.parameters().len();
     let (mut linear, mut curved) = (Vec::new(), Vec::new());
     for &difference in differences {
         match Linear::exactly(difference, count) {
@@ -72,38 +80,40 @@ fn under(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, NoMaximum> {
         }
     }
     if linear.is_empty() {
-        return curved::maximum(peak, &curved);
+        return curved::maximum(optimum, &curved);
     }
 
-    let mut problem = peak.problem.clone();
+    let mut problem = optimum.problem.clone();
     for restriction in &linear {
         problem
             .restrict(restriction)
             .map_err(|_| NoMaximum::Irregular)?;
     }
-    let estimates = peak.values();
+    let estimates = optimum.values();
     let (gradients, shifts): (Vec<_>, Vec<_>) = linear
         .iter()
         .map(|each| {
             (
-                peak.by_coordinates(&each.multiples),
+                optimum.by_coordinates(&each.multiples),
                 each.value - dot(&each.multiples, &estimates),
             )
         })
         .unzip();
-    let slices = Slices::new(peak, &gradients).ok_or(NoMaximum::Irregular)?;
+    let slices = Slices::new(optimum, &gradients).ok_or(NoMaximum::Irregular)?;
     let walked = slices.walk(&slices.origin(), &shifts);
-    let is_near = walked.as_ref().is_some_and(|station| station.drop < NEAR);
-    let reached = walked.map(|station| {
+    let is_near = walked
+        .as_ref()
+        .is_some_and(|conditional| conditional.drop < NEAR);
+    let reached = walked.map(|conditional| {
         (
-            slices.coordinates(&station),
-            peak.maximum.value - station.drop,
+            slices.coordinates(&conditional),
+            optimum.maximum.value - conditional.drop,
         )
     });
 
     let warm = reached
         .as_ref()
-        .map(|(point, _)| convert(point, &peak.problem, &problem));
+        .map(|(point, _)| convert(point, &optimum.problem, &problem));
     let starts = warm.into_iter().chain((!is_near).then(|| problem.start()));
     let climbs: Vec<_> = starts.map(|start| problem.local_maximum(start)).collect();
     let is_flat = matches!(climbs.first(), Some(Err(NoEstimate::NotIdentified { .. })));
@@ -114,27 +124,27 @@ fn under(peak: &Peak<'_>, differences: &[Expr<'_>]) -> Result<Top, NoMaximum> {
         .filter(|maximum| {
             reached
                 .as_ref()
-                .is_none_or(|(_, value)| maximum.value > value - peak.noise())
+                .is_none_or(|(_, value)| maximum.value > value - optimum.noise())
         });
     match (maximum, reached) {
         (Some(maximum), _) => {
             let (coordinates, value) = (maximum.coordinates.clone(), maximum.value);
             let top = if curved.is_empty() {
-                Top {
+                RestrictedMaximum {
                     coordinates,
                     value,
                     is_interior: true,
                 }
             } else {
-                curved::maximum(&Peak::new(problem.clone(), maximum), &curved)?
+                curved::maximum(&Optimum::new(problem.clone(), maximum), &curved)?
             };
-            Ok(Top {
-                coordinates: convert(&top.coordinates, &problem, &peak.problem),
+            Ok(RestrictedMaximum {
+                coordinates: convert(&top.coordinates, &problem, &optimum.problem),
                 ..top
             })
         }
         (None, _) if is_flat => Err(NoMaximum::Unidentified),
-        (None, Some((coordinates, value))) if curved.is_empty() => Ok(Top {
+        (None, Some((coordinates, value))) if curved.is_empty() => Ok(RestrictedMaximum {
             coordinates,
             value,
             is_interior: false,

@@ -12,12 +12,12 @@ use crate::{Error, Estimate, InferenceError, ModelError, Status};
 
 /// A problem at one of its maxima.
 #[derive(Clone, Debug)]
-pub(super) struct Peak<'a> {
+pub(super) struct Optimum<'a> {
     pub(super) problem: Problem<'a>,
     pub(super) maximum: Maximum,
 }
 
-impl<'a> Peak<'a> {
+impl<'a> Optimum<'a> {
     pub(super) fn new(problem: Problem<'a>, maximum: Maximum) -> Self {
         Self { problem, maximum }
     }
@@ -65,7 +65,7 @@ impl<'a> Peak<'a> {
 
 impl Estimate {
     /// This estimate as the maximum of its likelihood, if that is a basis for inference.
-    pub(super) fn peak<'a>(&self, likelihood: &Shared<'a>) -> Result<Peak<'a>, Error> {
+    pub(super) fn optimum<'a>(&self, likelihood: &Shared<'a>) -> Result<Optimum<'a>, Error> {
         if let Some(caveat) = self.likelihood_caveat() {
             return Err(InferenceError::NoLikelihood(caveat).into());
         }
@@ -74,7 +74,7 @@ impl Estimate {
         self.check_is_of(likelihood)?;
         let problem = self.problem(likelihood)?;
         let maximum = problem.local_maximum(problem.coordinates(self.values()))?;
-        Ok(Peak::new(problem, maximum))
+        Ok(Optimum::new(problem, maximum))
     }
 
     /// Refuses a likelihood that does not have this estimate's value at this estimate.
