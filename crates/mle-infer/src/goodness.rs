@@ -53,10 +53,12 @@ impl Estimate {
         {
             return Ok(());
         }
-        let (row, zeros) = (sample.row(&graph), vec![0.0; self.values.len()]);
+        let row = sample.row(&graph);
         let residual = row.response() - row.all_predictors()[0];
-        let [sum, weight] = rows.sum_each([residual, graph.constant(1.0)], &zeros)?;
-        let total = rows.sum((residual - sum / weight).square(), &zeros)?;
+        // Without their columns, the predictors are the offsets and cost no pass over the regressors.
+        let plain = rows.map(|rows| rows.without_slopes(&[]));
+        let [sum, weight] = plain.sum_each([residual, graph.constant(1.0)], &[])?;
+        let total = plain.sum((residual - sum / weight).square(), &[])?;
         let share = 1.0 - rows.sum(residual.square(), &self.values)? / total;
         self.r_squared = share.is_finite().then_some(share);
         Ok(())

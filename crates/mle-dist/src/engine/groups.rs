@@ -1,6 +1,5 @@
 //! Sums of rows' scores within groups, for clustered covariances and per-row scores.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Mutex;
 
@@ -8,6 +7,7 @@ use faer::Mat;
 use mle_expr::InstructionSet;
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::predictor::Dense;
 use super::products::{self, GROUP};
@@ -86,7 +86,7 @@ impl Sample<'_> {
             others: Mat::zeros(others.start, wanted.len()),
             apart: Vec::new(),
         };
-        let (instructions, mut levels) = (InstructionSet::current(), HashMap::new());
+        let (instructions, mut levels) = (InstructionSet::current(), FxHashMap::default());
         let slots = Slots { groups, wanted };
         for (predictor, multipliers) in self.predictors.iter().zip(multipliers) {
             // A few columns at a time keep their sums in cache, and can be shared among threads.

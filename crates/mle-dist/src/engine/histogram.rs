@@ -1,6 +1,8 @@
-//! Rows that differ only in the response, as a subsample that loses next to nothing.
+//! Rows that differ only in one number, as a subsample that loses next to nothing.
 
 use std::ops::Range;
+
+use mle_expr::BLOCK_ROWS;
 
 use super::stream::RUN_BLOCKS;
 use super::tasks::sum_in_fixed_order;
@@ -11,20 +13,25 @@ const BINS: usize = 512;
 
 /// Bins that are narrowest around a centre, and reach to infinity.
 struct Grid {
-    response: usize,
+    column: usize,
     selected: Option<usize>,
     centre: f64,
     width: f64,
 }
 
 impl Rows<'_> {
-    /// One weighted row at the mean of each bin of the response, if the rows have no regressors or
-    /// offsets, and differ otherwise at most in being selected. `some` of them place the bins.
-    pub(super) fn histogram(
-        &self,
-        some: &Sample<'_>,
-    ) -> Result<Option<Sample<'static>>, PassError> {
-        let Some(grid) = Grid::of(self.pattern(), some) else {
+    /// One weighted row at the mean of each bin of a column, if the rows have no regressors or
+    /// offsets, and differ otherwise at most in being selected.
+    pub(super) fn histogram(&self) -> Result<Option<Sample<'static>>, PassError> {
+        let roles = &self.pattern().shape().roles;
+        let selected = roles.iter().position(|own| *own == Role::Selected);
+        let mut varying = self.pattern().varying_columns().unwrap_or_default();
+        varying.retain(|&own| Some(own) != selected);
+        let [column] = varying[..] else {
+            return Ok(None);
+        };
+        let some = self.thinned((self.count() / (16 * BLOCK_ROWS)).max(1))?;
+        let Some(grid) = Grid::over(&some, column, selected) else {
             return Ok(None);
         };
         let bins = self.add_up(|run| {
@@ -34,69 +41,68 @@ impl Rows<'_> {
         })?;
         let (bins, _) = bins.as_chunks::<2>();
         let filled: Vec<_> = (0..=BINS).filter(|&bin| bins[bin][0] > 0.0).collect();
-        let column = |of: &dyn Fn(usize) -> f64| filled.iter().copied().map(of).collect::<Vec<_>>();
+        let values = |of: &dyn Fn(usize) -> f64| filled.iter().copied().map(of).collect::<Vec<_>>();
         let mut few = some.select(&vec![0; filled.len()]);
-        few.columns[grid.response] = column(&|bin| bins[bin][1] / bins[bin][0]).into();
-        if let Some(selected) = grid.selected {
-            few.columns[selected] = column(&|bin| f64::from(bin < BINS)).into();
+        few.columns[column] = values(&|bin| bins[bin][1] / bins[bin][0]).into();
+        if let Some(selected) = selected {
+            few.columns[selected] = values(&|bin| f64::from(bin < BINS)).into();
         }
         Ok(Some(
-            few.with_weights(Some(column(&|bin| bins[bin][0]).into())),
+            few.with_weights(Some(values(&|bin| bins[bin][0]).into())),
         ))
     }
 }
 
 impl Grid {
-    fn of(pattern: &Sample<'_>, some: &Sample<'_>) -> Option<Self> {
-        let place = |role| pattern.shape().roles.iter().position(|own| *own == role);
-        let (response, selected) = (place(Role::Response)?, place(Role::Selected));
-        if pattern
-            .varying_columns()?
-            .into_iter()
-            .any(|own| own != response && Some(own) != selected)
-        {
-            return None;
-        }
-        let mut grid = Self {
-            response,
-            selected,
-            centre: 0.0,
-            width: 0.0,
-        };
-        let mut values: Vec<_> = (0..some.rows)
-            .filter_map(|row| grid.seen(some, row))
-            .collect();
+    /// The bins that suit some of the rows, unless the column has atoms, which a bin would blur.
+    fn over(some: &Sample<'_>, column: usize, selected: Option<usize>) -> Option<Self> {
+        let rows = (0..some.blocks()).flat_map(|block| some.block(block));
+        let seen = rows.filter(|&row| selected.is_none_or(|own| some.columns[own].at(row) != 0.0));
+        let mut values: Vec<_> = seen.map(|row| some.columns[column].at(row)).collect();
         values.sort_unstable_by(f64::total_cmp);
-        let (low, high) = (
-            *values.get(values.len() / 20)?,
-            values[values.len() * 19 / 20],
-        );
-        (grid.centre, grid.width) = (0.5 * (low + high), high - low);
-        // The mean of a bin of counts or categories need not be one.
-        (high > low && values.iter().any(|value| value.fract() != 0.0)).then_some(grid)
-    }
-
-    /// A row's response, unless it is not selected.
-    fn seen(&self, rows: &Sample<'_>, row: usize) -> Option<f64> {
-        let is_selected = (self.selected).is_none_or(|own| rows.columns[own].at(row) != 0.0);
-        is_selected.then(|| rows.columns[self.response].at(row))
+        let tail = values.len() / 20;
+        let (low, high) = (*values.get(tail)?, values[values.len() - 1 - tail]);
+        let has_atom = values.chunk_by(f64::eq).any(|ties| ties.len() > tail);
+        let is_count = selected.is_none() && values.iter().all(|value| value.fract() == 0.0);
+        (!has_atom && !is_count).then_some(Self {
+            column,
+            selected,
+            centre: 0.5 * (low + high),
+            width: high - low,
+        })
     }
 
     /// Each bin's weight and weighted sum. The rows that are not selected have a last bin.
     fn fill(&self, rows: &Sample<'_>, blocks: Range<usize>) -> Vec<f64> {
         let mut bins = vec![[0.0; 2]; BINS + 1];
-        let weights = rows.weights.as_ref().unwrap_or(&Data::Scalar(1.0));
-        for row in blocks.flat_map(|block| rows.block(block)) {
-            let (value, weight) = (self.seen(rows, row), weights.at(row));
-            let bin = value.map_or(BINS, |value| {
-                let distance = value - self.centre;
+        for block in blocks.map(|block| rows.block(block)) {
+            let of = |data: Option<&Data<'_>>| {
+                let mut values = [data.map_or(1.0, |data| data.at(block.start)); BLOCK_ROWS];
+                if let Some(Data::Column(all)) = data {
+                    values[..block.len()].copy_from_slice(&all[block.clone()]);
+                }
+                values
+            };
+            let (values, weights) = (
+                of(Some(&rows.columns[self.column])),
+                of(rows.weights.as_ref()),
+            );
+            let selected = of(self.selected.map(|own| &rows.columns[own]));
+            for row in 0..block.len() {
+                let distance = values[row] - self.centre;
                 let share = 0.5 + 0.5 * distance / (self.width + distance.abs());
-                ((share * BINS as f64) as usize).min(BINS - 1)
-            });
-            bins[bin] = [
-                bins[bin][0] + weight,
-                bins[bin][1] + weight * value.unwrap_or(0.0),
-            ];
+                let (bin, value) = match selected[row] != 0.0 {
+                    true => (
+                        ((share * BINS as f64) as u32).min(BINS as u32 - 1) as usize,
+                        values[row],
+                    ),
+                    false => (BINS, 0.0),
+                };
+                bins[bin] = [
+                    bins[bin][0] + weights[row],
+                    bins[bin][1] + weights[row] * value,
+                ];
+            }
         }
         bins.into_flattened()
     }

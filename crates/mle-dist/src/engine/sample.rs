@@ -215,7 +215,8 @@ impl<'a> Sample<'a> {
     }
 
     /// These rows with only the offsets, and a new intercept in each of the `kept` predictors.
-    pub(crate) fn without_slopes(&self, kept: &[usize]) -> Self {
+    #[must_use]
+    pub fn without_slopes(&self, kept: &[usize]) -> Self {
         let predictors = self.predictors.iter().enumerate();
         let predictors = predictors
             .map(|(index, predictor)| {

@@ -5,12 +5,13 @@
 //! column, and is weighted by the inverse of that probability (Horvitz and Thompson). The few rows
 //! that can make a maximum of their own are therefore drawn, and sums stay unbiased.
 
+use std::collections::HashSet;
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet};
 
 use mle_expr::InstructionSet;
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::predictor::Dense;
 use super::{PassError, Rows, Sample};
@@ -38,10 +39,10 @@ impl Rows<'_> {
     /// About `size` distinct rows. Their columns must be the user's own, not [rebased](Sample::rebased).
     /// The `parameters` name them, so that the order of the terms does not matter either.
     pub fn subsample(&self, size: usize, parameters: &[Parameter]) -> Result<Subsample, PassError> {
-        let drawn = self.draw(size, parameters)?;
-        let histogram = (drawn.share < 1.0).then(|| self.histogram(&drawn.sample));
-        let whole = |sample| Subsample { sample, share: 1.0 };
-        Ok(histogram.transpose()?.flatten().map_or(drawn, whole))
+        match self.histogram()? {
+            Some(sample) => Ok(Subsample { sample, share: 1.0 }),
+            None => self.draw(size, parameters),
+        }
     }
 
     fn draw(&self, size: usize, parameters: &[Parameter]) -> Result<Subsample, PassError> {
@@ -88,10 +89,19 @@ impl Rows<'_> {
             .map(|(&chance, bucket)| (mix(bucket) as f64) < chance * u64::MAX as f64)
             .collect();
 
-        let (mut parts, mut seen, mut drawn) = (Vec::new(), HashMap::new(), Vec::new());
+        let (mut parts, mut seen, mut drawn) = (Vec::new(), FxHashMap::default(), Vec::new());
         with_buckets(&mut |run, places| {
-            let rows = (0..places.len()).filter(|&row| is_drawn[places[row] as usize]);
-            let rows: Vec<_> = rows.collect();
+            let drawn_in = |(chunk, places): (usize, &[u32])| {
+                let rows = (chunk * CHUNK..)
+                    .zip(places)
+                    .filter(|&(_, &own)| is_drawn[own as usize]);
+                rows.map(|(row, _)| row).collect::<Vec<_>>()
+            };
+            let rows: Vec<_> = places
+                .par_chunks(CHUNK)
+                .enumerate()
+                .flat_map_iter(drawn_in)
+                .collect();
             let part = run.select(&rows);
             let mut firsts = Vec::new();
             for (index, key) in Columns::of(&part, parameters)
@@ -268,8 +278,12 @@ impl Spread {
     fn outliers(&self, columns: &Columns<'_>, rows: usize, mut found: impl FnMut(usize, f64)) {
         let numbers = self.numbers.iter().zip(&columns.numbers);
         for (moments, (_, values)) in numbers.filter(|(moments, _)| moments.has_outliers()) {
-            let scores = values.iter().map(|&value| moments.score(value)).enumerate();
-            (scores.filter(|&(_, score)| score > OUTLYING)).for_each(|(row, own)| found(row, own));
+            let limit = (OUTLYING * moments.squares / moments.count).sqrt();
+            for (row, &value) in values.iter().enumerate() {
+                if (value - moments.mean).abs() > limit {
+                    found(row, moments.score(value));
+                }
+            }
         }
         for (counts, &(_, codes, levels)) in self.levels.iter().zip(&columns.factors) {
             let scores = counts

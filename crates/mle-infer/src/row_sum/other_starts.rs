@@ -104,6 +104,9 @@ impl RowSum<'_> {
         let given = sample.weights().map(|weights| &**weights);
         let mut weights = None;
         for (_, column) in (0..sample.predictors()).flat_map(|own| sample.regressors_of(own)) {
+            if is_spread_out(&column, given) {
+                continue;
+            }
             let [low, high] = bulk(&column, given);
             let is_outlier = |value: f64| {
                 high > low && (value - 0.5 * (low + high)).abs() > OUTLYING * (high - low)
@@ -116,6 +119,22 @@ impl RowSum<'_> {
         let inliers = weights.map(|weights| sample.clone().with_weights(Some(weights.into())));
         Ok(inliers.map(|sample| self.over(sample.into())))
     }
+}
+
+/// Whether a column's bulk is plainly too wide for any outlier, which spares sorting it.
+fn is_spread_out(column: &[f64], weights: Option<&[f64]>) -> bool {
+    const BINS: usize = OUTLYING as usize;
+    let range = |[low, high]: [f64; 2], &value: &f64| [low.min(value), high.max(value)];
+    let [low, high] = column
+        .iter()
+        .fold([f64::INFINITY, f64::NEG_INFINITY], range);
+    let (mut bins, scale) = ([0.0; BINS + 1], OUTLYING / (high - low));
+    for (row, value) in column.iter().enumerate() {
+        bins[(((value - low) * scale) as usize).min(BINS)] += weights.map_or(1.0, |own| own[row]);
+    }
+    let bulk = (1.0 - 2.0 * TAIL) * bins.iter().sum::<f64>();
+    bins.array_windows()
+        .all(|[first, second]| first + second < bulk)
 }
 
 /// The quantiles between which the bulk of a column lies.

@@ -21,6 +21,7 @@ pub(crate) use self::ascent::Solution;
 pub use self::method::Searched;
 use self::pilot::Pilot;
 pub(crate) use self::plan::pilot_rows;
+use self::shortcut::Goal;
 pub use self::trace::Iteration;
 pub(crate) use self::trace::Log;
 use super::newton::Stepping;
@@ -76,12 +77,14 @@ impl Estimator {
         likelihood: &Shared<'a>,
         constraints: &[Linear],
     ) -> Result<Found<'a>, Error> {
-        Ok(self.multistart(likelihood, constraints)?.conclude()?)
+        Ok(self
+            .multistart(likelihood, constraints, Goal::Estimates)?
+            .conclude()?)
     }
 
     /// The least upper bound of a log-likelihood as far as a search can tell, even if no point has it.
     pub(crate) fn supremum(&self, likelihood: &Shared<'_>) -> Result<Option<f64>, Error> {
-        let search = self.multistart(likelihood, &[])?;
+        let search = self.multistart(likelihood, &[], Goal::Height)?;
         let is_level = |failure: &&Failure| {
             matches!(
                 failure.why,
@@ -105,12 +108,13 @@ impl Estimator {
         &self,
         likelihood: &Shared<'a>,
         constraints: &[Linear],
+        goal: Goal,
     ) -> Result<Multistart<'_, 'a>, Error> {
-        let random = self.starts.map_or(0, |starts| starts - 1);
+        let random = self.starts.map_or(0, |starts| starts.saturating_sub(1));
         // A start or a method that was asked for must not be traded for a pilot's maximum.
         let is_free = self.start.is_none();
         let (problem, pilot) = match is_free && self.optimizer == Method::Newton && !self.no_pilot {
-            true => Pilot::choose(likelihood, constraints)?,
+            true => Pilot::choose(likelihood, constraints, goal)?,
             false => (Problem::new(likelihood, constraints)?, None),
         };
         if !problem.working.loglik(0.0)?.is_finite() {

@@ -10,6 +10,7 @@ use mle_optim::{Objective, Step};
 use super::NEAR_ENOUGH;
 use super::ascent::Solution;
 use super::plan::Schedule;
+use super::shortcut::Goal;
 use crate::Error;
 use crate::estimate::newton::{Maximum, Outcome};
 use crate::estimate::problem::Problem;
@@ -23,6 +24,8 @@ const MOST_UNITS: usize = 1 << 18;
 const SHARP: f64 = 0.15;
 /// A maximum this far below the best of a small subsample cannot matter to all the data.
 const HOPELESS: f64 = 40.0;
+/// A variance above this is that of an equation on its way to a boundary.
+const AT_BOUNDARY: f64 = 100.0;
 /// A subsample with this share of the information is a better guide than any thinned rows.
 const LARGE_SHARE: f64 = 0.25;
 
@@ -40,10 +43,11 @@ impl<'a> Pilot<'a> {
     pub(super) fn choose(
         likelihood: &Shared<'a>,
         constraints: &[Linear],
+        goal: Goal,
     ) -> Result<(Problem<'a>, Option<Self>), Error> {
         let found = match likelihood.traits().modality {
-            Modality::Single => Self::thinned(likelihood, constraints)?,
-            _ => Self::subsampled(likelihood, constraints)?,
+            Modality::Single => Self::thinned(likelihood, constraints, goal)?,
+            _ => Self::subsampled(likelihood, constraints, goal)?,
         };
         Ok(match found {
             Some((problem, pilot)) => (problem, Some(pilot)),
@@ -69,6 +73,7 @@ impl<'a> Pilot<'a> {
     fn thinned(
         likelihood: &Shared<'a>,
         constraints: &[Linear],
+        goal: Goal,
     ) -> Result<Option<(Problem<'a>, Self)>, Error> {
         let stride = Schedule::of(&**likelihood).first_stride();
         let some = stride
@@ -80,7 +85,7 @@ impl<'a> Pilot<'a> {
             return Ok(None);
         };
         let start = pilot.start();
-        let reached = problem.shortcut(&start);
+        let reached = problem.shortcut(&start, goal);
         problem.check()?;
         let subsample = None;
         Ok(reached.is_some().then_some((
@@ -96,6 +101,7 @@ impl<'a> Pilot<'a> {
     fn subsampled(
         likelihood: &Shared<'a>,
         constraints: &[Linear],
+        goal: Goal,
     ) -> Result<Option<(Problem<'a>, Self)>, Error> {
         let mut units = FEWEST_UNITS
             .0
@@ -120,7 +126,8 @@ impl<'a> Pilot<'a> {
                 });
             problem.check()?;
             let Some(maximum) = maximum else { break };
-            let shortfall = (1.0 - share) * pilot.vagueness(&maximum) / SHARP.powi(2);
+            let vagueness = pilot.vagueness(&maximum);
+            let shortfall = (1.0 - share) * vagueness / SHARP.powi(2);
             if shortfall > 1.0 {
                 units = (1.5 * shortfall * units as f64) as usize;
                 continue;
@@ -132,11 +139,16 @@ impl<'a> Pilot<'a> {
                 let scores = maximum.information.whiten(&step);
                 dot(&scores, &scores) < 40.0 + 4.0 * problem.dimension() as f64
             };
-            let is_rough = share < LARGE_SHARE;
-            let reached = is_rough
-                .then(|| problem.shortcut(&maximum.coordinates))
-                .flatten()
-                .filter(is_the_same);
+            let reached = match goal {
+                _ if share < LARGE_SHARE => problem.shortcut(&maximum.coordinates, goal),
+                Goal::Height if vagueness < AT_BOUNDARY => {
+                    let tolerance = goal.tolerance(problem.traits.units);
+                    let end = problem.finish(maximum.coordinates.clone(), tolerance);
+                    end.map(|(reached, outcome)| (reached, outcome.path))
+                }
+                _ => None,
+            };
+            let reached = reached.filter(is_the_same);
             let subsample = Some((Solution::ordinary(pilot, maximum), share));
             return Ok(Some((
                 problem,

@@ -15,52 +15,74 @@ const MOST_STEPS: usize = 8;
 /// A smaller pivot shows that the pilot's basis does not suit the other rows.
 const LEAST_PIVOT: f64 = 1e-8;
 
+/// What is wanted of a maximum.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Goal {
+    /// The parameters, and the information there.
+    Estimates,
+    /// Only the value. The last step's predicted gain gives it to about twelve digits.
+    Height,
+}
+
+impl Goal {
+    /// The decrement that is small enough for so many units, if the last step moves them about equally.
+    pub(super) fn tolerance(self, units: usize) -> f64 {
+        let for_each = match self {
+            Self::Estimates => TOLERANCE_FOR_EACH_UNIT,
+            Self::Height => 1e-8,
+        };
+        for_each * units as f64
+    }
+}
+
 impl<'a> Problem<'a> {
     fn thinned(&self, stride: usize) -> Option<Problem<'a>> {
         Some(self.over(self.attempt(|| self.working.thinned(stride))??))
     }
 
     /// The maximum, with Newton's steps over all the rows, if thinned rows lead to a plainly ordinary one.
-    pub(super) fn shortcut(&self, start: &[f64]) -> Option<(Maximum, Vec<Step>)> {
+    pub(super) fn shortcut(&self, start: &[f64], goal: Goal) -> Option<(Maximum, Vec<Step>)> {
         let plan = Schedule::of(&*self.working);
         let stride = plan.first_stride()?;
-        let (near, mut iterations) = self.approach(&plan, stride, start)?;
-        let mut newton = |start, tolerance| {
-            let search = Search::from(start).tolerance(tolerance);
-            let stepping = Stepping {
-                damping: 0.0,
-                patience: Some(PATIENCE),
-            };
-            let outcome = self
-                .newton(search.max_iterations(MOST_STEPS), stepping)
-                .ok()?;
-            iterations += outcome.iterations;
-            Some((Maximum::reached_by(&outcome, tolerance)?, outcome))
-        };
+        let (near, mut iterations) = self.approach(&plan, stride, start, goal)?;
         let thinned = self.thinned(stride)?;
-        let (mut maximum, mut outcome) =
-            newton(near, TOLERANCE_FOR_EACH_UNIT * self.traits.units as f64)?;
-        if !thinned.is_last_step_negligible(stride, &outcome, &maximum) {
-            (maximum, outcome) = newton(maximum.coordinates, TOLERANCE)?;
-            iterations += 1;
+        let (mut maximum, mut outcome) = self.finish(near, goal.tolerance(self.traits.units))?;
+        iterations += outcome.iterations;
+        if goal == Goal::Estimates && !thinned.is_last_step_negligible(stride, &outcome, &maximum) {
+            (maximum, outcome) = self.finish(maximum.coordinates, TOLERANCE)?;
+            iterations += 1 + outcome.iterations;
         }
         let is_plain = maximum.information.smallest_pivot() > LEAST_PIVOT
             && !self.fits_exactly(&outcome)
             && thinned.looks_ordinary_in_part(&maximum);
-        is_plain.then_some((
-            Maximum {
-                iterations,
-                ..maximum
-            },
-            outcome.path,
-        ))
+        maximum.iterations = iterations;
+        is_plain.then_some((maximum, outcome.path))
+    }
+
+    /// The maximum, if Newton's method reaches it in a few steps that converge quickly.
+    pub(super) fn finish(&self, near: Vec<f64>, tolerance: f64) -> Option<(Maximum, Outcome)> {
+        let search = Search::from(near)
+            .tolerance(tolerance)
+            .max_iterations(MOST_STEPS);
+        let stepping = Stepping {
+            damping: 0.0,
+            patience: Some(PATIENCE),
+        };
+        let outcome = self.newton(search, stepping).ok()?;
+        Some((Maximum::reached_by(&outcome, tolerance)?, outcome))
     }
 
     /// A point at or near the top for a fraction of the cost, and the steps taken.
     ///
     /// Thinned rows give a start and a Hessian that is good to a few per cent. With these, each cheap
     /// gradient pass over all rows gains about two digits, until one exact Hessian or two are enough.
-    fn approach(&self, plan: &Schedule, first: usize, start: &[f64]) -> Option<(Vec<f64>, usize)> {
+    fn approach(
+        &self,
+        plan: &Schedule,
+        first: usize,
+        start: &[f64],
+        goal: Goal,
+    ) -> Option<(Vec<f64>, usize)> {
         let (mut point, mut guess, mut stride) = (start.to_vec(), None, first);
         // Their own sampling error is a unit of decrement for each parameter.
         let mut rough = 0.2 * self.dimension() as f64;
@@ -86,6 +108,9 @@ impl<'a> Problem<'a> {
             if plan.is_dear() {
                 rough *= 10.0 * stride as f64;
             }
+        }
+        if goal == Goal::Height {
+            return Some((point, 0));
         }
         let (hessian, multiple) = guess?;
         let search = Search::from(point)
