@@ -16,6 +16,7 @@ use crate::estimate::newton::{Maximum, Outcome};
 use crate::estimate::problem::Problem;
 use crate::estimate::space::Linear;
 use crate::likelihood::{Modality, Shared};
+use crate::vector::unit;
 
 /// The least units in a subsample, overall and for each parameter, and the most.
 const FEWEST_UNITS: (usize, usize) = (2048, 50);
@@ -129,7 +130,8 @@ impl<'a> Pilot<'a> {
             let vagueness = pilot.vagueness(&maximum);
             let shortfall = (1.0 - share) * vagueness / SHARP.powi(2);
             if shortfall > 1.0 {
-                units = (1.5 * shortfall * units as f64) as usize;
+                // Repeated rows make a subsample exact long before its errors say so.
+                units = ((1.5 * shortfall).min(8.0) * units as f64) as usize;
                 continue;
             }
             // The shortcut's rows may lack those that make this maximum, and lead to another.
@@ -197,9 +199,24 @@ impl Problem<'_> {
             let intercept = own
                 .iter()
                 .find(|&&(_, at)| parameters[at].term == INTERCEPT);
-            for &(coordinate, at) in intercept.map_or(&own[..], std::slice::from_ref) {
-                largest = largest.max(maximum.variance(coordinate) * self.basis.size(at).powi(2));
+            let whitened = |coordinate| {
+                maximum
+                    .information
+                    .whiten(&unit(coordinate, self.dimension()))
+            };
+            let Some(ones) = intercept.map(|&(coordinate, _)| whitened(coordinate)) else {
+                for &(coordinate, at) in &own {
+                    largest =
+                        largest.max(maximum.variance(coordinate) * self.basis.size(at).powi(2));
+                }
+                continue;
+            };
+            // The level at the columns' means, weighted by the information, so that no origin matters.
+            let mut means = vec![0.0; self.dimension()];
+            for &(coordinate, _) in &own {
+                means[coordinate] = dot(&whitened(coordinate), &ones) / dot(&ones, &ones);
             }
+            largest = largest.max(dot(&maximum.information.solve(&means), &means));
         }
         largest
     }
