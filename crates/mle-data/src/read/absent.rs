@@ -37,7 +37,7 @@ impl ReadOptions {
         path: impl AsRef<Path>,
         _: &Wanted,
         _: impl Fn(usize) -> usize,
-    ) -> Result<Option<Table>, ReadError> {
+    ) -> Result<Table, ReadError> {
         refuse(path)
     }
 
@@ -52,6 +52,17 @@ impl ReadOptions {
 
     pub fn scan(&self, path: impl AsRef<Path>, _: &Wanted) -> Result<Scan, ReadError> {
         refuse(path)
+    }
+
+    pub fn scan_by(&self, path: &Path, _: &Wanted, _: usize) -> Result<Scan, ReadError> {
+        refuse(path)
+    }
+}
+
+impl Source {
+    /// It needs the feature `readers`.
+    pub fn format(&self) -> Result<Option<Format>, ReadError> {
+        refuse(&self.path)
     }
 }
 
