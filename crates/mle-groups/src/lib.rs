@@ -1,0 +1,4 @@
+//! Likelihoods whose rows act together, built on any family's row function.
+//!
+//! This crate holds their arithmetic. It knows nothing of files, formulas or searches: `mle-infer`
+//! presents each to its estimator.
