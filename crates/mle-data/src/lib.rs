@@ -41,8 +41,9 @@ mod table;
 
 pub use formula::{
     Block, Constants, DesignColumns, DesignSize, Formula, FormulaError, FormulaErrorKind,
-    Intercept, Level, Part, Pass, Piece, Population, Recipe, Terms, Usage, Variable, VariableKind,
-    category_columns, evaluate, hoist_text, hoist_text_in_new_data, whole_column_call,
+    GroupNames, GroupedKind, GroupedTerm, Grouping, Groups, Intercept, Level, Part, Pass, Piece,
+    Population, Recipe, Terms, Usage, Variable, VariableKind, category_columns, evaluate,
+    hoist_text, hoist_text_in_new_data, whole_column_call,
 };
 pub use read::{
     Batches, Edition, Format, ReadError, ReadFault, ReadNote, ReadOptions, Scan, Source, Wanted,

@@ -45,8 +45,8 @@ pub use design::{Data, Design, Values};
 pub use distribution::Distribution;
 pub use edge::{Boundary, Margin};
 pub use engine::{
-    Assemble, Batches, Combination, GroupSums, Kernel, Order, PassError, Rows, Sample, Subsample,
-    Totals,
+    Assemble, Batches, Combination, GroupSums, Kernel, Order, PassError, Reader, Rows, Sample,
+    Subsample, Totals,
 };
 pub use equation::{Equation, INTERCEPT, Natural, Parameter, Ratio, Regressors};
 pub use error::Error;

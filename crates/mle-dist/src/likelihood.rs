@@ -141,6 +141,21 @@ impl<'a> Likelihood<'a> {
         }
     }
 
+    /// A model of more predictors, and so of `more` parameters, whose rows are these. The values
+    /// are not checked again.
+    pub fn extended(
+        &self,
+        family: impl IntoFamily,
+        sample: Sample<'a>,
+        more: &[Parameter],
+    ) -> Self {
+        Self {
+            sample,
+            parameters: [&self.parameters, more].concat().into(),
+            ..self.with_family(family)
+        }
+    }
+
     /// The null model: each equation that has terms is reduced to an intercept and its offset,
     /// or to the offset alone where the family allows it no intercept. The covariance of a choice
     /// model stays at its start, since constants alone cannot identify it.

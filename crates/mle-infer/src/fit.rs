@@ -10,11 +10,10 @@ use mle_dist::{Family, Likelihood, ResponseKind, Role, Rows, Sample};
 use crate::estimate::search::pilot_rows;
 use crate::model::{Footprint, columns};
 use crate::names::short_name;
-use crate::row_sum::RowSum;
 use crate::saved::Origin;
 use crate::warning::listed;
 use crate::{
-    Dropped, Error, Estimate, Frame, Layout, Model, Omission, Shared, Status, Warning, WarningCode,
+    Dropped, Error, Estimate, Frame, Layout, Model, Omission, Status, Warning, WarningCode,
 };
 
 /// A fitted model. It dereferences to its [`Estimate`].
@@ -43,20 +42,22 @@ impl Fit {
     /// Fits a frame's model to its `rows`. If those are streamed, the frame holds only the first few.
     pub(crate) fn new(model: &Model, frame: Frame, rows: &Rows<'static>) -> Result<Self, Error> {
         let (likelihood, estimator) = (&frame.likelihood, &model.estimator());
-        let sum = RowSum::new(likelihood, rows.clone(), estimator.weighting)?;
+        let whole = frame.log_likelihood_over(rows, estimator.weighting)?;
         let is_streamed = rows.resident().is_none();
         if is_streamed {
             Footprint::of(model, &frame.layout, &**likelihood.family(), &frame.table)
                 .require_for_stream(
                     frame.table.source(),
                     rows.count(),
-                    pilot_rows(&sum),
+                    pilot_rows(&*whole),
                     &frame.clusters,
                 )?;
         }
-        let mut estimate = estimator.maximize_clustered(&Shared::new(sum), &frame.clusters)?;
-        estimate.allow_for_incidental(&frame.layout, likelihood, rows)?;
-        estimate.measure_fit(likelihood, rows)?;
+        let mut estimate = estimator.maximize_clustered(&whole, &frame.clusters)?;
+        if frame.has_independent_rows() {
+            estimate.allow_for_incidental(&frame.layout, likelihood, rows)?;
+            estimate.measure_fit(likelihood, rows)?;
+        }
         let notes = frame.table.notes().iter().map(Warning::from);
         let dropped = (frame.dropped.rows > 0).then(|| {
             Warning::new(WarningCode::DroppedRows, frame.dropped.to_string())
@@ -107,9 +108,10 @@ impl Fit {
 
     /// The log-likelihood with intercepts and offsets alone, on the same rows, if it has a maximum.
     pub fn loglik_null(&self) -> Option<f64> {
-        *self
-            .loglik_null
-            .get_or_init(|| self.null_loglik(&self.frame.get()?.likelihood))
+        *self.loglik_null.get_or_init(|| {
+            let frame = self.frame.get().filter(|own| own.has_independent_rows())?;
+            self.null_loglik(&frame.likelihood)
+        })
     }
 
     /// McFadden's `1 - loglik / loglik_null`, whether or not it [applies](Self::mcfadden_r2).

@@ -4,13 +4,20 @@ use std::process::Command;
 
 use serde_json::Value;
 
-const BASE: &[&str] = &["mle-expr", "mle-optim", "mle-data", "mle-dist"];
+const BASE: &[&str] = &[
+    "mle-expr",
+    "mle-optim",
+    "mle-data",
+    "mle-dist",
+    "mle-groups",
+];
 
 /// The crates of the workspace that this one may depend on.
 fn allowed(name: &str) -> Vec<&'static str> {
     match name {
         "mle-expr" | "mle-optim" => Vec::new(),
         "mle-data" | "mle-dist" => vec!["mle-expr"],
+        "mle-groups" => vec!["mle-expr", "mle-optim", "mle-dist"],
         "mle-infer" => BASE.to_vec(),
         "mle-sim" => [BASE, &["mle-infer"]].concat(),
         "mle-report" => [BASE, &["mle-infer", "mle-sim"]].concat(),
@@ -27,7 +34,7 @@ fn no_crate_reaches_above_its_layer() {
         .unwrap();
     let metadata: Value = serde_json::from_slice(&output.stdout).unwrap();
     let packages = metadata["packages"].as_array().unwrap();
-    assert_eq!(packages.len(), 10);
+    assert_eq!(packages.len(), 11);
     for package in packages {
         let name = package["name"].as_str().unwrap();
         for own in package["dependencies"]

@@ -140,7 +140,7 @@ impl<'l> LevelFinder<'l> {
 
     /// Whether a column of bare numbers holds the levels' labels rather than their codes. It holds
     /// only one or the other.
-    fn holds_labels(&self, column: &Column) -> Result<bool, FormulaErrorKind> {
+    pub fn holds_labels(&self, column: &Column) -> Result<bool, FormulaErrorKind> {
         let is_bare = column.as_factor().is_none() && column.value_labels().is_empty();
         let Some(misleading) = self.misleading.filter(|_| is_bare) else {
             return Ok(false);
@@ -174,7 +174,7 @@ fn key(value: f64) -> u64 {
 }
 
 /// A map from numbers to codes in which small whole numbers need no hashing.
-struct NumberMap {
+pub(super) struct NumberMap {
     small: Vec<u32>,
     /// How far `small` may grow, so that it never costs more than the rows do.
     capacity: usize,
@@ -186,7 +186,7 @@ impl NumberMap {
     /// How many negative numbers count as small.
     const NEGATIVES: f64 = 128.0;
 
-    fn for_rows(rows: usize) -> NumberMap {
+    pub fn for_rows(rows: usize) -> NumberMap {
         NumberMap {
             small: Vec::new(),
             capacity: rows.max(4096),
@@ -209,7 +209,7 @@ impl NumberMap {
 
     /// The code of `value`, from `new` if this is the first time that it is asked for.
     #[inline]
-    fn code(&mut self, value: f64, new: impl FnOnce() -> u32) -> u32 {
+    pub fn code(&mut self, value: f64, new: impl FnOnce() -> u32) -> u32 {
         match self.small.get(Self::slot(value)) {
             Some(&code) if code != Self::ABSENT => code,
             _ => self.code_slowly(value, new),

@@ -1,10 +1,13 @@
 //! Expanding one part of a formula into its terms. This needs column names, but no data.
 
+use std::ops::Range;
+
 use mle_expr::syntax::{BinaryOp, Kind, Link, Node, UnaryOp, named_constant};
 use mle_expr::{Syntax, nearest};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::algebra::{Algebra, Term, TermSet};
+use super::special::{ONLY_ADD_GROUPED, is_grouped};
 use super::{FormulaError, FormulaErrorKind, Part};
 use crate::ColumnError;
 
@@ -68,6 +71,7 @@ impl Part {
         let mut expansion = Expansion {
             algebra: Algebra::new(),
             dot,
+            grouped: self.grouped_nodes().into_iter().map(Node::span).collect(),
             intercept: true,
             components: Vec::new(),
             numbers: FxHashMap::default(),
@@ -124,6 +128,8 @@ impl Context {
 struct Expansion<'h> {
     algebra: Algebra,
     dot: Vec<&'h str>,
+    /// Where the grouped terms are, which have no columns.
+    grouped: Vec<Range<usize>>,
     intercept: bool,
     components: Vec<Syntax>,
     /// Each component's number, by its label.
@@ -141,9 +147,17 @@ impl Expansion<'_> {
     fn terms(&mut self, node: Node<'_>, context: Context) -> Result<TermSet, FormulaError> {
         let refuse = |advice| Err(FormulaError::misplaced(node, advice));
         match node.kind() {
+            _ if self.grouped.contains(&node.span()) => Ok(TermSet::default()),
+            _ if is_grouped(node) => refuse(ONLY_ADD_GROUPED),
             Kind::Binary(op, ..) if is_term_operator(op) => {
                 let offsets_before = self.offsets.len();
-                let (first, links) = node.chain(is_term_operator);
+                let (mut first, mut links) = node.chain(is_term_operator);
+                // A leading `fe(g):x` is the start of this chain.
+                let is_grouped = |link: &Link<'_>| self.grouped.contains(&link.whole.span());
+                if let Some(last) = links.iter().position(is_grouped) {
+                    first = links[last].whole;
+                    links.drain(..=last);
+                }
                 let mut set = self.terms(first, context)?;
                 for link in links {
                     set = self.apply(set, link, context)?;
@@ -155,10 +169,6 @@ impl Expansion<'_> {
                 Ok(set)
             }
             Kind::Group(inner) => match inner.kind() {
-                Kind::Binary(BinaryOp::Or, ..) => refuse(
-                    "`|` separates equations and cannot stand in parentheses; there are no random \
-                     effects, but factor(g) gives fixed ones, and I(a | b) is a logical or",
-                ),
                 Kind::Binary(op, ..) if !is_term_operator(op) => self.components_of(node, inner),
                 _ => self.terms(inner, context),
             },

@@ -309,7 +309,8 @@ impl<'a> Sample<'a> {
         }
     }
 
-    pub(super) fn is_scalar(&self, input: usize) -> bool {
+    /// Whether one of a [row's](Self::row) inputs is the same in every row.
+    pub fn is_scalar(&self, input: usize) -> bool {
         match self.source(input) {
             Source::Predictor(predictor) => self.predictors[predictor].is_scalar(),
             Source::Data(data) => matches!(data, Data::Scalar(_)),

@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::predictor::Dense;
 use super::{Predictor, Sample};
 use crate::design::Coded;
@@ -27,9 +29,10 @@ impl Sample<'_> {
     }
 
     /// A copy of the rows at these positions.
-    pub(super) fn select(&self, rows: &[usize]) -> Sample<'static> {
-        fn pick<T: Copy>(column: &[T], rows: &[usize]) -> Vec<T> {
-            rows.iter().map(|&row| column[row]).collect()
+    pub fn select(&self, rows: &[usize]) -> Sample<'static> {
+        fn pick<T: Copy + Send + Sync>(column: &[T], rows: &[usize]) -> Vec<T> {
+            let shared = rows.par_iter().with_min_len(1 << 15);
+            shared.map(|&row| column[row]).collect()
         }
         let mapping = Mapping {
             numbers: &once_each(|column| pick(column, rows)),

@@ -140,7 +140,7 @@ impl<'s, 'a> Panel<'s, 'a> {
 
     /// Writes the loaded block's linear predictor.
     #[inline(always)]
-    fn predict<S: Simd>(&self, simd: S, parameters: &[f64], target: &mut Block) {
+    pub(super) fn predict<S: Simd>(&self, simd: S, parameters: &[f64], target: &mut Block) {
         let (rows, predictor) = (self.rows.clone(), self.predictor);
         let target = &mut target[..self.padded()];
         target.fill(0.0);

@@ -57,6 +57,8 @@ pub enum Obstacle {
     Format(Format),
     /// The data have a row for each chooser and alternative.
     LongData,
+    /// Rows act together in groups.
+    Groups,
     /// Firth's penalty.
     Firth,
     /// The bootstrap.
@@ -69,6 +71,7 @@ impl Obstacle {
             Self::Pipe => "save the data as a file",
             Self::Format(_) => "save the data as Parquet or text",
             Self::LongData => "fit a sample of the choosers",
+            Self::Groups => "fit a sample of the groups",
             Self::Firth => "leave the penalty out",
             Self::Bootstrap => "use robust standard errors",
         }
@@ -79,6 +82,7 @@ impl fmt::Display for Obstacle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Pipe => "input from a pipe",
+            Self::Groups => "a model whose rows act together in groups",
             Self::Format(format) => return format.fmt(f),
             Self::LongData => "long data",
             Self::Firth => "a fit with Firth's penalty",

@@ -49,7 +49,7 @@ impl Fit {
     pub fn free_likelihood(&self) -> Result<FreeLikelihood<'static>, Error> {
         self.model
             .estimator()
-            .free_likelihood(self.frame()?.likelihood())
+            .free_likelihood(&self.log_likelihood()?)
     }
 }
 

@@ -14,6 +14,7 @@ use super::memory::{Budget, Footprint};
 use super::parsed::{Parsed, Stochastic};
 use super::partial::with_stand_ins;
 use super::rows::{self, numbers};
+use super::structure::Structure;
 use super::{Choosers, Dropped, Layout, Model};
 use crate::{Clusters, Error, MemoryError, ModelError};
 
@@ -24,6 +25,7 @@ pub struct Frame {
     pub(crate) layout: Layout,
     choosers: Option<Choosers>,
     pub(crate) likelihood: Likelihood<'static>,
+    pub(crate) structure: Structure,
     pub(crate) clusters: Vec<Clusters>,
     pub(crate) dropped: Dropped,
     /// The columns of the data that the likelihood depends on.
@@ -67,6 +69,10 @@ impl Usable {
         table: Table,
         frozen: Option<&Layout>,
     ) -> Result<Self, Error> {
+        // An unknown column in a grouped term is shown in its place.
+        for part in parsed.all_parts().filter(|_| !parsed.grouped.is_empty()) {
+            part.expand(table.header(), &[])?;
+        }
         let others = other_columns(parsed, &table)?;
         let terms = match frozen {
             Some(_) => Vec::new(),
@@ -196,15 +202,18 @@ impl<'m> Chosen<'m> {
             Some(choosers) => choosers.likelihood(parsed.model, &layout, &family, &table)?,
             None => likelihood(&parsed, &layout, &family, &table, selected.as_deref())?,
         };
-        Ok(Frame {
+        let mut frame = Frame {
             table,
             layout,
             choosers,
             likelihood,
+            structure: Structure::Independent,
             clusters,
             dropped,
             used,
-        })
+        };
+        frame.structure = Structure::of(&parsed, &frame)?;
+        Ok(frame)
     }
 }
 
@@ -260,7 +269,8 @@ impl Frame {
         (self.choosers.as_ref()).map_or(row, |choosers| choosers.first_row(row))
     }
 
-    /// Their likelihood.
+    /// Their family and columns. Its sum over the rows is the model's
+    /// [log-likelihood](Self::log_likelihood) only if they are [independent](Self::has_independent_rows).
     pub fn likelihood(&self) -> &Likelihood<'static> {
         &self.likelihood
     }

@@ -14,6 +14,7 @@ mod partial;
 mod response;
 mod rows;
 mod streamed;
+mod structure;
 
 use std::path::Path;
 use std::sync::Arc;

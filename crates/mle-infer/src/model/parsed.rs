@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mle_data::{Formula, Part, ReadOptions, Table, Wanted, category_columns};
+use mle_data::{Formula, GroupedTerm, Part, ReadOptions, Table, Wanted, category_columns};
 use mle_dist::families::{self, Custom};
 use mle_dist::{Family, ResponseKind};
 use mle_expr::syntax::Syntax;
@@ -17,6 +17,8 @@ pub(super) struct Parsed<'m> {
     pub(super) parts: Vec<Part>,
     /// The indicator of selection, and its regressors.
     pub(super) selection: Option<(Syntax, Part)>,
+    /// Each grouped term, after the position of its part among [all](Self::all_parts).
+    pub(super) grouped: Vec<(usize, GroupedTerm)>,
     pub(super) filter: Option<Syntax>,
     /// Whether a table may lack a level that an expression names.
     pub(super) is_for_part: bool,
@@ -92,8 +94,14 @@ impl<'m> Parsed<'m> {
             Stochastic::Custom { .. } => None,
         };
         model.spec.check(family, parts.len(), &model.estimator())?;
+        let mut grouped = Vec::new();
+        let all_parts = parts.iter().chain(selection.as_ref().map(|(_, part)| part));
+        for (index, part) in all_parts.enumerate() {
+            grouped.extend(part.grouped_terms()?.into_iter().map(|term| (index, term)));
+        }
         Ok(Self {
             model,
+            grouped,
             stochastic,
             parts,
             selection,
@@ -180,6 +188,7 @@ impl<'m> Parsed<'m> {
             .chain(&model.spec.cluster)
             .map(String::as_str)
             .chain(model.weight_column())
+            .chain(self.grouped_columns())
     }
 
     /// Every part of every formula, the selection's last.
@@ -200,7 +209,8 @@ impl<'m> Parsed<'m> {
             .cluster
             .iter()
             .chain(&model.spec.id)
-            .chain(&model.spec.alt);
+            .chain(&model.spec.alt)
+            .chain(self.grouped.iter().flat_map(|(_, term)| &term.grouping.0));
         let names = expressions.flat_map(category_columns).map(str::to_owned);
         options.categories.extend(names.chain(groups.cloned()));
         options.unweighted |= model.weight_column().is_some();

@@ -46,7 +46,7 @@ groups! {
         [data]
             ColumnKind, DateOrder, Description, Edition, LevelCount, Overview, Place, ReadOptions,
             Source, ValueLabel;
-        [data::formula] Constants, Formula, Level, Variable, VariableKind;
+        [data::formula] Constants, Formula, GroupNames, Grouping, Level, Variable, VariableKind;
         [dist] Parameter, Ratio, Role, Shape, Simulation;
         [dist::families] Entry, Item;
         [infer]
@@ -79,7 +79,8 @@ groups! {
         [data]
             Buffer, Checksum, Column, Date, Factor, Format, Scan, Table, Values, Wanted, Weights;
         [data::formula]
-            Block, DesignColumns, DesignSize, Intercept, Part, Piece, Recipe, Terms, Usage;
+            Block, DesignColumns, DesignSize, GroupedKind, GroupedTerm, Groups, Intercept, Part,
+            Piece, Recipe, Terms, Usage;
         [dist]
             Boundary, Builder, Combination, Data, Design, Distribution, Equation, GroupSums, Kernel,
             Likelihood, Manual, Natural, Observation, Order, Point, Regressors, ResponseKind, Rows,
@@ -128,6 +129,7 @@ groups! {
     // Work in progress, of which a copy would make no sense.
     in_progress: [Debug + Send + Sync] {
         [expr] Machine;
+        [dist] Reader;
         [infer] AtMaximum, Opened, Unconditional;
         [infer::progress] Task;
     }

@@ -23,7 +23,7 @@ fn mistakes_in_a_formula_are_underlined() {
         ("y ~ z + 1/x", "1/x", "I(1/x)"),
         ("y ~ x/100", "100", "I(x/100)"),
         ("y ~ z + x > 0", "z + x > 0", "I()"),
-        ("y ~ x + (1 | g)", "(1 | g)", "no random effects"),
+        ("y ~ x:(1 | g)", "(1 | g)", "only be added"),
         ("y ~ 'x'", "'x'", "backticks"),
         ("y ~ x - offset(z)", "offset(z)", "only be added"),
         ("y ~ x:offset(z)", "x:offset(z)", "only be added"),

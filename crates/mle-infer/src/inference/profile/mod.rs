@@ -86,8 +86,7 @@ impl Estimate {
 impl Fit {
     /// As [`Estimate::profile`].
     pub fn profile(&self, names: &[&str], level: Level) -> Result<Profile, Error> {
-        self.estimate
-            .profile(self.frame()?.likelihood(), names, level)
+        self.estimate.profile(&self.log_likelihood()?, names, level)
     }
 }
 

@@ -109,7 +109,7 @@ impl Fit {
     /// As [`Estimate::surface`].
     pub fn surface(&self, names: [&str; 2], points: usize, level: Level) -> Result<Surface, Error> {
         self.estimate
-            .surface(self.frame()?.likelihood(), names, points, level)
+            .surface(&self.log_likelihood()?, names, points, level)
     }
 }
 

@@ -274,13 +274,7 @@ fn refit<'a>(
 impl Fit {
     /// As [`Estimate::test`], and a [term](Hypothesis::term) may be a whole factor or variable.
     pub fn test(&self, hypothesis: impl Into<Hypothesis>) -> Result<Tests, Error> {
-        self.test_terms(&hypothesis.into(), || {
-            (self
-                .frame()?
-                .likelihood()
-                .log_likelihood(self.covariance.weighting))
-            .map(Some)
-        })
+        self.test_terms(&hypothesis.into(), || self.log_likelihood().map(Some))
     }
 
     /// Wald's test alone, which needs no data.

@@ -117,6 +117,7 @@ impl Model {
     fn obstacle(&self, source: &Source) -> Result<Option<Obstacle>, Error> {
         Ok(Some(match source.format()? {
             _ if self.spec.id.is_some() => Obstacle::LongData,
+            _ if !Parsed::of(self)?.grouped.is_empty() => Obstacle::Groups,
             _ if self.spec.firth => Obstacle::Firth,
             _ if self.spec.vcov == Some(Vcov::Bootstrap) => Obstacle::Bootstrap,
             None => Obstacle::Pipe,

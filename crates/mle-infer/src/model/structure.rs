@@ -1,0 +1,73 @@
+//! How the rows of a frame combine into one log-likelihood.
+
+use mle_data::{GroupedKind, GroupedTerm};
+use mle_dist::Rows;
+
+use super::Frame;
+use super::parsed::Parsed;
+use crate::row_sum::RowSum;
+use crate::{Error, Fit, Shared, Weighting};
+
+/// How the rows of a frame combine into one log-likelihood.
+#[derive(Clone, Debug)]
+pub(crate) enum Structure {
+    /// They are independent, and their log-densities add up.
+    Independent,
+}
+
+impl Structure {
+    /// The structure that a model's grouped terms ask for, over a frame of independent rows.
+    pub(super) fn of(parsed: &Parsed<'_>, _frame: &Frame) -> Result<Self, Error> {
+        match parsed.grouped.first() {
+            None => Ok(Self::Independent),
+            Some((_, term)) => Err(Error::misplaced(&term.syntax, "a plain term")),
+        }
+    }
+}
+
+impl Parsed<'_> {
+    /// The columns that name groups, and those that absorbed slopes multiply.
+    pub(super) fn grouped_columns(&self) -> impl Iterator<Item = &str> {
+        self.grouped.iter().flat_map(|(_, term)| {
+            let GroupedTerm { grouping, kind, .. } = term;
+            let slopes = match kind {
+                GroupedKind::Absorbed { slope } => &slope[..],
+                _ => &[],
+            };
+            let groups = grouping.0.iter().map(String::as_str);
+            groups.chain(slopes.iter().flat_map(|slope| slope.names()))
+        })
+    }
+}
+
+impl Frame {
+    /// Whether the log-likelihood is the sum of the [rows'](Self::likelihood) log-densities.
+    pub fn has_independent_rows(&self) -> bool {
+        matches!(self.structure, Structure::Independent)
+    }
+
+    /// The model's log-likelihood, of whatever kind, if its weights stand for this.
+    pub fn log_likelihood(&self, weighting: Weighting) -> Result<Shared<'static>, Error> {
+        self.log_likelihood_over(&self.likelihood.sample().clone().into(), weighting)
+    }
+
+    /// The same over its `rows`, of which a streamed frame holds only the first few.
+    pub(crate) fn log_likelihood_over(
+        &self,
+        rows: &Rows<'static>,
+        weighting: Weighting,
+    ) -> Result<Shared<'static>, Error> {
+        Ok(match &self.structure {
+            Structure::Independent => {
+                Shared::new(RowSum::new(&self.likelihood, rows.clone(), weighting)?)
+            }
+        })
+    }
+}
+
+impl Fit {
+    /// The log-likelihood that was maximised, of whatever kind. A loaded model reads its data.
+    pub fn log_likelihood(&self) -> Result<Shared<'static>, Error> {
+        self.frame()?.log_likelihood(self.covariance.weighting)
+    }
+}
