@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use mle_expr::setting::SELECTION;
-
 use crate::engine::Predictor;
 use crate::{
     Data, Design, Equation, Error, Family, Likelihood, Parameter, Regressors, ResponseKind, Role,
@@ -20,6 +18,8 @@ pub struct Builder<'a> {
     /// One design for each part, or one for each alternative where the part holds attributes.
     parts: Vec<Vec<Design<'a>>>,
     selection: Option<Design<'a>>,
+    nominal: Option<Design<'a>>,
+    membership: Option<Design<'a>>,
     weights: Option<Values<'a>>,
     rows: Option<usize>,
 }
@@ -32,6 +32,8 @@ impl<'a> Builder<'a> {
             columns: Vec::new(),
             parts: Vec::new(),
             selection: None,
+            nominal: None,
+            membership: None,
             weights: None,
             rows: None,
         }
@@ -66,12 +68,31 @@ impl<'a> Builder<'a> {
         self
     }
 
-    /// Gives the regressors of the selection equation.
+    /// Gives the regressors of a second formula, such as that of selection.
     pub fn selection(self, design: Design<'a>) -> Self {
         Self {
             selection: Some(design),
             ..self
         }
+    }
+
+    /// Gives regressors on which each cut point of an ordered model has slopes of its own. The
+    /// first is the intercept.
+    pub fn nominal(mut self, design: Design<'a>) -> Self {
+        (self.nominal, self.shape.nominal) = (Some(design), true);
+        self
+    }
+
+    /// Gives the regressors of a mixture's shares.
+    pub fn membership(mut self, design: Design<'a>) -> Self {
+        self.membership = Some(design);
+        self
+    }
+
+    /// Groups the alternatives of a nested choice.
+    pub fn nests(mut self, nests: Vec<crate::Nest>) -> Self {
+        self.shape.nests = nests;
+        self
     }
 
     /// Names the categories or alternatives, and gives the position of the base among them.
@@ -138,7 +159,11 @@ impl<'a> Builder<'a> {
     }
 
     fn designs(&self) -> impl Iterator<Item = &Design<'a>> {
-        self.parts.iter().flatten().chain(&self.selection)
+        let others = [&self.selection, &self.nominal, &self.membership];
+        self.parts
+            .iter()
+            .flatten()
+            .chain(others.into_iter().flatten())
     }
 
     fn check_numbers(&self) -> Result<(), Error> {
@@ -252,6 +277,23 @@ impl<'a> Builder<'a> {
             .cloned();
         let needs = |needed: &str| Error::needs(self.family.name(), needed);
         Ok(match &equation.regressors {
+            Regressors::CutPoints(cuts) if let Some(nominal) = &self.nominal => {
+                let design = |cut: &String| {
+                    let mut design = nominal.clone();
+                    for name in &mut design.names {
+                        *name = match name.as_str() {
+                            crate::INTERCEPT => cut.clone(),
+                            term => format!("{cut}:{term}"),
+                        };
+                    }
+                    design
+                };
+                cuts.iter().map(design).collect()
+            }
+            Regressors::Membership => {
+                vec![self.membership.clone().unwrap_or_else(Design::intercept)]
+            }
+            Regressors::Constant => vec![Design::intercept()],
             Regressors::Scalars(names) | Regressors::CutPoints(names) => names
                 .iter()
                 .map(|name| Design::empty().constant(name))
@@ -260,7 +302,7 @@ impl<'a> Builder<'a> {
                 vec![
                     self.selection
                         .clone()
-                        .ok_or_else(|| needs(&SELECTION.to_string()))?,
+                        .ok_or_else(|| needs("the regressors of its second formula"))?,
                 ]
             }
             Regressors::Attributes => written

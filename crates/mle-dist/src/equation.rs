@@ -23,6 +23,8 @@ pub struct Equation {
     pub looks: &'static [f64],
     /// What the exponential of one of its coefficients means, if anything.
     pub ratio: Option<Ratio>,
+    /// The multiple of it that is the log of the response's spread, if that can shrink to nothing.
+    pub spread: Option<f64>,
 }
 
 /// What one more unit of a term multiplies by the exponential of its coefficient.
@@ -66,14 +68,20 @@ pub enum Regressors {
     Part(usize),
     /// A part of the formula whose intercept the model could not identify.
     PartWithoutIntercept(usize),
-    /// The right-hand side of the selection formula.
+    /// The right-hand side of a second formula: that of selection, of another outcome, or of an
+    /// endogenous regressor.
     Selection,
+    /// The regressors of a mixture's shares, or an intercept alone.
+    Membership,
+    /// An intercept alone.
+    Constant,
     /// The first part, without an intercept, over the attributes of alternatives. The equation
     /// has one predictor for each alternative, all with the same parameters.
     Attributes,
     /// Named parameters, each a predictor of its own.
     Scalars(Vec<String>),
-    /// Scalars that the first equation is subtracted from, and that stand in for its intercept.
+    /// Scalars that the first equation is subtracted from, and that stand in for its intercept. Each
+    /// has slopes of its own on any [nominal](crate::Builder::nominal) regressors.
     CutPoints(Vec<String>),
 }
 
@@ -104,6 +112,7 @@ impl Equation {
             boundary: None,
             looks: &[],
             ratio: None,
+            spread: None,
         }
     }
 
@@ -124,6 +133,22 @@ impl Equation {
     /// The equation `log_NAME` for a positive parameter, from a part of the formula.
     pub fn log_of(name: &'static str, part: usize) -> Self {
         Self::new(format!("log_{name}"), Regressors::Part(part)).shown_as(name, f64::exp)
+    }
+
+    /// The equation `log_sigma` for the response's spread, from the formula's second part.
+    pub fn log_sigma() -> Self {
+        Self::log_of("sigma", 1).as_spread(1.0)
+    }
+
+    /// The equation `atanh_rho` for a correlation.
+    pub fn atanh_rho(regressors: Regressors) -> Self {
+        Self::new("atanh_rho", regressors).shown_as("rho", f64::tanh)
+    }
+
+    /// Says that this multiple of the equation is the log of the response's [spread](Self::spread).
+    pub fn as_spread(self, multiple: f64) -> Self {
+        let spread = Some(multiple);
+        Self { spread, ..self }
     }
 
     /// Gives the equation a natural scale.

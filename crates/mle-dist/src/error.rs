@@ -81,6 +81,8 @@ pub enum Error {
     BadEquation { name: String, problem: &'static str },
 
     #[error(transparent)]
+    Nests(#[from] crate::NestError),
+    #[error(transparent)]
     Syntax(#[from] SyntaxError),
 }
 

@@ -43,6 +43,17 @@ pub trait Family: Any + Send + Sync {
         false
     }
 
+    /// Whether its alternatives fall into the shape's [`nests`](Shape::nests).
+    fn is_nested(&self) -> bool {
+        false
+    }
+
+    /// Whether its likelihood is Cox's partial one, which compares each failure with the rows then
+    /// at risk. The first predictor is the log of a hazard ratio, and there is no log-density.
+    fn is_partial(&self) -> bool {
+        false
+    }
+
     /// Whether it is the linear regression, whose equations are the mean and the log of the variance.
     fn is_linear(&self) -> bool {
         false
@@ -113,6 +124,21 @@ pub trait Family: Any + Send + Sync {
     /// The expected value of the observed response; NaN in rows where it does not exist.
     fn mean<'g>(&self, _row: &Row<'g>) -> Option<Expr<'g>> {
         None
+    }
+
+    /// What the response is checked against: its mean given the row's other outcomes.
+    fn fitted<'g>(&self, row: &Row<'g>) -> Option<Expr<'g>> {
+        self.mean(row)
+    }
+
+    /// The log of the probability that a duration outlasts `time`. It brings hazards and survival curves.
+    fn log_survival<'g>(&self, _row: &Row<'g>, _time: Expr<'g>) -> Option<Expr<'g>> {
+        None
+    }
+
+    /// What a reader should be told if it is true of some rows at the estimate.
+    fn cautions<'g>(&self, _row: &Row<'g>) -> Vec<Caution<'g>> {
+        Vec::new()
     }
 
     /// Each outcome's probability, where the outcomes are categories.
@@ -247,6 +273,15 @@ impl<'g> Requirement<'g> {
     }
 }
 
+/// A way in which parameters can maximise a likelihood and still make no proper model.
+#[derive(Clone, Copy, Debug)]
+pub struct Caution<'g> {
+    /// True in the rows where they do.
+    pub applies: Expr<'g>,
+    /// What is wrong and what to do, with any option [in braces](mle_expr::setting::worded).
+    pub meaning: &'static str,
+}
+
 /// How to find a predictor's starting values. The expressions may use the predictors before it.
 #[derive(Clone, Copy, Debug)]
 pub enum Start<'g> {
@@ -295,6 +330,16 @@ impl<'g> Quantity<'g> {
     /// The variance of the observed response.
     pub fn variance(value: Expr<'g>) -> Self {
         Self::new("variance", "variance of the response", value)
+    }
+
+    /// The name of a choice set's [`logsum`](Self::logsum). It is the one quantity that depends on
+    /// the utilities' level, and not only on their differences.
+    pub const LOGSUM: &'static str = "logsum";
+
+    /// The expected utility of the best alternative, up to a constant.
+    pub fn logsum(value: Expr<'g>) -> Self {
+        let meaning = "expected utility of the choice set, up to a constant";
+        Self::new(Self::LOGSUM, meaning, value)
     }
 
     /// The median of the observed response.

@@ -35,6 +35,7 @@ mod family;
 pub mod law;
 mod likelihood;
 mod named;
+mod nest;
 mod random;
 mod row;
 mod shape;
@@ -50,9 +51,12 @@ pub use engine::{
 };
 pub use equation::{Equation, INTERCEPT, Natural, Parameter, Ratio, Regressors};
 pub use error::Error;
-pub use family::{Family, Implied, IntoFamily, Manual, Quantity, Requirement, ResponseKind, Start};
+pub use family::{
+    Caution, Family, Implied, IntoFamily, Manual, Quantity, Requirement, ResponseKind, Start,
+};
 pub use likelihood::Likelihood;
 pub use mle_expr::{Expr, Graph, LN_2PI};
+pub use nest::{Nest, NestError};
 pub use random::{DEFAULT_SEED, stream};
 pub use row::{Observation, Point, Row};
 pub use shape::{Role, Shape, Simulation};

@@ -178,7 +178,10 @@ impl<'a> Likelihood<'a> {
                     held.push(predictor);
                     continue;
                 }
-                Regressors::Part(_) | Regressors::Selection => INTERCEPT,
+                Regressors::Part(_)
+                | Regressors::Selection
+                | Regressors::Membership
+                | Regressors::Constant => INTERCEPT,
                 Regressors::Scalars(_) | Regressors::CutPoints(_) => &self.parameters[first].term,
             };
             kept.push(predictor);

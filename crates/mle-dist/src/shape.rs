@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use mle_expr::setting::{ALT, EVENT, LEFT, RIGHT, SELECTION, Setting, TRIALS, UPPER};
+use mle_expr::setting::{
+    ALT, ENDOGENOUS, ENTRY, EVENT, LEFT, RIGHT, SECOND, SELECTION, Setting, TRIALS, UPPER,
+};
 
 /// The part that a column of data plays in a likelihood, other than as a regressor.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,6 +26,12 @@ pub enum Role {
     Event,
     /// 1 where the response is observed, 0 where it is not.
     Selected,
+    /// The time from which a row is at risk.
+    Entry,
+    /// The second of two binary outcomes.
+    Second,
+    /// A regressor that the model explains too.
+    Endogenous,
     /// 1 where the alternative at this position is in the choice set.
     Available(usize),
     /// Any other column, by name.
@@ -38,6 +46,20 @@ impl Role {
         Self::Scratch(format!("{purpose} {which:?}"))
     }
 
+    /// Whether its column is the left side of a [second formula](crate::Regressors::Selection).
+    pub fn has_formula(&self) -> bool {
+        matches!(self, Self::Selected | Self::Second | Self::Endogenous)
+    }
+
+    /// Whether its column tells what was observed, so that a prediction does without it.
+    pub fn is_outcome(&self) -> bool {
+        self.has_formula()
+            || matches!(
+                self,
+                Self::Response | Self::Upper | Self::Event | Self::Entry
+            )
+    }
+
     /// The option that gives a column this role, if one does.
     pub fn setting(&self) -> Option<Setting> {
         Some(match self {
@@ -47,6 +69,9 @@ impl Role {
             Self::Upper => UPPER,
             Self::Event => EVENT,
             Self::Selected => SELECTION,
+            Self::Entry => ENTRY,
+            Self::Second => SECOND,
+            Self::Endogenous => ENDOGENOUS,
             Self::Available(_) => ALT,
             Self::Response | Self::Named(_) | Self::Scratch(_) => return None,
         })
@@ -85,6 +110,12 @@ pub struct Shape {
     /// How probabilities are simulated, in a family that [must](crate::Family::is_simulated).
     #[cfg_attr(feature = "serde", serde(default))]
     pub simulation: Simulation,
+    /// Whether an ordered model's cut points have regressors.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub nominal: bool,
+    /// How alternatives are grouped, in a family that [nests](crate::Family::is_nested) them.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub nests: Vec<crate::Nest>,
 }
 
 /// The points over which a simulated probability is averaged. All rows use the same ones.
@@ -115,5 +146,18 @@ impl Shape {
     /// Whether a column is given in this role.
     pub fn has(&self, role: &Role) -> bool {
         self.roles.contains(role)
+    }
+
+    /// Refuses a response without the column in `role`. Rows for prediction have neither.
+    pub(crate) fn require_beside_response(
+        &self,
+        family: &dyn crate::Family,
+        role: &Role,
+        needed: impl FnOnce() -> String,
+    ) -> Result<(), crate::Error> {
+        match self.has(role) || !self.has(&Role::Response) {
+            true => Ok(()),
+            false => Err(crate::Error::needs(family.name(), needed())),
+        }
     }
 }

@@ -74,6 +74,10 @@ fn chain_rule<'g>(f: Expr<'g>, slope: impl Fn(Id) -> Expr<'g>) -> Expr<'g> {
             binary_rule(op, f, [graph.expr(a), graph.expr(b)], [slope(a), slope(b)])
         }
         Node::Select(condition, yes, no) => graph.expr(condition).select(slope(yes), slope(no)),
+        Node::LogPbinorm(h, k, atanh) => {
+            let slopes = crate::bivariate::slopes(f, [h, k, atanh].map(|id| graph.expr(id)));
+            graph.sum((slopes.into_iter().zip([h, k, atanh])).map(|(outer, id)| outer * slope(id)))
+        }
     }
 }
 

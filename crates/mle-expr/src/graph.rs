@@ -217,6 +217,10 @@ impl Graph {
             Node::Select(condition, yes, no) => {
                 self.select(operand(condition), operand(yes), operand(no))
             }
+            Node::LogPbinorm(h, k, atanh) => {
+                let [h, k, atanh] = [h, k, atanh].map(|id| operand(id).id);
+                self.insert(Node::LogPbinorm(h, k, atanh))
+            }
         }
     }
 

@@ -22,6 +22,7 @@
 
 mod average;
 mod between;
+mod bivariate;
 pub mod density;
 mod derivative;
 mod expr;

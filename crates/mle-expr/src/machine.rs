@@ -5,7 +5,9 @@ use pulp::{Simd, WithSimd};
 use crate::node::{Binary, Unary};
 use crate::program::{Operation, Step};
 use crate::registers::Registers;
-use crate::simd::{BLOCK_ROWS, Block, InstructionSet, Lanes, WIDEST, elementary, special};
+use crate::simd::{
+    BLOCK_ROWS, Block, InstructionSet, Lanes, WIDEST, bivariate, elementary, special,
+};
 use crate::{Expr, Program};
 
 /// The registers on which a [`Program`] runs. Each thread needs its own.
@@ -204,6 +206,9 @@ impl WithSimd for Execute<'_> {
                     each_vector!(simd, target, |condition, yes, no| condition
                         .equals(0.0)
                         .select(no, yes));
+                }
+                Operation::LogPbinorm(operands) => {
+                    bivariate::log_pbinorm(simd, target, operands.map(read));
                 }
             }
         }

@@ -25,6 +25,8 @@ pub(crate) enum Node {
     Binary(Binary, Id, Id),
     /// The second operand where the first is not zero, otherwise the third.
     Select(Id, Id, Id),
+    /// The log of the bivariate normal distribution function at two bounds and `atanh(rho)`.
+    LogPbinorm(Id, Id, Id),
 }
 
 impl Node {
@@ -33,7 +35,7 @@ impl Node {
             Self::Constant(_) | Self::Input(_) | Self::Coordinate(_) => ([Id(0); 3], 0),
             Self::Unary(_, x) => ([x; 3], 1),
             Self::Binary(_, a, b) => ([a, b, b], 2),
-            Self::Select(condition, yes, no) => ([condition, yes, no], 3),
+            Self::Select(a, b, c) | Self::LogPbinorm(a, b, c) => ([a, b, c], 3),
         };
         ids.into_iter().take(count)
     }

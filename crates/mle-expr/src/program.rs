@@ -64,6 +64,7 @@ pub(crate) enum Operation {
     Unary(Unary, usize),
     Binary(Binary, usize, usize),
     Select(usize, usize, usize),
+    LogPbinorm([usize; 3]),
 }
 
 /// What compilation knows about a node.
@@ -146,6 +147,7 @@ impl Program {
             Node::Select(condition, yes, no) => {
                 Operation::Select(register(condition), register(yes), register(no))
             }
+            Node::LogPbinorm(h, k, atanh) => Operation::LogPbinorm([h, k, atanh].map(register)),
         };
         match phase {
             Phase::Once => &mut self.once,

@@ -45,6 +45,9 @@ settings! {
         VCOV = "vcov", REPLICATES = "replicates", SEED = "seed", CLUSTER = "cluster",
         TWO_STEP = "two_step", FIRTH = "firth", CONSTRAIN = "constrain", START = "start",
         OPTIMIZER = "optimizer", STARTS = "starts", TRACE = "trace",
+        ENTRY = "entry", TIES = "ties", SECOND = "second", ENDOGENOUS = "endogenous",
+        NOMINAL = "nominal", NESTS = "nests", CLASSES = "classes", MEMBERSHIP = "membership",
+        WIDE = "wide", TIMES = "times", ELASTICITY = "elasticity",
         // Of files.
         DELIMITER = "delimiter", DECIMAL = "decimal", MISSING = "missing", SKIP = "skip",
         SHEET = "sheet", ENCODING = "encoding", DATES = "dates", TEXT = "text",

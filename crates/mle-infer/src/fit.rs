@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use mle_data::Table;
-use mle_dist::{Family, Likelihood, ResponseKind, Role, Rows, Sample};
+use mle_dist::{Family, Likelihood, ResponseKind, Rows, Sample};
 
 use crate::estimate::search::pilot_rows;
 use crate::model::{Footprint, columns};
@@ -56,6 +56,7 @@ impl Fit {
         let mut estimate = estimator.maximize_clustered(&whole, &frame.clusters)?;
         if frame.has_independent_rows() {
             estimate.allow_for_incidental(&frame.layout, likelihood, rows)?;
+            estimate.heed_cautions(&**likelihood.family(), rows)?;
             estimate.measure_fit(likelihood, rows)?;
         }
         let notes = frame.table.notes().iter().map(Warning::from);
@@ -183,11 +184,7 @@ impl Fit {
                 .layout
                 .regressors(&family, table, |recipe, table| columns(recipe, table, by))?,
         };
-        for role in family
-            .roles()
-            .into_iter()
-            .filter(|role| !matches!(role, Role::Upper | Role::Event | Role::Selected))
-        {
+        for role in family.roles().into_iter().filter(|role| !role.is_outcome()) {
             let data = match self.layout.column(&role, &self.model, table) {
                 // A custom likelihood's own columns hold its response, which new data need not have.
                 Ok(None) | Err(_) if family.response() == ResponseKind::Absent => None,

@@ -105,6 +105,27 @@ struct FamilyOptions {
     #[arg(long, value_name = "COLUMN")]
     event: Option<String>,
 
+    /// The time from which each row is at risk: late entry, or the start of a spell
+    #[arg(long, value_name = "COLUMN")]
+    entry: Option<String>,
+    /// The other outcome of a biprobit, such as "insured ~ age"
+    #[arg(long, value_name = "FORMULA")]
+    second: Option<String>,
+    /// The endogenous regressor of an ivprobit or ivtobit, such as "income ~ age + instrument"
+    #[arg(long, value_name = "FORMULA")]
+    endogenous: Option<String>,
+    /// Terms on which each cut point of an ordered model has a slope of its own
+    #[arg(long, value_name = "TERMS")]
+    nominal: Option<String>,
+    /// The nests of an nlogit, such as "public: bus, train; own: car"
+    #[arg(long, value_name = "NESTS")]
+    nests: Option<String>,
+    /// Fit a finite mixture of this many classes
+    #[arg(long, value_name = "K")]
+    classes: Option<usize>,
+    /// Terms that the classes' shares depend on
+    #[arg(long, value_name = "TERMS")]
+    membership: Option<String>,
     /// Heckman's selection equation, such as "works ~ kids + age"
     #[arg(long, value_name = "FORMULA")]
     selection: Option<String>,
@@ -211,6 +232,13 @@ fn spec(
         alt: options.alt,
         draws: options.draws,
         selection: options.selection,
+        entry: options.entry,
+        second: options.second,
+        endogenous: options.endogenous,
+        nominal: options.nominal,
+        nests: options.nests,
+        classes: options.classes,
+        membership: options.membership,
         eq: options.equations,
         r#where: rows.condition,
         frequency_weights: rows.frequency_weights,

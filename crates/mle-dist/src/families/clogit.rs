@@ -1,8 +1,8 @@
-use super::mlogit::{Softmax, softmax_law};
+use super::mlogit::{Softmax, softmax_shares};
 use super::utility;
 use crate::law::Law;
 use crate::{
-    Equation, Error, Expr, Family, Manual, Margin, Point, Ratio, Requirement, ResponseKind, Row,
+    Equation, Error, Expr, Family, Manual, Margin, Point, Quantity, Ratio, Requirement, ResponseKind, Row,
     Shape, Start,
 };
 
@@ -73,7 +73,11 @@ impl Family for Clogit {
         Some(softmax(row).shares())
     }
 
+    fn quantities<'g>(&self, row: &Row<'g>) -> Vec<Quantity<'g>> {
+        vec![Quantity::logsum(softmax(row).log_sum())]
+    }
+
     fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {
-        Some(softmax_law(utility::at(at)))
+        Some(Box::new(softmax_shares(utility::at(at))))
     }
 }

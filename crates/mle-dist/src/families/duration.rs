@@ -9,6 +9,7 @@ use std::f64::consts::{LN_2, PI};
 
 use rand::Rng;
 
+use super::lifetime;
 use crate::law::{self, Law, LogTimeError};
 use crate::{
     Equation, Expr, Family, Manual, Margin, Observation, Point, Quantity, Ratio, Requirement, Role,
@@ -86,6 +87,18 @@ fn parameters<'g>(row: &Row<'g>) -> (Expr<'g>, Expr<'g>) {
 }
 
 impl Duration {
+    /// The log-density of a failure at `time`, or the log-probability of outlasting it.
+    fn since_zero<'g>(&self, row: &Row<'g>, time: Expr<'g>, event: Expr<'g>) -> Expr<'g> {
+        let ((location, log_sigma), log_time) = (parameters(row), time.ln());
+        let z = (log_time - location) * (-log_sigma).exp();
+        let of_error = match self.error {
+            LogTimeError::ExtremeValue => event * z - z.exp(),
+            LogTimeError::Normal => event.select(z.log_dnorm(), (-z).log_pnorm()),
+            LogTimeError::Logistic => event * z.log_plogis() + (-z).log_plogis(),
+        };
+        of_error - event * log_sigma - event * log_time
+    }
+
     /// The log of `E exp(power e)`; NaN where that is infinite.
     fn log_moment<'g>(&self, power: Expr<'g>) -> Expr<'g> {
         match self.error {
@@ -108,11 +121,11 @@ impl Family for Duration {
     }
 
     fn roles(&self) -> Vec<Role> {
-        vec![Role::Event]
+        lifetime::roles()
     }
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
-        let scale = self.scaled.then(|| Equation::log_of("sigma", 1));
+        let scale = self.scaled.then(Equation::log_sigma);
         [Equation::mean().with_ratio(Ratio::Time)]
             .into_iter()
             .chain(scale)
@@ -120,32 +133,16 @@ impl Family for Duration {
     }
 
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
-        let ((location, log_sigma), log_time) = (parameters(row), row.response().ln());
-        let event = row.column(&Role::Event).unwrap_or(row.constant(1.0));
-        let z = (log_time - location) * (-log_sigma).exp();
-        let of_error = match self.error {
-            LogTimeError::ExtremeValue => event * z - z.exp(),
-            LogTimeError::Normal => event.select(z.log_dnorm(), (-z).log_pnorm()),
-            LogTimeError::Logistic => event * z.log_plogis() + (-z).log_plogis(),
-        };
-        of_error - event * log_sigma - event * log_time
+        lifetime::log_density(row, |time, event| self.since_zero(row, time, event))
+    }
+
+    fn log_survival<'g>(&self, row: &Row<'g>, time: Expr<'g>) -> Option<Expr<'g>> {
+        let log = self.since_zero(row, time, row.constant(0.0));
+        Some(time.gt(0.0).select(log, 0.0))
     }
 
     fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {
-        let event = row.column(&Role::Event).map(|event| {
-            Requirement::on(
-                Role::Event,
-                event.equals(0.0) | event.equals(1.0),
-                "1 for a failure or 0 for a censored time",
-            )
-        });
-        [Requirement::response(
-            row.response().gt(0.0),
-            "a time above zero",
-        )]
-        .into_iter()
-        .chain(event)
-        .collect()
+        lifetime::support(row)
     }
 
     fn special_cases(&self) -> Vec<SpecialCase> {
@@ -203,17 +200,14 @@ impl Family for Duration {
     }
 
     fn draw(&self, at: &Point<'_>, rng: &mut dyn Rng) -> Option<Observation> {
-        Some(Observation::with(self.law(at)?.draw(rng), Role::Event, 1.0))
+        Some(lifetime::draw(&*self.law(at)?, at, rng))
     }
 
     fn probability_range(&self, at: &Point<'_>) -> Option<[f64; 2]> {
-        let reached = self.law(at)?.cdf(at.column(&Role::Response)?);
-        let censored = at.column(&Role::Event) == Some(0.0);
-        Some([reached, if censored { 1.0 } else { reached }])
+        lifetime::probability_range(&*self.law(at)?, at)
     }
 
     fn possibilities(&self, at: &Point<'_>) -> Option<Vec<(Observation, f64)>> {
-        let law = self.law(at).filter(|_| !at.shape.has(&Role::Event))?;
-        Some(Observation::weighted(law.nodes()))
+        lifetime::possibilities(&*self.law(at)?, at)
     }
 }

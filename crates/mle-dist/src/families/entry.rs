@@ -1,6 +1,6 @@
 //! What the manual says about each family.
 
-use mle_expr::setting::{EQ, FIT, SELECTION, worded};
+use mle_expr::setting::{EQ, FIT, MEMBERSHIP, SELECTION, worded};
 
 use super::Custom;
 use crate::{Error, Family, Graph, Manual, Regressors, ResponseKind, Role, Row, Shape};
@@ -96,7 +96,7 @@ impl Entry {
                 .map(|natural| format!("; a constant is also shown as {}", natural.name));
             item(
                 &equation.name,
-                source(&equation.regressors) + each + &shown.unwrap_or_default(),
+                source(family, &equation.regressors) + each + &shown.unwrap_or_default(),
             )
         });
         Self {
@@ -123,13 +123,19 @@ impl Entry {
     }
 }
 
-fn source(regressors: &Regressors) -> String {
+fn source(family: &dyn Family, regressors: &Regressors) -> String {
     match regressors {
         Regressors::Part(part) => format!("part {} of the formula", part + 1),
         Regressors::PartWithoutIntercept(part) => {
             format!("part {} of the formula, with no intercept", part + 1)
         }
-        Regressors::Selection => format!("the formula of {SELECTION}"),
+        Regressors::Selection => {
+            let role = family.roles().into_iter().find(Role::has_formula);
+            let option = role.and_then(|role| role.setting()).unwrap_or(SELECTION);
+            format!("the formula of {option}")
+        }
+        Regressors::Membership => format!("the terms of {MEMBERSHIP}"),
+        Regressors::Constant => "a constant".to_owned(),
         Regressors::Attributes => {
             "part 1 of the formula, which varies by alternative and has no intercept".to_owned()
         }
@@ -157,6 +163,19 @@ fn options(family: &dyn Family) -> Vec<Item> {
                 "{event} COLUMN",
                 "1 for a failure, 0 for a time censored on the right",
             )],
+            Role::Entry => &[(
+                "{entry} COLUMN",
+                "the time from which a row is at risk: late entry, or the start of a spell",
+            )],
+            Role::Second => &[("{second} FORMULA", "the other outcome and its regressors")],
+            Role::Endogenous => &[(
+                "{endogenous} FORMULA",
+                "the endogenous regressor, on the other regressors and the instruments",
+            )],
+            Role::Selected if family.response() == ResponseKind::Binary => &[(
+                "{selection} FORMULA",
+                "which rows are seen, and why, as in \"works ~ kids + age\"",
+            )],
             Role::Selected => &[
                 (
                     "{selection} FORMULA",
@@ -171,14 +190,20 @@ fn options(family: &dyn Family) -> Vec<Item> {
         }
     };
     let of_response: &[_] = match family.response() {
-        ResponseKind::Binary => &[(
+        ResponseKind::Binary if !family.roles().iter().any(Role::has_formula) => &[(
             "{firth}",
             "penalise the likelihood, so that estimates are finite under separation",
         )],
-        ResponseKind::Ordered => &[(
-            "{levels} LOW,...,HIGH",
-            "the order of a text response's categories",
-        )],
+        ResponseKind::Ordered => &[
+            (
+                "{levels} LOW,...,HIGH",
+                "the order of a text response's categories",
+            ),
+            (
+                "{nominal} TERMS",
+                "terms on which each cut point has a slope of its own",
+            ),
+        ],
         ResponseKind::Unordered => &[(
             "{base} LEVEL",
             "the outcome that the others are compared with",
@@ -196,12 +221,22 @@ fn options(family: &dyn Family) -> Vec<Item> {
     let draws = family
         .is_simulated()
         .then_some(&("{draws} N", "the number of points in the simulation"));
+    let nests = (family.is_nested()).then_some(&(
+        "{nests} NESTS",
+        "the nests and their alternatives, as in \"public: bus, train; own: car\"",
+    ));
+    let ties = (family.is_partial()).then_some(&(
+        "{ties} RULE",
+        "how failures at the same time count: efron (the default) or breslow",
+    ));
     let all = family
         .roles()
         .into_iter()
         .flat_map(of_role)
         .chain(of_response)
-        .chain(draws);
+        .chain(draws)
+        .chain(nests)
+        .chain(ties);
     all.map(|&(name, meaning)| item(&worded(name), meaning))
         .collect()
 }

@@ -27,7 +27,7 @@ impl Family for Gamma {
     fn equations(&self, _: &Shape) -> Vec<Equation> {
         vec![
             Equation::mean().with_ratio(Ratio::Mean),
-            Equation::log_of("shape", 1),
+            Equation::log_of("shape", 1).as_spread(-0.5),
         ]
     }
 

@@ -26,7 +26,7 @@ impl Family for Gumbel {
     fn equations(&self, _: &Shape) -> Vec<Equation> {
         vec![
             Equation::new("location", Regressors::Part(0)),
-            Equation::log_of("sigma", 1),
+            Equation::log_sigma(),
         ]
     }
 

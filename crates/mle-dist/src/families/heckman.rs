@@ -22,6 +22,14 @@ fn selected<'g>(row: &Row<'g>) -> Expr<'g> {
     row.column(&Role::Selected).unwrap_or(row.constant(1.0))
 }
 
+pub(super) fn is_an_indicator(selected: Expr<'_>) -> Requirement<'_> {
+    Requirement::on(
+        Role::Selected,
+        selected.equals(0.0) | selected.equals(1.0),
+        "1 where the outcome is seen and 0 elsewhere; recode it, as in I(hours > 0)",
+    )
+}
+
 fn joint(at: &Point<'_>) -> law::Selection {
     let [_, _, atanh_rho, index] = at.predictors();
     law::Selection {
@@ -57,25 +65,16 @@ impl Family for Heckman {
     }
 
     fn check(&self, shape: &Shape) -> Result<(), Error> {
-        // Rows for prediction have neither an outcome nor an indicator.
-        if shape.has(&Role::Selected) || !shape.has(&Role::Response) {
-            return Ok(());
-        }
-        Err(Error::needs(
-            self.name(),
-            format!(
-                r#"a selection equation, such as {} "works ~ kids + age""#,
-                mle_expr::setting::SELECTION
-            ),
-        ))
+        shape.require_beside_response(self, &Role::Selected, || {
+            let option = mle_expr::setting::SELECTION;
+            format!(r#"a selection equation, such as {option} "works ~ kids + age""#)
+        })
     }
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
         let mut equations = limits::equations();
         equations.extend([
-            Equation::new("atanh_rho", Regressors::Part(2))
-                .shown_as("rho", f64::tanh)
-                .looking_from(&[-2.5, -1.2, -0.4, 0.4, 1.2, 2.5]),
+            Equation::atanh_rho(Regressors::Part(2)).looking_from(&[-2.5, -1.2, -0.4, 0.4, 1.2, 2.5]),
             Equation::new("selection", Regressors::Selection),
         ]);
         equations
@@ -97,11 +96,7 @@ impl Family for Heckman {
     fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {
         let selected = selected(row);
         vec![
-            Requirement::on(
-                Role::Selected,
-                selected.equals(0.0) | selected.equals(1.0),
-                "1 where the outcome is seen and 0 elsewhere; recode it, as in I(hours > 0)",
-            ),
+            is_an_indicator(selected),
             Requirement::response(
                 !selected | !row.response().is_nan(),
                 "a number in every selected row",

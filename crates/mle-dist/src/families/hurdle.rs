@@ -1,6 +1,6 @@
 //! Counts in two parts: positive with probability `plogis(positive)`, and then a count without its zero.
 
-use super::count::{self, Count};
+use super::count::{self, Count, Positive};
 use super::poisson::is_count;
 use crate::law::{self, Law};
 use crate::{
@@ -26,29 +26,8 @@ pub const HurdlePoisson: Hurdle<false> = Hurdle;
 )]
 pub const HurdleNegBin: Hurdle<true> = Hurdle;
 
-/// Past this log of alpha a positive count is logarithmic, and depends on alpha times the mean alone.
-const LOGARITHMIC: f64 = 40.0;
-/// Below this log-mean a positive count is 1 to the last digit.
-const SURELY_ONE: f64 = -90.0;
-
-/// A count with the same positive part, whose chance of being positive does not underflow; and how
-/// far the log-mean was raised to make it so.
-fn positive_part<'g>(row: &Row<'g>) -> (Count<Expr<'g>>, Expr<'g>) {
-    let Count {
-        log_mean,
-        log_dispersion,
-    } = Count::of(row.all_predictors());
-    let log_mean = log_dispersion.map_or(log_mean, |log| log_mean + (log - LOGARITHMIC).max(0.0));
-    let count = Count {
-        log_mean: log_mean.max(SURELY_ONE),
-        log_dispersion: log_dispersion.map(|log| log.min(LOGARITHMIC)),
-    };
-    (count, (SURELY_ONE - log_mean).max(0.0))
-}
-
-/// The mean, given that the count is positive.
-fn conditional_mean(count: Count<Expr<'_>>) -> Expr<'_> {
-    -count.log_mean.exp() / count.log_zero().exp_m1()
+fn positive_part<'g>(row: &Row<'g>) -> Positive<'g> {
+    Count::of(row.all_predictors()).positive()
 }
 
 impl<const DISPERSED: bool> Family for Hurdle<DISPERSED> {
@@ -86,8 +65,7 @@ impl<const DISPERSED: bool> Family for Hurdle<DISPERSED> {
 
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
         let ([_, positive], y) = (row.predictors(), row.response());
-        let (count, raised) = positive_part(row);
-        let how_many = count.log_probability(y) - count.log_zero().log1mexp() - (y - 1.0) * raised;
+        let how_many = positive_part(row).log_probability(y);
         y.select(positive, -positive).log_plogis() + y.select(how_many, 0.0)
     }
 
@@ -116,8 +94,7 @@ impl<const DISPERSED: bool> Family for Hurdle<DISPERSED> {
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {
         let y = row.response();
         vec![
-            // The mean of the positive counts exceeds the count's own by between 1 and 0.
-            Start::Level(y, |mean| (mean - mean.recip()).max(0.05).ln()),
+            Positive::start(y),
             Start::Level(y.gt(0.0), law::qlogis),
             Start::At(-0.5),
         ]
@@ -125,13 +102,11 @@ impl<const DISPERSED: bool> Family for Hurdle<DISPERSED> {
 
     fn mean<'g>(&self, row: &Row<'g>) -> Option<Expr<'g>> {
         let [_, positive] = row.predictors();
-        Some(positive.plogis() * conditional_mean(positive_part(row).0))
+        Some(positive.plogis() * positive_part(row).mean())
     }
 
     fn quantities<'g>(&self, row: &Row<'g>) -> Vec<Quantity<'g>> {
-        let ([log_mean, positive], (count, _)) = (row.predictors(), positive_part(row));
-        let conditional = conditional_mean(count);
-        let mean = positive.plogis() * conditional;
+        let ([log_mean, positive], count) = (row.predictors(), positive_part(row));
         vec![
             Quantity::new("latent", "mean of the count with its zero", log_mean.exp()),
             Quantity::new(
@@ -142,24 +117,17 @@ impl<const DISPERSED: bool> Family for Hurdle<DISPERSED> {
             Quantity::new(
                 "conditional",
                 "mean given that the count is positive",
-                conditional,
+                count.mean(),
             ),
-            Quantity::variance(mean * (count.spread() + (count.log_mean.exp() - mean))),
+            Quantity::variance(count.variance(positive.plogis())),
         ]
     }
 
     fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {
         let ([_, positive], count) = (at.predictors(), Count::of(at.all_predictors));
-        let excess = count
-            .log_dispersion
-            .map_or(0.0, |log| (log - LOGARITHMIC).max(0.0));
-        let count = Count {
-            log_mean: (count.log_mean + excess).clamp(SURELY_ONE, f64::INFINITY),
-            log_dispersion: count.log_dispersion.map(|log| log - excess),
-        };
         Some(Box::new(law::Hurdle {
             positive: law::plogis(positive),
-            count: count.law(),
+            count: count.law_of_positive(),
         }))
     }
 }

@@ -5,7 +5,7 @@ use mle_expr::setting::{LEFT, RIGHT};
 use crate::{Equation, Error, Expr, Point, Requirement, Role, Row, Shape, Start, law};
 
 pub(super) fn equations() -> Vec<Equation> {
-    vec![Equation::mean(), Equation::log_of("sigma", 1)]
+    vec![Equation::mean(), Equation::log_sigma()]
 }
 
 /// Least squares on `y`, and the spread that it leaves.

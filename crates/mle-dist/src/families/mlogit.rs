@@ -13,6 +13,7 @@ pub struct Mlogit;
 pub(super) struct Softmax<'g> {
     /// The utilities less the largest, so that no exponential overflows.
     shortfalls: Vec<Expr<'g>>,
+    largest: Expr<'g>,
     total: Expr<'g>,
 }
 
@@ -25,7 +26,12 @@ impl<'g> Softmax<'g> {
             .frozen();
         let shortfalls: Vec<_> = utilities.iter().map(|&utility| utility - largest).collect();
         let total = largest.graph().sum(shortfalls.iter().map(|gap| gap.exp()));
-        Self { shortfalls, total }
+        Self { shortfalls, largest, total }
+    }
+
+    /// The log of the sum of the exponentials.
+    pub(super) fn log_sum(&self) -> Expr<'g> {
+        self.largest + self.total.ln()
     }
 
     pub(super) fn log_share(&self, position: Expr<'g>) -> Expr<'g> {
@@ -39,13 +45,13 @@ impl<'g> Softmax<'g> {
 }
 
 /// The distribution that [`Softmax`] describes.
-pub(super) fn softmax_law(mut utilities: Vec<f64>) -> Box<dyn Law> {
+pub(super) fn softmax_shares(mut utilities: Vec<f64>) -> Categorical {
     let largest = utilities.iter().copied().fold(f64::MIN, f64::max);
     utilities.iter_mut().for_each(|u| *u = (*u - largest).exp());
     let total: f64 = utilities.iter().sum();
-    Box::new(Categorical {
+    Categorical {
         probabilities: utilities.into_iter().map(|odds| odds / total).collect(),
-    })
+    }
 }
 
 fn softmax<'g>(row: &Row<'g>) -> Softmax<'g> {
@@ -111,6 +117,7 @@ impl Family for Mlogit {
     }
 
     fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {
-        Some(softmax_law(with_base(at.shape, at.all_predictors, 0.0)))
+        let utilities = with_base(at.shape, at.all_predictors, 0.0);
+ Some(Box::new(softmax_shares(utilities)))
     }
 }

@@ -10,7 +10,9 @@ mod count;
 mod custom;
 mod entry;
 mod ghk;
+mod lifetime;
 mod limits;
+mod mixture;
 mod series;
 mod synonyms;
 mod utility;
@@ -19,7 +21,10 @@ pub use custom::Custom;
 pub use duration::Duration;
 pub use entry::{Entry, Item};
 pub use hurdle::Hurdle;
+pub use instrumented::Instrumented;
+pub use mixture::Mixture;
 pub use zero_inflated::ZeroInflated;
+pub use zero_truncated::ZeroTruncated;
 
 /// Declares each file, exports its families, and lists them in [`all`].
 macro_rules! families {
@@ -37,15 +42,18 @@ families! {
     normal: Normal;
     student: Student;
     binary: Logit, Probit, Cloglog;
+    biprobit: Biprobit, Heckprobit;
     ordered: Ologit, Oprobit;
     mlogit: Mlogit;
     clogit: Clogit;
+    nlogit: Nlogit;
     mprobit: Mprobit;
     betabinomial: BetaBinomial;
     poisson: Poisson;
     negbin: NegBin;
     zero_inflated: Zip, Zinb;
     hurdle: HurdlePoisson, HurdleNegBin;
+    zero_truncated: TruncatedPoisson, TruncatedNegBin;
     gamma: Gamma;
     beta: Beta;
     gumbel: Gumbel;
@@ -53,7 +61,9 @@ families! {
     truncated: Truncated;
     interval: Interval;
     heckman: Heckman;
+    instrumented: IvProbit, IvTobit;
     duration: Exponential, Weibull, LogNormal, LogLogistic;
+    gompertz: Gompertz;
 }
 
 /// Whether this is one of [`all`], and not a program's own family under the same name.

@@ -1,10 +1,10 @@
-//! Ordered categories: `P(y <= j) = F(cut_j - mean)`, for two choices of F.
+//! Ordered categories: `P(y <= j) = F((cut_j - mean) / exp(log_scale))`, for two choices of F.
 
 use super::binary::{Link, Logit, Probit};
 use super::category::{check_outcomes, is_an_outcome, pick};
 use crate::law::{Categorical, Law};
 use crate::{
-    Equation, Error, Expr, Family, Manual, Margin, Point, Quantity, Regressors, Requirement,
+    Caution, Equation, Error, Expr, Family, Manual, Margin, Point, Quantity, Regressors, Requirement,
     ResponseKind, Row, Shape, Start,
 };
 
@@ -60,6 +60,25 @@ fn split<'p, T: Copy>(shape: &Shape, predictors: &'p [T]) -> (T, &'p [T]) {
     (predictors[0], &predictors[1..shape.outcomes.len()])
 }
 
+/// The log of the error's scale, if it has an equation.
+fn log_scale<T: Copy>(shape: &Shape, predictors: &[T]) -> Option<T> {
+    predictors.get(shape.outcomes.len()).copied()
+}
+
+/// The mean and the cuts, in units of the error's scale.
+fn standardised<'g>(row: &Row<'g>) -> (Expr<'g>, Vec<Expr<'g>>) {
+    let (mean, cuts) = split(row.shape(), row.all_predictors());
+    let scale = log_scale(row.shape(), row.all_predictors());
+    let shrink = scale.map_or(row.constant(1.0), |log| (-log).exp());
+    (mean * shrink, cuts.iter().map(|&cut| cut * shrink).collect())
+}
+
+/// How many cuts lie below the one before them.
+fn crossings<'g>(row: &Row<'g>) -> Expr<'g> {
+    let pairs = split(row.shape(), row.all_predictors()).1.windows(2);
+    row.graph().sum(pairs.map(|pair| pair[0].gt(pair[1])))
+}
+
 /// The cuts, each raised to the one before it. Parameters drawn at random may be out of order.
 fn in_order<T: Copy>(cuts: &[T], max: fn(T, T) -> T) -> Vec<T> {
     let raise = |highest: &mut T, &cut: &T| {
@@ -84,7 +103,8 @@ fn start<'g, L: Link>(row: &Row<'g>) -> Vec<Start<'g>> {
 fn law<L: Link>(at: &Point<'_>) -> Categorical {
     let (mean, cuts) = split(at.shape, at.all_predictors);
     let cumulative = in_order(cuts, f64::max).into_iter();
-    let cumulative = cumulative.map(|cut| L::cdf(cut - mean)).chain([1.0]);
+    let scale = log_scale(at.shape, at.all_predictors).map_or(1.0, f64::exp);
+    let cumulative = cumulative.map(|cut| L::cdf((cut - mean) / scale)).chain([1.0]);
     let step = |below: &mut f64, up_to| Some(up_to - std::mem::replace(below, up_to));
     Categorical {
         probabilities: cumulative.scan(0.0, step).collect(),
@@ -112,18 +132,33 @@ macro_rules! ordered_family {
 
             fn equations(&self, shape: &Shape) -> Vec<Equation> {
                 let cuts = shape.outcomes.windows(2).map(|pair| pair.join("|"));
-                vec![
-                    Equation::new("mean", Regressors::PartWithoutIntercept(0))
-                        .with_ratio($link::RATIO),
-                    Equation::new("cut", Regressors::CutPoints(cuts.collect())),
-                ]
+                let scale = (shape.parts > 1).then(|| {
+                    Equation::new("log_scale", Regressors::PartWithoutIntercept(1))
+                        .looking_from(&[-1.5, 1.5])
+                });
+                // A scale that varies gives each row a ratio of its own.
+                let mean = Equation::new("mean", Regressors::PartWithoutIntercept(0))
+                    .with_ratio($link::RATIO.filter(|_| scale.is_none()));
+                let cuts = Equation::new("cut", Regressors::CutPoints(cuts.collect()));
+                [mean, cuts].into_iter().chain(scale).collect()
             }
 
             fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
-                let (mean, cuts) = split(row.shape(), row.all_predictors());
-                let crossings = cuts.windows(2).map(|pair| pair[0].gt(pair[1]));
-                let barrier = row.graph().sum(crossings).select(f64::NEG_INFINITY, 0.0);
-                $log_probability(row.response(), mean, cuts) + barrier
+                let (mean, cuts) = standardised(row);
+                // Cuts with slopes of their own cross somewhere, and may do so away from a row's outcome.
+                let barrier = match row.shape().nominal {
+                    true => row.constant(0.0),
+                    false => crossings(row).select(f64::NEG_INFINITY, 0.0),
+                };
+                $log_probability(row.response(), mean, &cuts) + barrier
+            }
+
+            fn cautions<'g>(&self, row: &Row<'g>) -> Vec<Caution<'g>> {
+                Vec::from_iter(row.shape().nominal.then(|| Caution {
+                    applies: crossings(row),
+                    meaning: "the cut points cross, which gives a category a negative probability; \
+                              predictions count it as zero. Merge rare categories, or take terms out of {nominal}",
+                }))
             }
 
             fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {
@@ -145,8 +180,8 @@ macro_rules! ordered_family {
             }
 
             fn probabilities<'g>(&self, row: &Row<'g>) -> Option<Vec<Expr<'g>>> {
-                let (mean, cuts) = split(row.shape(), row.all_predictors());
-                let cuts = in_order(cuts, Expr::max);
+                let (mean, cuts) = standardised(row);
+                let cuts = in_order(&cuts, Expr::max);
                 let of = |y| $log_probability(row.constant(y as f64), mean, &cuts).exp();
                 Some((0..=cuts.len()).map(of).collect())
             }
@@ -170,7 +205,7 @@ ordered_family!(
     logistic_log_probability,
     Manual {
         summary: "ordered categories, logistic link",
-        model: "P(y <= j) = plogis(cut_j - mean)",
+        model: "P(y <= j) = plogis((cut_j - mean) / exp(log_scale))",
         example: r#""kidslt6 ~ age + educ" fixtures/mroz.csv"#,
     }
 );
@@ -182,7 +217,7 @@ ordered_family!(
     normal_log_probability,
     Manual {
         summary: "ordered categories, normal link",
-        model: "P(y <= j) = pnorm(cut_j - mean)",
+        model: "P(y <= j) = pnorm((cut_j - mean) / exp(log_scale))",
         example: r#""kidslt6 ~ age + educ" fixtures/mroz.csv"#,
     }
 );

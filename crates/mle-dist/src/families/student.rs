@@ -28,7 +28,7 @@ impl Family for Student {
         let df = Equation::log_of("df", 2)
             .ending_at(normal)
             .looking_from(&[0.0, 4.0]);
-        vec![Equation::mean(), Equation::log_of("sigma", 1), df]
+        vec![Equation::mean(), Equation::log_sigma(), df]
     }
 
     /// Stirling's formula is taken out of `lgamma((df + 1) / 2) - lgamma(df / 2)` on paper, so the

@@ -3,7 +3,7 @@
 use mle_expr::syntax::nearest;
 
 /// Each family, and its other names in lower case without punctuation.
-const SYNONYMS: [(&str, &str); 25] = [
+const SYNONYMS: [(&str, &str); 31] = [
     (
         "normal",
         "gaussian ols lm linear reg regress regression hetregress norm",
@@ -48,6 +48,12 @@ const SYNONYMS: [(&str, &str); 25] = [
     ("interval", "intreg"),
     ("heckman", "heckit selection sampleselection"),
     ("weibull", "survreg streg aft survival duration"),
+    ("biprobit", "bivariateprobit bvprobit"),
+    ("heckprobit", "heckprob"),
+    ("nlogit", "nested nestedlogit"),
+    ("truncated-poisson", "ztp tpoisson pospoisson"),
+    ("truncated-negbin", "ztnb tnbreg posnegbinomial"),
+    ("gompertz", "gomp"),
     ("lognormal", "lnormal lnorm"),
     ("loglogistic", "llogistic llogis fisk"),
 ];

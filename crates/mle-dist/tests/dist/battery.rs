@@ -138,10 +138,8 @@ fn probabilities_total_one_and_scores_have_the_information_as_their_variance() {
     for trial in trials() {
         trial.each_point(&first(6), |_, at| {
             let Some(possibilities) = trial.family.possibilities(at) else {
-                return assert!(
-                    at.shape.has(&Role::Event) || at.shape.has(&Role::Upper),
-                    "{trial}"
-                );
+                let is_outcome = |role: &Role| *role != Role::Response && role.is_outcome();
+                return assert!(at.shape.roles.iter().any(is_outcome), "{trial}");
             };
             let (observations, weights): (Vec<_>, Vec<_>) = possibilities.into_iter().unzip();
             let parts = values(at, &observations, |row| expansion(&*trial.family, row));
@@ -170,11 +168,10 @@ fn probabilities_total_one_and_scores_have_the_information_as_their_variance() {
 
 #[test]
 fn the_density_is_the_jump_or_the_slope_of_the_cdf() {
-    // Heckman's density is joint with selection; the reference values cover it.
-    for trial in trials()
-        .iter()
-        .filter(|trial| !trial.roles.contains(&Role::Selected))
-    {
+    // These densities are joint with another outcome, or conditional on entry; reference values cover them.
+    for trial in trials().iter().filter(|trial| {
+        !(trial.roles.iter()).any(|role| role.has_formula() || *role == Role::Entry)
+    }) {
         trial.each_point(&first(8), |row, at| {
             let (law, drawn) = (
                 trial.family.law(at).unwrap(),
@@ -300,7 +297,7 @@ fn observed_rows_fall_uniformly_in_their_distributions() {
 
 #[test]
 fn a_family_at_its_limit_is_the_family_that_it_contains() {
-    for trial in trials() {
+    for trial in trials().iter().filter(|trial| !trial.family.is_nested()) {
         for case in trial.family.special_cases() {
             let inner = families::by_name(case.family).unwrap();
             trial.each_point(&first(6), |row, at| {

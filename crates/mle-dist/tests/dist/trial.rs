@@ -17,7 +17,7 @@ pub struct Trial {
 /// Every family with all of its columns, and with each smaller choice that it accepts.
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
-    for family in families::all() {
+    for family in families::all().into_iter().filter(|own| !own.is_partial()) {
         let all = family.roles();
         for mask in 0..1 << all.len() {
             let chosen = all
@@ -75,6 +75,9 @@ impl Trial {
         let mut builder = Likelihood::of(Arc::clone(&self.family))
             .outcomes(self.outcomes(), 0)
             .response(vec![0.0; rows.len()]);
+        if self.family.is_nested() {
+            builder = builder.nests(mle_dist::Nest::parse_all("one: a; two: b, c").unwrap());
+        }
         for part in 0.. {
             let Some(equation) = equations
                 .iter()
@@ -103,6 +106,7 @@ impl Trial {
                 Role::Trials => (2 + row % 11) as f64,
                 Role::Left => -0.8 + 0.1 * (row % 4) as f64,
                 Role::Right => 2.6,
+                Role::Entry => 0.3 * (row % 3) as f64,
                 _ => 1.0,
             };
             builder.column(role.clone(), rows.iter().map(value).collect::<Vec<_>>())
@@ -120,9 +124,12 @@ impl Trial {
         for predictor in 0..sample.predictors() {
             if let Some(intercept) = sample.intercept_of(predictor) {
                 // A precision is a count of pseudo-observations, so one near 1 is an extreme.
-                let is_precision = equations[sample.equation_of(predictor)].name == "log_precision";
+                let name = &equations[sample.equation_of(predictor)].name;
+                let is_precision = name == "log_precision";
                 truth[intercept] = if is_precision {
                     2.0
+                } else if name == "lambda" || name == "shape" {
+                    0.8
                 } else {
                     [0.8, -0.2, 0.7, 0.4, 0.1, -0.3, 0.2][predictor % 7]
                 };

@@ -1,5 +1,6 @@
 //! Vector arithmetic, written once for every instruction set.
 
+pub(crate) mod bivariate;
 mod block;
 mod coefficients;
 pub(crate) mod elementary;

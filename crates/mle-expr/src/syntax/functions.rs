@@ -36,7 +36,7 @@ const OF_ONE_ARGUMENT: [(&str, Function); 23] = [
     ("as.numeric", |x| x),
 ];
 
-const OTHERS: &str = "log log1p log2 log10 lbeta lchoose pnorm plogis ifelse logsumexp min max pmin pmax is.na round";
+const OTHERS: &str = "log log1p log2 log10 lbeta lchoose pnorm plogis pbinorm log_pbinorm ifelse logsumexp min max pmin pmax is.na round";
 
 pub(super) fn floor(x: Expr<'_>) -> Expr<'_> {
     x.round() - x.round().gt(x)
@@ -121,6 +121,8 @@ impl<'g, S: Scope<'g>> Translator<'_, 'g, S> {
                 let ([n, k], []) = call.bind(["n", "k"], [])?;
                 Ok(self.value(n)?.lchoose(self.value(k)?))
             }
+            "pbinorm" => Ok(self.log_pbinorm(call)?.exp()),
+            "log_pbinorm" => self.log_pbinorm(call),
             "ifelse" => {
                 let ([test, yes, no], []) = call.bind(["test", "yes", "no"], [])?;
                 Ok(self.value(test)?.select(self.value(yes)?, self.value(no)?))
@@ -132,6 +134,19 @@ impl<'g, S: Scope<'g>> Translator<'_, 'g, S> {
             "max" | "pmax" => self.fold(call, |a, b| b.is_nan().select(b, a.max(b))),
             _ => Err(self.unknown(call).into()),
         }
+    }
+
+    /// The log of `pbinorm(a, b, rho)`. A `rho` that is written as `tanh(x)` keeps its digits near 1.
+    pub fn log_pbinorm(&mut self, call: Call<'_>) -> Translated<'g, S> {
+        let ([a, b, rho], []) = call.bind(["a", "b", "rho"], [])?;
+        let atanh = match rho.as_call("tanh") {
+            Some(tanh) => self.value(tanh.only_argument()?)?,
+            None => {
+                let rho = self.value(rho)?;
+                0.5 * (rho.ln_1p() - (-rho).ln_1p())
+            }
+        };
+        Ok(self.value(a)?.log_pbinorm(self.value(b)?, atanh))
     }
 
     fn fold(

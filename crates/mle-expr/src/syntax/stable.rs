@@ -62,7 +62,7 @@ impl Sign {
             Kind::Binary(BinaryOp::Power, base, _) if Sign::of(base) == Sign::Extreme => {
                 Sign::Extreme
             }
-            Kind::Call(call) if call.name() == "exp" => Sign::Extreme,
+            Kind::Call(call) if matches!(call.name(), "exp" | "pbinorm") => Sign::Extreme,
             Kind::Call(_) if Density::plain(node).is_some() => Sign::Extreme,
             _ => as_probability(node).map_or(Sign::Unknown, |_| Sign::Extreme),
         }
@@ -105,6 +105,9 @@ impl<'g, S: Scope<'g>> Translator<'_, 'g, S> {
         }
         if let Some(x) = argument_of(node, "exp") {
             return self.value(x);
+        }
+        if let Some(call) = node.as_call("pbinorm") {
+            return self.log_pbinorm(call);
         }
         if let Some(mut density) = Density::plain(node) {
             density.log = true;

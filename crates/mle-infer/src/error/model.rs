@@ -4,7 +4,8 @@ use mle_data::Place;
 
 use super::did_you_mean;
 use crate::setting::{
-    FREQUENCY_WEIGHTS, LEVELS, SAMPLING_WEIGHTS, Setting, TEST, UNWEIGHTED, worded,
+    ENDOGENOUS, FREQUENCY_WEIGHTS, LEVELS, NOMINAL, SAMPLING_WEIGHTS, SECOND, Setting, TEST,
+    UNWEIGHTED, worded,
 };
 
 /// Why a specification cannot be carried out.
@@ -79,6 +80,34 @@ pub enum ModelError {
         "`{column}` is the same in every row used, but a selection model needs both selected and unselected rows"
     )]
     NoSelection { column: String },
+
+    #[error(
+        "`{column}` and the response each explain the other, which no joint distribution allows; keep one direction"
+    )]
+    Simultaneous { column: String },
+
+    #[error(
+        "`{column}` explains the other outcome, so it must come first; swap the main formula with that of {SECOND}"
+    )]
+    SecondComesFirst { column: String },
+
+    #[error(
+        "{ENDOGENOUS} explains `{column}`, which is not a regressor of the main formula; add it there"
+    )]
+    NotARegressor { column: String },
+
+    #[error(
+        "`{column}` has no instrument, so its effect is not identified; add to {ENDOGENOUS} a term that the main formula lacks"
+    )]
+    NoInstrument { column: String },
+
+    #[error("the terms of {NOMINAL} need their intercept, which is the cut points")]
+    NominalWithoutIntercept,
+
+    #[error(
+        "`{term}` is in the formula and in {NOMINAL}, whose slopes take the place of its own; leave it out of the formula"
+    )]
+    NominalTwice { term: String },
 
     #[error(
         "the file has SPSS's WEIGHT BY switched on; pass {FREQUENCY_WEIGHTS} {column} to count rows as SPSS does, {SAMPLING_WEIGHTS} {column} if they are survey weights, or {UNWEIGHTED}"

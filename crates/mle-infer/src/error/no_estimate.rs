@@ -19,6 +19,11 @@ pub enum NoEstimate {
     Unbounded,
 
     #[error(
+        "in every search a class collapsed onto a few rows, where the likelihood is high for no good reason; fit fewer classes, or look for heaped values and outliers"
+    )]
+    Collapsed,
+
+    #[error(
         "separation: the likelihood keeps rising as {}, because in {} an outcome can be predicted with certainty, and no term is left with an estimate. {}",
         courses(terms), rows_moved(*rows), separation_advice(*is_binary)
     )]
@@ -126,7 +131,9 @@ impl NoEstimate {
                 "separation"
             }
             Self::Runaway { .. } => "boundary",
-            Self::Unbounded | Self::Soaring { .. } | Self::ExactFit { .. } => "unbounded",
+            Self::Unbounded | Self::Collapsed | Self::Soaring { .. } | Self::ExactFit { .. } => {
+                "unbounded"
+            }
             Self::NotIdentified { .. } | Self::SingularScores => "not_identified",
         }
     }

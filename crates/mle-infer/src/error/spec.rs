@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use crate::setting::{
-    ALT, CLUSTER, FIRTH, FREQUENCY_WEIGHTS, ID, LEVELS, REPLICATES, SAMPLING_WEIGHTS, SEED, STARTS,
-    Setting, TWO_STEP, VCOV,
+    ALT, CLASSES, CLUSTER, FIRTH, FREQUENCY_WEIGHTS, ID, LEVELS, MEMBERSHIP, REPLICATES,
+    SAMPLING_WEIGHTS, SEED, STARTS, Setting, TWO_STEP, VCOV,
 };
 
 /// Why options are refused.
@@ -39,6 +39,10 @@ pub enum SpecError {
     )]
     IdleSeed,
 
+    #[error("{MEMBERSHIP} needs {CLASSES}, with 2 or more")]
+    IdleMembership,
+    #[error("a mixture is fitted by plain maximum likelihood; leave out {TWO_STEP} and {FIRTH}")]
+    MixtureEstimator,
     #[error("{REPLICATES} needs {VCOV} bootstrap")]
     IdleReplicates,
 

@@ -317,7 +317,8 @@ fn family_over(parsed: &Parsed<'_>, table: Table) -> Result<(Arc<dyn Family>, Ta
             equations,
         } => {
             let (numeric, table) = parsed.hoist_text(log_density, table)?;
-            (Arc::new(Custom::new(numeric, equations)?), table)
+            let family = Arc::new(Custom::new(numeric, equations)?);
+            (parsed.model.of_classes(family)?, table)
         }
     })
 }

@@ -7,8 +7,7 @@ use mle_data::{
     Block, Buffer, Constants, DesignColumns, FormulaError, Intercept, Recipe, Table, Terms,
 };
 use mle_dist::{
-    Builder, Data, Design, Equation, Family, Likelihood, Regressors, ResponseKind, Role, Shape,
-    Simulation,
+    Builder, Data, Design, Equation, Family, Likelihood, Regressors, Role, Shape, Simulation,
 };
 use mle_expr::syntax::Syntax;
 use serde::{Deserialize, Serialize};
@@ -25,7 +24,14 @@ use crate::Error;
 pub struct Layout {
     /// One for each part of the formula.
     parts: Vec<Recipe>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    nominal: Option<Recipe>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    membership: Option<Recipe>,
+    /// The right side of the second formula, whose left side is `selected`.
     selection: Option<Recipe>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    nests: Vec<mle_dist::Nest>,
     response: Option<(Syntax, Coding)>,
     selected: Option<(Syntax, Coding)>,
     long: Option<LongForm>,
@@ -64,7 +70,7 @@ impl Layout {
             .map(|response| coded(family.response(), response, &known.response))
             .transpose()?;
         let indicator = (parsed.selection.as_ref())
-            .map(|(indicator, _)| coded(ResponseKind::Binary, indicator, &known.indicator))
+            .map(|(indicator, _)| coded(parsed.second_kind(), indicator, &known.indicator))
             .transpose()?;
 
         let shape = shape(parsed.parts.len(), response.as_ref());
@@ -94,7 +100,16 @@ impl Layout {
             let constants = constants.get(index).cloned().unwrap_or_default();
             parts.push(terms.learn_given(table, intercept, model.weights_in(table), constants)?);
         }
-        let selection = parts.split_off(shape.parts).pop();
+        let mut others = parts.split_off(shape.parts).into_iter();
+        let [nominal, membership] = [&parsed.nominal, &parsed.membership]
+            .map(|own| own.as_ref().and_then(|_| others.next()));
+        let selection = others.next();
+        if let Some(second) = &selection {
+            parsed.check_second(&parts[0], second)?;
+        }
+        if let Some(nominal) = &nominal {
+            super::beside::check_nominal(&parts[0], nominal)?;
+        }
         let usual = Simulation::default();
         Ok(Self {
             simulation: family.is_simulated().then(|| Simulation {
@@ -103,6 +118,9 @@ impl Layout {
             }),
             long: LongForm::learn(model, family, &parts, table)?,
             parts,
+            nominal,
+            membership,
+            nests: model.spec.parsed_nests()?,
             selection,
             response,
             selected: indicator,
@@ -154,6 +172,7 @@ impl Layout {
             (shape.outcomes, shape.base) = (alternatives.to_vec(), base);
         }
         shape.simulation = self.simulation.unwrap_or_default();
+        (shape.nominal, shape.nests) = (self.nominal.is_some(), self.nests.clone());
         shape
     }
 
@@ -176,13 +195,16 @@ impl Layout {
 
     /// The recipe of each part of the formula, the selection's last.
     pub fn recipes(&self) -> impl Iterator<Item = &Recipe> {
-        self.parts.iter().chain(&self.selection)
+        let others = [&self.nominal, &self.membership, &self.selection];
+        self.parts.iter().chain(others.into_iter().flatten())
     }
 
     /// The recipe that gives an equation its terms, if one does.
     pub fn recipe_of(&self, equation: &Equation) -> Option<&Recipe> {
         match equation.regressors {
             Regressors::Selection => self.selection.as_ref(),
+            Regressors::CutPoints(_) => self.nominal.as_ref(),
+            Regressors::Membership => self.membership.as_ref(),
             _ => self.parts.get(equation.part()?),
         }
     }
@@ -199,8 +221,8 @@ impl Layout {
         let given = model.columns.iter().find(|(given, _)| given == role);
         match (role, given, &self.response, &self.selected) {
             (_, Some((_, Given::Column(name))), ..) => name.clone(),
-            (Role::Response, _, Some((syntax, _)), _)
-            | (Role::Selected, _, _, Some((syntax, _))) => syntax.to_string(),
+            (Role::Response, _, Some((syntax, _)), _) => syntax.to_string(),
+            (_, _, _, Some((syntax, _))) if role.has_formula() => syntax.to_string(),
             _ => format!("{role:#}"),
         }
     }
@@ -216,12 +238,35 @@ impl Layout {
         for recipe in &self.parts {
             builder = builder.regressors(design(recipe, columns(recipe, table)?));
         }
+        self.completed(builder, |recipe| {
+            Ok(design(recipe, columns(recipe, table)?))
+        })
+    }
+
+    /// The number of the formula's own parts, which come first among the [recipes](Self::recipes).
+    pub(super) fn parts(&self) -> usize {
+        self.parts.len()
+    }
+
+    /// Gives a builder all but the formula's own parts and the columns.
+    pub(super) fn completed(
+        &self,
+        mut builder: Builder<'static>,
+        design: impl Fn(&Recipe) -> Result<Design<'static>, Error>,
+    ) -> Result<Builder<'static>, Error> {
+        if let Some(recipe) = &self.nominal {
+            builder = builder.nominal(design(recipe)?);
+        }
+        if let Some(recipe) = &self.membership {
+            builder = builder.membership(design(recipe)?);
+        }
         if let Some(recipe) = &self.selection {
-            builder = builder.selection(design(recipe, columns(recipe, table)?));
+            builder = builder.selection(design(recipe)?);
         }
         let shape = self.shape();
         Ok(builder
             .outcomes(shape.outcomes, shape.base)
+            .nests(shape.nests)
             .simulation(shape.simulation))
     }
 
@@ -243,7 +288,7 @@ impl Layout {
                 .apply(syntax, &self.known.response, table)?
                 .into_parts()
                 .into(),
-            (Role::Selected, _, _, Some((syntax, coding))) => coding
+            (_, _, _, Some((syntax, coding))) if role.has_formula() => coding
                 .apply(syntax, &self.known.indicator, table)?
                 .into_parts()
                 .into(),

@@ -3,6 +3,7 @@
 //! A [`Model`] is text. `parsed` reads the text, `rows` picks the rows, `layout` learns how they
 //! become regressors and a response, and `frame` holds the result.
 
+mod beside;
 mod clusters;
 mod frame;
 mod known;
@@ -241,7 +242,7 @@ impl Model {
             Stochastic::Custom {
                 log_density,
                 equations,
-            } => Arc::new(Custom::new(log_density, equations)?),
+            } => self.of_classes(Arc::new(Custom::new(log_density, equations)?))?,
         })
     }
 
@@ -250,13 +251,10 @@ impl Model {
         &self.spec.formula
     }
 
-    /// The other formulas: a custom model's equations, or the selection equation.
+    /// The other formulas: a custom model's equations, or a second formula such as that of selection.
     pub fn other_formulas(&self) -> impl Iterator<Item = &str> {
-        self.spec
-            .eq
-            .iter()
-            .chain(&self.spec.selection)
-            .map(String::as_str)
+        let second = self.spec.second_formulas().map(|(_, text)| text);
+        self.spec.eq.iter().map(String::as_str).chain(second)
     }
 
     /// The columns and numbers that were given to the family.

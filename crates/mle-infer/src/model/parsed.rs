@@ -8,14 +8,17 @@ use mle_dist::{Family, ResponseKind};
 use mle_expr::syntax::Syntax;
 
 use super::known::Known;
-use super::{Given, Model};
+use super::{Given, Model, beside};
 use crate::{Error, ModelError};
 
 pub(super) struct Parsed<'m> {
     pub(super) model: &'m Model,
     pub(super) stochastic: Stochastic,
     pub(super) parts: Vec<Part>,
-    /// The indicator of selection, and its regressors.
+    pub(super) nominal: Option<Part>,
+    pub(super) membership: Option<Part>,
+    /// The two sides of the second formula: the indicator of selection, another outcome, or an
+    /// endogenous regressor, and its regressors.
     pub(super) selection: Option<(Syntax, Part)>,
     /// Each grouped term, after the position of its part among [all](Self::all_parts).
     pub(super) grouped: Vec<(usize, GroupedTerm)>,
@@ -39,7 +42,7 @@ pub(super) enum Stochastic {
 
 impl<'m> Parsed<'m> {
     pub(super) fn of(model: &'m Model) -> Result<Self, Error> {
-        let (stochastic, parts) =
+        let (mut stochastic, parts) =
             if model.given_family.is_none() && model.spec.family == Custom::NAME {
                 let (mut equations, mut parts) = (Vec::new(), Vec::new());
                 for text in &model.spec.eq {
@@ -77,12 +80,11 @@ impl<'m> Parsed<'m> {
                     formula.parts().to_vec(),
                 )
             };
-        let selection = model
-            .spec
-            .selection
-            .as_deref()
-            .map(|text| one_part(text, "the indicator of selection"))
+        let selection = (model.spec.second_formulas().next())
+            .map(|(_, text)| one_part(text, "what it explains"))
             .transpose()?;
+        let nominal = beside::terms(model.spec.nominal.as_deref())?;
+        let membership = beside::terms(model.spec.membership.as_deref())?;
         let filter = model
             .spec
             .r#where
@@ -94,12 +96,29 @@ impl<'m> Parsed<'m> {
             Stochastic::Custom { .. } => None,
         };
         model.spec.check(family, parts.len(), &model.estimator())?;
+        model.spec.parsed_nests()?;
+        if let Stochastic::Family { family, .. } = &mut stochastic {
+            *family = model.of_classes(Arc::clone(family))?;
+        }
         let mut grouped = Vec::new();
-        let all_parts = parts.iter().chain(selection.as_ref().map(|(_, part)| part));
+        let all_parts = parts
+            .iter()
+            .chain(&nominal)
+            .chain(&membership)
+            .chain(selection.as_ref().map(|(_, part)| part));
         for (index, part) in all_parts.enumerate() {
             grouped.extend(part.grouped_terms()?.into_iter().map(|term| (index, term)));
         }
+        if let Some((_, term)) = grouped
+            .first()
+            .filter(|_| model.spec.is_mixture() || nominal.is_some())
+        {
+            let expected = "a plain term, as all must be in a mixture or beside nominal terms";
+            return Err(Error::misplaced(&term.syntax, expected));
+        }
         Ok(Self {
+            nominal,
+            membership,
             model,
             grouped,
             stochastic,
@@ -195,6 +214,8 @@ impl<'m> Parsed<'m> {
     pub(super) fn all_parts(&self) -> impl Iterator<Item = &Part> {
         self.parts
             .iter()
+            .chain(&self.nominal)
+            .chain(&self.membership)
             .chain(self.selection.as_ref().map(|(_, part)| part))
     }
 

@@ -47,10 +47,10 @@ impl Parsed<'_> {
             .into_iter()
             .chain(model.spec.cluster.iter().map(String::as_str))
             .collect();
-        let spared: Vec<_> = match (&self.selection, self.bounds()) {
-            (Some((indicator, _)), _) => {
+        let spared: Vec<_> = match (self.indicator(), self.bounds()) {
+            (Some(indicator), _) => {
                 needed.extend(indicator.names());
-                needed.extend(regressors.last().into_iter().flatten());
+                needed.extend(regressors[self.parts.len()..].iter().flatten());
                 used.to_vec()
             }
             (None, Some(bounds)) => {
@@ -70,7 +70,7 @@ impl Parsed<'_> {
 
     /// Whether each row is selected, if the model has a selection equation.
     pub(super) fn selected(&self, table: &Table) -> Result<Option<Vec<bool>>, Error> {
-        let Some((indicator, _)) = &self.selection else {
+        let Some(indicator) = self.indicator() else {
             return Ok(None);
         };
         let constants = &self.known.indicator;

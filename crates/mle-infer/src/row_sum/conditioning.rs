@@ -29,17 +29,17 @@ const MANY_ROWS: usize = 100_000;
 /// The basis for a model's columns, to be used on so many rows.
 pub(super) fn basis(model: &RowSum<'_>, used_on: usize) -> Result<Basis, Error> {
     let (sample, equations) = (model.pattern(), model.equations());
-    let is_cut = |&predictor: &usize| {
-        let regressors = &equations[sample.equation_of(predictor)].regressors;
-        matches!(regressors, Regressors::CutPoints(_))
-    };
+    // In a mixture these are the first class's.
+    let of_cuts =
+        (equations.iter()).position(|own| matches!(own.regressors, Regressors::CutPoints(_)));
+    let is_cut = |&predictor: &usize| Some(sample.equation_of(predictor)) == of_cuts;
     let cuts: Vec<_> = (0..sample.predictors())
         .filter(is_cut)
         .filter_map(|predictor| sample.intercept_of(predictor))
         .collect();
     let count = sample.parameters();
-    // Cut points act as an intercept of the first equation, so the search is given one.
-    let (rows, order) = if cuts.is_empty() {
+    // Cut points or a baseline hazard act as an intercept of the first equation, so the search is given one.
+    let (rows, order) = if cuts.is_empty() && !model.likelihood.family().is_partial() {
         (model.rows.clone(), (0..count).collect())
     } else {
         let rows = model.rows.map(|sample| sample.with_intercept(0));

@@ -2,6 +2,7 @@
 //!
 //! Everything here reduces [`Rows`], so a streamed fit is the fit in memory.
 
+mod classes;
 pub(crate) mod compact;
 mod conditioning;
 mod ends;

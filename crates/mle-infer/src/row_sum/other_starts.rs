@@ -53,7 +53,8 @@ fn second_slopes(
 impl RowSum<'_> {
     pub(super) fn starts_beside(&self, best: &Incumbent<'_>) -> Result<Vec<Start<'_>>, Error> {
         let (sample, equations) = (self.pattern(), self.equations());
-        let mut starts = Vec::new();
+        let mut starts = self.starts_of_classes(false)?;
+        starts.extend(self.mixture().map(|_| Start::Random(FOR_UNKNOWN)));
         for predictor in 0..sample.predictors() {
             let equation = &equations[sample.equation_of(predictor)];
             starts.extend((equation.looks.iter()).map(|&level| self.at_level(predictor, level)));

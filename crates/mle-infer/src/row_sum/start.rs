@@ -44,6 +44,9 @@ impl Family for Rough {
 
 impl RowSum<'_> {
     pub(super) fn first_start(&self) -> Result<Start<'_>, Error> {
+        if let Some(start) = self.starts_of_classes(true)?.pop() {
+            return Ok(start);
+        }
         let (graph, family) = (Graph::new(), self.likelihood.family());
         let row = self.pattern().row(&graph);
         if family.rough_log_density(&row).is_some() {

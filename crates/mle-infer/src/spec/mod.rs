@@ -37,6 +37,8 @@ pub struct Spec {
     pub upper: Option<String>,
     /// The column that is 1 where a duration ended in failure, and 0 where it is censored.
     pub event: Option<String>,
+    /// The column of times from which rows are at risk.
+    pub entry: Option<String>,
     /// An ordered response's levels, from lowest to highest.
     pub levels: Option<Vec<String>>,
     /// The outcome or alternative that the others are compared with.
@@ -49,6 +51,18 @@ pub struct Spec {
     pub draws: Option<usize>,
     /// The selection equation, such as `works ~ kids + age`.
     pub selection: Option<String>,
+    /// The formula of a second binary outcome, such as `insured ~ age`.
+    pub second: Option<String>,
+    /// The formula of an endogenous regressor, such as `income ~ age + instrument`.
+    pub endogenous: Option<String>,
+    /// The terms on which each cut point of an ordered model has a slope of its own.
+    pub nominal: Option<String>,
+    /// The nests of a nested logit, such as `public: bus, train; own: car`.
+    pub nests: Option<String>,
+    /// The number of classes in a finite mixture.
+    pub classes: Option<usize>,
+    /// The terms that the classes' shares depend on.
+    pub membership: Option<String>,
     /// The equations of a custom likelihood, such as `mu ~ x`.
     #[serde(deserialize_with = "texts")]
     pub eq: Vec<String>,
@@ -124,6 +138,7 @@ impl Spec {
             (Role::Right, self.right.clone()),
             (Role::Upper, self.upper.clone().map(Given::Column)),
             (Role::Event, self.event.clone().map(Given::Column)),
+            (Role::Entry, self.entry.clone().map(Given::Column)),
         ];
         (all.into_iter())
             .filter_map(|(role, given)| Some((role, given?)))
@@ -142,6 +157,7 @@ impl Spec {
             Role::Right => self.right = Some(given.clone()),
             Role::Upper => self.upper = column,
             Role::Event => self.event = column,
+            Role::Entry => self.entry = column,
             _ => {}
         }
     }

@@ -8,8 +8,8 @@ use mle_optim::Method;
 
 use super::Spec;
 use crate::setting::{
-    ALT, BASE, CLUSTER, CONSTRAIN, DRAWS, EQ, FIRTH, ID, LEVELS, OPTIMIZER, REPLICATES,
-    SAMPLING_WEIGHTS, SELECTION, START, STARTS, Setting, TRACE,
+    ALT, BASE, CLASSES, CLUSTER, CONSTRAIN, DRAWS, EQ, FIRTH, ID, LEVELS, NESTS, NOMINAL,
+    OPTIMIZER, REPLICATES, SAMPLING_WEIGHTS, START, STARTS, Setting, TRACE,
 };
 use crate::{Estimator, SpecError, Vcov, Weighting};
 
@@ -45,18 +45,30 @@ impl Spec {
         let roles = family.map(Family::roles).unwrap_or_default();
         let (is_long, selects) = (
             kind == ResponseKind::Choice,
-            roles.contains(&Role::Selected),
+            roles.contains(&Role::Selected) && kind == ResponseKind::Numeric,
         );
         let is_simulated = family.is_some_and(Family::is_simulated);
 
-        let unused_roles = (self.given().into_iter())
-            .filter_map(|(role, _)| Some((!roles.contains(&role), role.setting()?)));
+        let given = self.given().into_iter().map(|(role, _)| role);
+        let unused_roles = (given.chain(self.second_formulas().map(|(role, _)| role)))
+            .filter_map(|role| Some((!roles.contains(&role), role.setting()?)));
         let unused = [
             (self.draws.is_some() && !is_simulated, DRAWS),
             (self.id.is_some() && !is_long, ID),
             (self.alt.is_some() && !is_long, ALT),
             (!self.eq.is_empty() && family.is_some(), EQ),
-            (self.selection.is_some() && !selects, SELECTION),
+            (
+                self.nominal.is_some() && kind != ResponseKind::Ordered,
+                NOMINAL,
+            ),
+            (
+                self.nests.is_some() && !family.is_some_and(Family::is_nested),
+                NESTS,
+            ),
+            (
+                self.classes.is_some() && family.is_some_and(Family::is_partial),
+                CLASSES,
+            ),
             (
                 self.levels.is_some() && kind != ResponseKind::Ordered,
                 LEVELS,
@@ -74,9 +86,18 @@ impl Spec {
         }
 
         let has_both_weights = self.frequency_weights.is_some() && self.sampling_weights.is_some();
-        let is_plain_binary = kind == ResponseKind::Binary && parts == 1;
+        let is_plain_binary =
+            kind == ResponseKind::Binary && parts == 1 && !roles.iter().any(Role::has_formula);
         let refusals = [
             (has_both_weights, SpecError::BothWeights),
+            (
+                self.membership.is_some() && !self.is_mixture(),
+                SpecError::IdleMembership,
+            ),
+            (
+                self.is_mixture() && (self.two_step || self.firth),
+                SpecError::MixtureEstimator,
+            ),
             (self.two_step && !selects, SpecError::TwoStepFamily),
             (
                 self.firth && !self.two_step && !is_plain_binary,
@@ -88,6 +109,7 @@ impl Spec {
 
         let is_random = || {
             is_simulated
+                || self.is_mixture()
                 || self.vcov == Some(Vcov::Bootstrap)
                 || self.optimizer.is_random()
                 || self.starts.is_some_and(|starts| starts > 1)

@@ -60,7 +60,10 @@ impl Draws {
                 .parameters()
                 .iter()
                 .position(|own| own.equation == equation.name)?;
-            Some(first..first + names.len()).filter(|cuts| values[cuts.clone()].is_sorted())
+            // Cuts with slopes of their own are put in order row by row.
+            let is_plain = measure.fit.layout().recipe_of(equation).is_none();
+            Some(first..first + names.len())
+                .filter(|cuts| is_plain && values[cuts.clone()].is_sorted())
         });
         let cuts: Vec<_> = cuts.collect();
         let draw = |index: usize| {

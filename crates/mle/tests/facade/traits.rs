@@ -47,7 +47,7 @@ groups! {
             ColumnKind, DateOrder, Description, Edition, LevelCount, Overview, Place, ReadOptions,
             Source, ValueLabel;
         [data::formula] Constants, Formula, GroupNames, Grouping, Level, Variable, VariableKind;
-        [dist] Parameter, Ratio, Role, Shape, Simulation;
+        [dist] Nest, Parameter, Ratio, Role, Shape, Simulation;
         [dist::families] Entry, Item;
         [infer]
             Bootstrap, Coding, Coefficient, Course, Covariance, Criteria, Dropped, Estimator, Facts,
@@ -86,12 +86,13 @@ groups! {
             Likelihood, Manual, Natural, Observation, Order, Point, Regressors, ResponseKind, Rows,
             Sample, SpecialCase, Subsample, Totals, Values;
         [dist::families]
+            Biprobit, Gompertz, Heckprobit, Instrumented<true>, Mixture, Nlogit, ZeroTruncated<true>,
             Beta, BetaBinomial, Clogit, Cloglog, Custom, Duration, Gamma, Gumbel, Heckman,
             Hurdle<true>, Interval, Logit, Mlogit, Mprobit, NegBin, Normal, Ologit, Oprobit,
             Poisson, Probit, Student, Tobit, Truncated, ZeroInflated<true>;
         [dist::law]
             Beta, BetaBinomial, Binomial, Categorical, Censored<dist::law::Normal>, Duration,
-            Gamma, Hurdle, LogTimeError, NegativeBinomial, Normal, Poisson, Student, Truncated,
+            Gamma, Gompertz, Hurdle, LogTimeError, NegativeBinomial, Normal, Poisson, Student, Truncated,
             ZeroInflated;
         [infer]
             Candidate, Choosers, Clusters, Deviations, FileKind, Frame, FreeLikelihood, Function,
@@ -113,7 +114,7 @@ groups! {
         [optim] Error;
         [data] ColumnError, ColumnProblem, ReadError, ReadFault, ReadNote, TableError;
         [data::formula] FormulaError, FormulaErrorKind;
-        [dist] Error, PassError;
+        [dist] Error, NestError, PassError;
         [infer]
             Caveat, ChoiceError, Difference, Error, FoldFailure, InferenceError, MemoryError,
             ModelError, NoEstimate, OtherKind, SavedError, SpecError, WriteError;
@@ -139,7 +140,7 @@ groups! {
         [expr] Expr;
         [expr::density] Chance, Positive;
         [data::formula] Population;
-        [dist] Implied, Margin, Quantity, Requirement, Row, Start;
+        [dist] Implied, Caution, Margin, Quantity, Requirement, Row, Start;
         [infer] Incumbent;
     }
 

@@ -169,6 +169,9 @@ impl<'a> Problem<'a> {
                 return Err(Failure { why, value });
             };
             log.newton(&stage.problem, &outcome.path);
+            if stage.problem.has_collapsed(&outcome.point) {
+                return Err(Failure::collapsed());
+            }
             stage.iterations += outcome.iterations;
             stage.point.clone_from(&outcome.point);
             value = outcome.value;

@@ -5,6 +5,7 @@
 //! data, and `shortcut` saves passes on the way. Sizes decide only how much is saved.
 
 mod ascent;
+mod classes;
 mod method;
 mod pilot;
 mod plan;
@@ -236,7 +237,7 @@ impl<'a> Multistart<'_, 'a> {
     }
 
     fn record(&mut self, result: Result<Solution<'a>, Failure>, mut searched: Option<Searched>) {
-        let solution = match result {
+        let solution = match result.and_then(|own| self.problem.with_classes_in_order(own)) {
             Ok(solution) => solution,
             Err(failure) => return self.failures.push(failure),
         };

@@ -57,13 +57,14 @@ impl Problem<'_> {
     }
 
     /// A quick climb to near the top.
-    pub(super) fn rough_climb(&self, start: Vec<f64>) -> Option<Outcome> {
+    pub(crate) fn rough_climb(&self, start: Vec<f64>) -> Option<Outcome> {
         self.climb_to(0.1 * SAME_HEIGHT, start)
     }
 
-    fn climb_to(&self, tolerance: f64, start: Vec<f64>) -> Option<Outcome> {
+    pub(crate) fn climb_to(&self, tolerance: f64, start: Vec<f64>) -> Option<Outcome> {
         let search = Search::from(start).tolerance(tolerance).max_iterations(40);
-        Newton::default().maximize_compact(self, &search).ok()
+        let end = Newton::default().maximize_compact(self, &search).ok();
+        end.filter(|end| !self.has_collapsed(&end.point))
     }
 
     /// Where rough climbs from the likelihood's other starts end, unless at one of the `known`

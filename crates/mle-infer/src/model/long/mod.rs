@@ -126,7 +126,10 @@ fn tells_alternatives_apart(family: &dyn Family, parts: &[Recipe]) -> bool {
     family.equations(&shape).iter().any(|equation| {
         let is_empty = |recipe: &Recipe| recipe.names().is_empty() && !recipe.has_offset();
         let recipe = equation.part().and_then(|part| parts.get(part));
-        equation.regressors != Regressors::Attributes && !recipe.is_some_and(is_empty)
+        !matches!(
+            equation.regressors,
+            Regressors::Attributes | Regressors::Membership
+        ) && !recipe.is_some_and(is_empty)
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mle_data::Table;
+use mle_data::{Recipe, Table};
 use mle_dist::{Builder, Family, Likelihood, Role};
 
 use super::choosers::ABSENT;
@@ -24,7 +24,15 @@ impl Choosers {
     ) -> Result<Builder<'static>, Error> {
         let shape = layout.shape();
         let mut builder = Likelihood::of(Arc::clone(family)).rows(self.len());
-        for (part, recipe) in layout.recipes().enumerate() {
+        let of_choosers = |recipe: &Recipe| {
+            let variables = recipe.variables().iter();
+            let names: Vec<_> = variables.map(|variable| variable.name.as_str()).collect();
+            Ok(design(
+                recipe,
+                columns(recipe, &self.table(table, &names)?, by)?,
+            ))
+        };
+        for (part, recipe) in layout.recipes().take(layout.parts()).enumerate() {
             builder = if part == 0 {
                 let (base, long) = (
                     by.is_none().then_some(shape.base),
@@ -32,12 +40,7 @@ impl Choosers {
                 );
                 builder.attributes(attributes::designs(self, base, recipe, &long))
             } else {
-                let variables = recipe.variables().iter();
-                let names: Vec<_> = variables.map(|variable| variable.name.as_str()).collect();
-                builder.regressors(design(
-                    recipe,
-                    columns(recipe, &self.table(table, &names)?, by)?,
-                ))
+                builder.regressors(of_choosers(recipe)?)
             };
         }
         if self.rows.iter().any(|rows| rows.contains(&ABSENT)) {
@@ -46,9 +49,7 @@ impl Choosers {
                 builder = builder.column(Role::Available(alternative), available);
             }
         }
-        Ok(builder
-            .outcomes(shape.outcomes, shape.base)
-            .simulation(shape.simulation))
+        layout.completed(builder, of_choosers)
     }
 
     pub(in crate::model) fn likelihood(

@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 
 use mle_data::{Constants, FormulaError, Pass, Population, Table, whole_column_call};
-use mle_dist::ResponseKind;
 use mle_expr::Syntax;
 
 use super::replay::Replay;
@@ -28,7 +27,12 @@ pub(super) fn learn(replay: &Replay) -> Result<(Parsed<'_>, Vec<Constants>), Err
         let wanted = |batch| Ok(Usable::wanted(&parsed, batch, None)?.table);
         let constants = replay.constants(Some(indicator), &wanted)?;
         let (mut seen, mut witnesses) = (Seen::default(), Vec::new());
-        for table in replay.chosen(&wanted)? {
+        // A number needs no coding, and has too many values to keep one of each.
+        let has_levels = parsed.second_kind() == mle_dist::ResponseKind::Binary;
+        for table in replay
+            .chosen(&wanted)?
+            .take(if has_levels { usize::MAX } else { 1 })
+        {
             let (table, mut novel) = (table?, Vec::new());
             let values = constants.evaluate(indicator, &table)?;
             seen.novel_rows(&[values], |row| novel.push(row));
@@ -39,7 +43,7 @@ pub(super) fn learn(replay: &Replay) -> Result<(Parsed<'_>, Vec<Constants>), Err
         // With no rows at all, the survey says why.
         if !witnesses.is_empty() {
             let rows = Table::stack(&witnesses);
-            let coding = Coding::learn(ResponseKind::Binary, indicator, &constants, model, &rows)?;
+            let coding = Coding::learn(parsed.second_kind(), indicator, &constants, model, &rows)?;
             (parsed.known.indicator, parsed.known.indicator_coding) = (constants, Some(coding));
         }
     }

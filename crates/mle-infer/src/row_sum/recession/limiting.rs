@@ -8,7 +8,7 @@ use crate::{Estimate, NoEstimate};
 
 impl Limit {
     /// Any rows, taken along the limit's direction for ever.
-    pub(in crate::row_sum) fn shift_all<'a>(&self, rows: &Rows<'a>) -> Rows<'a> {
+    pub(crate) fn shift_all<'a>(&self, rows: &Rows<'a>) -> Rows<'a> {
         let limit = self.clone();
         rows.map(move |sample| limit.shift(&sample))
     }

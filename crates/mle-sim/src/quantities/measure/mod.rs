@@ -67,7 +67,8 @@ pub(super) fn placing_columns(fit: &Fit) -> impl Iterator<Item = &str> {
 /// The columns that were given to the family, but for those that are part of the response.
 pub(super) fn given_columns(fit: &Fit) -> impl Iterator<Item = (&Role, &str)> {
     fit.model().given().iter().filter_map(|given| match given {
-        (Role::Upper | Role::Event | Role::Selected, _) | (_, Given::Number(_)) => None,
+        (_, Given::Number(_)) => None,
+        (role, _) if role.is_outcome() => None,
         (role, Given::Column(name)) => Some((role, name.as_str())),
     })
 }
