@@ -2,3 +2,6 @@
 //!
 //! This crate holds their arithmetic. It knows nothing of files, formulas or searches: `mle-infer`
 //! presents each to its estimator.
+
+pub mod random;
+pub mod sparse;
