@@ -168,7 +168,7 @@ impl Equation {
     }
 
     /// How many predictors the equation has in a model of this shape.
-    pub(crate) fn predictors(&self, shape: &crate::Shape) -> usize {
+    pub fn predictors(&self, shape: &crate::Shape) -> usize {
         match &self.regressors {
             Regressors::Scalars(names) | Regressors::CutPoints(names) => names.len(),
             Regressors::Attributes => shape.outcomes.len(),

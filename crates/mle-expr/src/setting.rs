@@ -48,6 +48,7 @@ settings! {
         ENTRY = "entry", TIES = "ties", SECOND = "second", ENDOGENOUS = "endogenous",
         NOMINAL = "nominal", NESTS = "nests", CLASSES = "classes", MEMBERSHIP = "membership",
         WIDE = "wide", TIMES = "times", ELASTICITY = "elasticity",
+        NODES = "nodes", REML = "reml", RANDOM = "random", LOGNORMAL = "lognormal",
         // Of files.
         DELIMITER = "delimiter", DECIMAL = "decimal", MISSING = "missing", SKIP = "skip",
         SHEET = "sheet", ENCODING = "encoding", DATES = "dates", TEXT = "text",

@@ -10,6 +10,7 @@ use mle_dist::{Family, Likelihood, ResponseKind, Rows, Sample};
 use crate::estimate::search::pilot_rows;
 use crate::model::{Footprint, columns};
 use crate::names::short_name;
+use crate::random::Mixed;
 use crate::saved::Origin;
 use crate::warning::listed;
 use crate::{
@@ -42,18 +43,21 @@ impl Fit {
     /// Fits a frame's model to its `rows`. If those are streamed, the frame holds only the first few.
     pub(crate) fn new(model: &Model, frame: Frame, rows: &Rows<'static>) -> Result<Self, Error> {
         let (likelihood, estimator) = (&frame.likelihood, &model.estimator());
-        let whole = frame.log_likelihood_over(rows, estimator.weighting)?;
+        let whole = || frame.log_likelihood_over(rows, estimator.weighting);
         let is_streamed = rows.resident().is_none();
         if is_streamed {
             Footprint::of(model, &frame.layout, &**likelihood.family(), &frame.table)
                 .require_for_stream(
                     frame.table.source(),
                     rows.count(),
-                    pilot_rows(&*whole),
+                    pilot_rows(&*whole()?),
                     &frame.clusters,
                 )?;
         }
-        let mut estimate = estimator.maximize_clustered(&whole, &frame.clusters)?;
+        let mut estimate = match frame.random() {
+            Some(grouped) => grouped.estimate(model, &frame)?,
+            None => estimator.maximize_clustered(&whole()?, &frame.clusters)?,
+        };
         if frame.has_independent_rows() {
             estimate.allow_for_incidental(&frame.layout, likelihood, rows)?;
             estimate.heed_cautions(&**likelihood.family(), rows)?;
@@ -89,11 +93,17 @@ impl Fit {
         &self.model
     }
 
-    /// The family.
+    /// The family. With random effects, it is averaged over them.
     pub fn family(&self) -> Result<Arc<dyn Family>, Error> {
         match self.frame.get() {
             Some(frame) => Ok(Arc::clone(frame.likelihood.family())),
-            None => self.model.family(),
+            None => {
+                let family = self.model.family()?;
+                Ok(match self.effects(&*family)? {
+                    Some(effects) => Arc::new(Mixed::marginal(&family, &effects)),
+                    None => family,
+                })
+            }
         }
     }
 
@@ -177,7 +187,7 @@ impl Fit {
     }
 
     fn sample_by(&self, table: &Table, by: Option<&str>) -> Result<Sample<'static>, Error> {
-        let family = self.family()?;
+        let family = self.family_without_effects()?;
         let mut builder = match self.layout.choosers(table)? {
             Some(choosers) => choosers.regressors(&self.layout, &family, table, by)?,
             None => self
@@ -202,7 +212,11 @@ impl Fit {
             by.is_some() && self.layout.recipe_of(equation).is_none()
         };
         let constants: Vec<_> = (0..sample.predictors()).filter(is_constant).collect();
-        Ok(constants.into_iter().fold(sample, Sample::with_zero))
+        let sample = constants.into_iter().fold(sample, Sample::with_zero);
+        match self.effects(&*family)? {
+            Some(effects) => effects.extend(sample, &self.layout, table, by),
+            None => Ok(sample),
+        }
     }
 }
 

@@ -86,6 +86,7 @@ mod names;
 mod orthonormal;
 mod output;
 pub mod progress;
+mod random;
 mod row_sum;
 mod saved;
 mod short_panel;
@@ -98,7 +99,7 @@ mod warning;
 
 pub use error::{
     ChoiceError, Difference, Error, InferenceError, MemoryError, ModelError, NaturalEnd,
-    NoEstimate, Obstacle, Shortage, SpecError,
+    NoEstimate, Obstacle, RandomError, Shortage, SpecError,
 };
 pub use estimate::{
     Caveat, Coefficient, Course, Estimate, Estimator, FreeLikelihood, Iteration, Omission,
@@ -127,6 +128,10 @@ pub use model::{
 };
 pub use names::{Names, short_name};
 pub use output::{FileKind, OtherKind, WriteError, write_whole, write_whole_with};
+pub use random::{
+    BoundaryTest, ComponentKind, GroupCount, Integration, RandomEffects, RandomSummary,
+    VarianceComponent,
+};
 pub use row_sum::{FAR, FoldFailure};
 pub use saved::{FORMAT_VERSION, SavedError};
 pub use spec::Spec;

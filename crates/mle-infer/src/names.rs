@@ -7,6 +7,7 @@ use mle_expr::syntax::Syntax;
 use mle_expr::{Expr, Graph};
 
 use crate::Error;
+use crate::random::Component;
 
 /// Every spelling of a model's parameters.
 ///
@@ -16,6 +17,7 @@ use crate::Error;
 pub struct Names {
     spellings: Vec<String>,
     positions: HashMap<String, usize>,
+    components: Vec<Component>,
 }
 
 impl Names {
@@ -31,6 +33,7 @@ impl Names {
         let mut names = Self {
             spellings: Vec::new(),
             positions: HashMap::new(),
+            components: Vec::new(),
         };
         for (position, parameter) in parameters.iter().enumerate() {
             names.add(parameter.to_string(), position);
@@ -42,6 +45,34 @@ impl Names {
             }
         }
         names
+    }
+
+    /// The same, with the standard deviations and correlations of random effects.
+    pub(crate) fn with(mut self, components: Vec<Component>) -> Self {
+        for component in &components {
+            for spelling in component.spellings.iter().cloned() {
+                match component.parameter() {
+                    Some(position) => self.add(spelling, position),
+                    None => self.spellings.push(spelling),
+                }
+            }
+        }
+        Self { components, ..self }
+    }
+
+    /// The variance components that a text names.
+    pub(crate) fn components_in(&self, text: &str) -> Vec<&Component> {
+        let sides = Syntax::parse_equations(text, &self.spellings)
+            .map(|own| own.into_iter().flat_map(|(a, b)| [a, b]).collect());
+        let sides: Vec<_> = sides
+            .unwrap_or_else(|_| Vec::from_iter(Syntax::parse_with_names(text, &self.spellings)));
+        (sides.iter().flat_map(Syntax::names))
+            .filter_map(|name| self.component(name))
+            .collect()
+    }
+
+    fn component(&self, name: &str) -> Option<&Component> {
+        (self.components.iter()).find(|own| own.spellings.iter().any(|own| own == name))
     }
 
     fn add(&mut self, spelling: String, position: usize) {
@@ -107,9 +138,8 @@ impl Names {
 
     fn translate<'g>(&self, syntax: &Syntax, graph: &'g Graph) -> Result<Expr<'g>, Error> {
         let translated = syntax.to_expr(graph, &mut |name| {
-            self.positions
-                .get(name)
-                .map(|&position| graph.input(position))
+            let parameter = self.positions.get(name).map(|&own| graph.input(own));
+            parameter.or_else(|| Some(self.component(name)?.value(graph)))
         });
         Ok(translated.map_err(|error| error.suggest_from(&self.spellings))?)
     }

@@ -64,6 +64,12 @@ pub struct Summary<Matrix = Mat<f64>> {
     pub omitted: Vec<Omitted>,
     /// Sigma, rho and the like, where their equations are an intercept alone.
     pub natural: Vec<NaturalScale>,
+    /// The standard deviations and correlations of random effects.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub random: Vec<crate::VarianceComponent>,
+    /// How they were integrated out, and the rest of what is known of them.
+    #[serde(flatten)]
+    pub random_effects: Option<crate::RandomSummary>,
     /// The covariance of the `coefficients`; NaN for those whose errors are withheld.
     #[serde(serialize_with = "ByRows::by_rows")]
     pub vcov: Matrix,
@@ -191,8 +197,12 @@ impl Fit {
         vcov: impl FnOnce(Vec<usize>) -> Matrix,
     ) -> Result<Summary<Matrix>, Error> {
         let (mut shown, mut omitted) = (Vec::new(), Vec::new());
-        for (position, (parameter, status)) in
-            self.parameters().iter().zip(self.status()).enumerate()
+        for (position, (parameter, status)) in self
+            .parameters()
+            .iter()
+            .zip(self.status())
+            .enumerate()
+            .take(self.coefficient_count())
         {
             match *status {
                 Status::Omitted(reason) => omitted.push(Omitted {
@@ -226,6 +236,8 @@ impl Fit {
             covariance: self.covariance().clone(),
             coefficients: self.coefficients(level),
             natural: self.natural_scales(level)?,
+            random: self.variance_components(level),
+            random_effects: self.random_summary(),
             vcov: vcov(shown),
             omitted,
             warnings: self.warnings().to_vec(),

@@ -24,7 +24,10 @@ pub fn fit(fit: &Fit, level: Level) -> Result<Report, mle_infer::Error> {
     ])
     .section_name("equation");
     let mut equation = None;
-    for (position, parameter) in fit.parameters().iter().enumerate() {
+    for (position, parameter) in fit.parameters()[..fit.coefficient_count()]
+        .iter()
+        .enumerate()
+    {
         if equation.replace(&parameter.equation) != Some(&parameter.equation) {
             table.section(&parameter.equation);
         }
@@ -58,7 +61,11 @@ pub fn fit(fit: &Fit, level: Level) -> Result<Report, mle_infer::Error> {
             Cell::Interval(conf_low, conf_high),
         ]);
     }
+    crate::random::add_components(&mut table, fit, level);
     table.footnote(format!("Standard errors: {}.", fit.covariance()));
+    for note in crate::random::notes(fit) {
+        table.footnote(note);
+    }
     if fit.variance_factor() > 1.0 {
         table.footnote(format!(
             "Sigma² is multiplied by {:.3}, for the degrees of freedom that many small levels use up.",
@@ -140,7 +147,10 @@ fn specification(fit: &Fit) -> Vec<String> {
     if let Some(form) = fit.layout().long_form() {
         sentences.push(format!("An observation is one {}.", form.id()));
         let (alternatives, base) = form.outcomes();
-        if fit.parameters().iter().any(|p| p.equation != "mean") {
+        if fit.parameters()[..fit.coefficient_count()]
+            .iter()
+            .any(|p| p.equation != "mean")
+        {
             let base = &alternatives[base];
             sentences.push(format!("Alternatives are compared with \"{base}\"."));
         }

@@ -58,6 +58,7 @@ pub mod layout;
 mod posterior;
 mod profile;
 mod quantities;
+mod random;
 mod side_by_side;
 mod study;
 

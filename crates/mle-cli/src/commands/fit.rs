@@ -181,6 +181,14 @@ struct Estimation {
     #[arg(long)]
     firth: bool,
 
+    /// Nodes for each random effect; 1 is Laplace's approximation [default: until nothing moves]
+    #[arg(long, value_name = "N")]
+    nodes: Option<usize>,
+
+    /// Restricted maximum likelihood, for `normal` with random effects
+    #[arg(long)]
+    reml: bool,
+
     /// Fix or tie parameters, as in "a = b, c = 1"
     #[arg(long, value_name = "EQUATIONS", allow_hyphen_values = true)]
     constrain: Vec<String>,
@@ -249,6 +257,8 @@ fn spec(
         cluster: how.cluster,
         two_step: how.two_step,
         firth: how.firth,
+        nodes: how.nodes,
+        reml: how.reml,
         constrain: how.constrain,
         start: how.start,
         optimizer: how.optimizer,

@@ -10,6 +10,13 @@ pub(crate) struct Mixed {
     pub(crate) classes: Vec<Box<dyn Law>>,
 }
 
+/// The distribution of a draw from one of several, each with its probability.
+pub fn mixture(classes: Vec<(Box<dyn Law>, f64)>) -> Box<dyn Law> {
+    let (classes, probabilities) = classes.into_iter().unzip();
+    let shares = Categorical { probabilities };
+    Box::new(Mixed { shares, classes })
+}
+
 impl Mixed {
     fn average(&self, of: impl Fn(&dyn Law) -> f64) -> f64 {
         let classes = self.shares.probabilities.iter().zip(&self.classes);

@@ -23,6 +23,7 @@ pub use continuous::{Beta, Gamma, Student};
 pub use counts::{NegativeBinomial, Poisson};
 pub use duration::{Duration, Gompertz, LogTimeError};
 pub(crate) use mixed::Mixed;
+pub use mixed::mixture;
 pub use normal::{Normal, pnorm, qnorm};
 pub(crate) use selected::Selection;
 pub use trials::{BetaBinomial, Binomial};

@@ -144,10 +144,11 @@ impl Hierarchy {
         stored.max().unwrap_or(0)
     }
 
-    /// The most groups of the finest kind that one batch holds.
-    pub fn most_cells(&self) -> usize {
+    /// About the most cells that must be worked at once, because they share effects.
+    pub fn most_linked_cells(&self) -> usize {
         let cells = self.batches.iter().map(|own| own.ends.len());
-        cells.max().unwrap_or(0)
+        let beyond_the_rest = cells.map(|own| own.saturating_sub(BATCH_ROWS));
+        beyond_the_rest.max().unwrap_or(0) + 1
     }
 
     /// Whether a factorisation costs more than a pass over the rows.

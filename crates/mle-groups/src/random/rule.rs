@@ -33,6 +33,18 @@ impl Nodes {
         }
     }
 
+    /// The trapezoid rule in one dimension. It follows a sharp bend, such as that of a logit under
+    /// a large variance, with fewer nodes than Gauss's rule does.
+    pub fn evenly_spaced() -> Self {
+        const STEP: f64 = 0.22;
+        let points: Vec<_> = (-40..=40).map(|own| STEP * f64::from(own)).collect();
+        let log_weight = |point: &f64| STEP.ln() - 0.5 * (point * point + mle_expr::LN_2PI);
+        Self {
+            log_weights: points.iter().map(log_weight).collect(),
+            points: vec![points],
+        }
+    }
+
     /// Scrambled Sobol points with their mirror images, adjusted to be exact to the third degree.
     pub fn simulated(count: usize, dimension: usize, seed: u32) -> Self {
         let (graph, half) = (Graph::new(), count / 2);

@@ -5,6 +5,7 @@ mod inference;
 mod memory;
 mod model;
 mod no_estimate;
+mod random;
 mod spec;
 
 use mle_expr::syntax::did_you_mean;
@@ -22,6 +23,7 @@ pub use memory::{MemoryError, Obstacle, Shortage};
 pub use model::ModelError;
 pub use no_estimate::{NaturalEnd, NoEstimate};
 pub(crate) use no_estimate::{aside, courses, rows_moved, separation_advice};
+pub use random::RandomError;
 pub use spec::SpecError;
 
 /// Why there is no result.
@@ -49,6 +51,9 @@ pub enum Error {
     /// The specification cannot be carried out on these data.
     #[error(transparent)]
     Model(#[from] ModelError),
+    /// Random effects cannot be had as they were asked for.
+    #[error(transparent)]
+    Random(#[from] RandomError),
     /// The job needs more memory than it may have.
     #[error(transparent)]
     Memory(#[from] MemoryError),
@@ -86,6 +91,7 @@ impl Error {
             Self::Family(mle_dist::Error::OutsideSupport { .. })
             | Self::Model(ModelError::OutsideSupport { .. }) => "outside_support",
             Self::Family(_) | Self::Spec(_) | Self::Model(_) | Self::Memory(_) => "bad_model",
+            Self::Random(_) => "bad_model",
             Self::Inference(why) => why.code(),
             Self::Choice(_) => "bad_choice_set",
             Self::Saved(SavedError::Unwritable(_)) => "unwritable_file",

@@ -65,6 +65,17 @@ pub enum NoEstimate {
     NotIdentified { terms: Vec<String> },
 
     #[error(
+        "the model is not identified: each group of `{group}` has one row, so its effect cannot be told from the row's own error; drop the term"
+    )]
+    OneRowGroups { group: String },
+
+    #[error(
+        "the model is not identified: among the random effects of `{group}`, which are {}, one is zero in every row or a combination of the others; drop it",
+        listed(terms)
+    )]
+    IdleEffects { group: String, terms: Vec<String> },
+
+    #[error(
         "the search did not converge: it stopped at a kink, a jump or the edge of where the likelihood is defined. Standard errors need a smooth maximum: write sqrt(r^2 + 0.001) for abs(r), use exp() or plogis() to keep a parameter in its range, or try {START}"
     )]
     Kink,
@@ -124,7 +135,9 @@ impl NoEstimate {
             Self::NotHighest { .. } => "higher_maximum",
             Self::BootstrapFailed { .. } => "bootstrap_failed",
             Self::NoFirstStep { .. } => "separation",
-            Self::CollinearMills => "not_identified",
+            Self::CollinearMills | Self::OneRowGroups { .. } | Self::IdleEffects { .. } => {
+                "not_identified"
+            }
             Self::ImpossibleRho { .. } => "boundary",
             Self::Kink => "not_converged",
             Self::Separation { .. } | Self::Undetermined { .. } | Self::InfiniteEffect { .. } => {

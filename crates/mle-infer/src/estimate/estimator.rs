@@ -1,18 +1,17 @@
 //! The settings of an estimation, and the way from a likelihood to an estimate.
 
-use mle_dist::Parameter;
 use mle_expr::Graph;
 use mle_optim::Method;
 use serde::{Deserialize, Serialize};
 
 use super::search::{Found, Iteration, Log, Solution};
 use super::space::{Dependent, Linear, Space};
-use crate::likelihood::{Estimable, Shared};
+use crate::likelihood::{Estimable, LogLikelihood, Shared};
 use crate::row_sum::relations::Relation;
 use crate::variance::{AtMaximum, Variance};
 use crate::{
-    Clusters, Covariance, Error, Estimate, Memory, ModelError, Names, Omission, SpecError, Status,
-    Vcov, Weighting,
+    Clusters, Covariance, Error, Estimate, Memory, ModelError, Omission, SpecError, Status, Vcov,
+    Weighting,
 };
 
 /// The most parameters in a model. Its covariance matrix then takes 800 MB.
@@ -30,6 +29,9 @@ pub(crate) fn matrices(parameters: usize, apart: usize) -> Memory {
 pub(crate) fn require_matrices(parameters: usize, apart: usize) -> Result<(), crate::MemoryError> {
     matrices(parameters, apart).require(|| format!("a model with {parameters} parameters"))
 }
+
+/// Linear constraints, and the parameters that they leave only one value.
+type Constraints = (Vec<Linear>, Vec<(usize, f64)>);
 
 /// How to estimate. The default is Newton's method, with errors from the observed information.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -212,18 +214,31 @@ impl Estimator {
         variance: &dyn Variance,
         covariance: Covariance,
     ) -> Result<Estimate, Error> {
+        let constraints = self.linear_constraints(&**likelihood)?;
+        let found = match self.firth {
+            true => self.penalised(likelihood, &constraints.0)?,
+            false => self.search(likelihood, &constraints.0)?,
+        };
+        self.conclude(likelihood, found, constraints, variance, covariance)
+    }
+
+    /// The estimate at what a search has found.
+    pub(crate) fn conclude(
+        &self,
+        likelihood: &Shared<'_>,
+        found: Found<'_>,
+        (constraints, fixed): Constraints,
+        variance: &dyn Variance,
+        covariance: Covariance,
+    ) -> Result<Estimate, Error> {
         let parameters = likelihood.parameters();
-        let (constraints, fixed) = self.linear_constraints(parameters)?;
         let Found {
             problem: posed,
             solution,
             searched,
             other_maxima,
             mut warnings,
-        } = match self.firth {
-            true => self.penalised(likelihood, &constraints)?,
-            false => self.search(likelihood, &constraints)?,
-        };
+        } = found;
         if let Some(why) = posed.leaves_nothing(solution.limit.as_ref()) {
             return Err(why.into());
         }
@@ -274,6 +289,7 @@ impl Estimator {
             },
             shortfall: spread.shortfall,
             incidental: 0,
+            random: None,
             r_squared: None,
             loglik: Some(posed.working.loglik(maximum.value)?),
             is_penalised: self.firth,
@@ -289,18 +305,17 @@ impl Estimator {
         Ok(estimate)
     }
 
-    /// The constraints, and the parameters that they leave only one value.
-    #[allow(clippy::type_complexity)]
     pub(crate) fn linear_constraints(
         &self,
-        parameters: &[Parameter],
-    ) -> Result<(Vec<Linear>, Vec<(usize, f64)>), Error> {
+        likelihood: &dyn LogLikelihood,
+    ) -> Result<Constraints, Error> {
+        let parameters = likelihood.parameters();
         let Some(text) = &self.constraints else {
             return Ok(Default::default());
         };
         let graph = Graph::new();
         let (mut space, mut constraints) = (Space::whole(parameters.len()), Vec::new());
-        for (constraint, difference) in Names::of(parameters).equations(text, &graph)? {
+        for (constraint, difference) in likelihood.names().equations(text, &graph)? {
             let Some(linear) = Linear::exactly(difference, parameters.len()) else {
                 return Err(ModelError::NonlinearConstraint { constraint }.into());
             };

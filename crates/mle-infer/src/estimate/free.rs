@@ -25,7 +25,7 @@ impl Estimator {
     ) -> Result<FreeLikelihood<'a>, Error> {
         let likelihood = likelihood.log_likelihood(crate::Weighting::Frequency)?;
         let parameters = likelihood.parameters();
-        let (constraints, fixed) = self.linear_constraints(parameters)?;
+        let (constraints, fixed) = self.linear_constraints(&*likelihood)?;
         let problem = Problem::new(&likelihood, &constraints)?;
         let mut status = vec![Status::Estimated; parameters.len()];
         for &position in &problem.collinear {

@@ -3,8 +3,8 @@
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 
-use mle_optim::linalg::{Cholesky, Symmetric, dot};
-use mle_optim::{Newton, Search, Step, Stop};
+use mle_optim::linalg::{Cholesky, Symmetric, add_multiple, dot};
+use mle_optim::{Bfgs, Newton, Optimizer, Search, Step, Stop};
 
 use super::problem::Problem;
 use crate::NoEstimate;
@@ -17,6 +17,9 @@ pub(crate) const TOLERANCE: f64 = 1e-13;
 const TOLERANCE_IN_NOISE: f64 = 1e-2;
 /// The least share of a coordinate's curvature that is not rounding error.
 const LEAST_PIVOT: f64 = 1e-14;
+
+/// How far apart in height two mirror images may be, when the likelihood is simulated.
+const MIRROR_ERROR: f64 = 1.0;
 
 /// The steps of slow convergence that first stop a climb, if it may be heading for a limit.
 pub(super) const PATIENCE: usize = 3;
@@ -104,13 +107,66 @@ impl Problem<'_> {
         Maximum::reached_by(&outcome, TOLERANCE)
             .filter(|_| !self.fits_exactly(&outcome))
             .filter(|maximum| self.looks_ordinary(maximum) || self.is_steady(maximum))
+            .map(|maximum| self.conventional(maximum))
             .ok_or_else(|| self.diagnose(&outcome))
+    }
+
+    /// The conventional mirror image of a maximum, unless a restriction rules it out.
+    pub(super) fn conventional(&self, maximum: Maximum) -> Maximum {
+        let image = || {
+            let mirrored = self
+                .working
+                .mirrored(&self.parameters(&maximum.coordinates))?;
+            let mut step = self.coordinates(&mirrored);
+            add_multiple(&mut step, -1.0, &maximum.coordinates);
+            // A point on the mirror is its own image.
+            let distance = maximum.information.whiten(&step);
+            (dot(&distance, &distance) > 1e-8).then_some(())?;
+            Maximum::reached_by(
+                &self
+                    .climb(self.coordinates(&mirrored), Stepping::default())
+                    .ok()?,
+                TOLERANCE,
+            )
+        };
+        match image() {
+            Some(image) if image.value > maximum.value - MIRROR_ERROR => Maximum {
+                iterations: maximum.iterations + image.iterations,
+                ..image
+            },
+            _ => maximum,
+        }
     }
 
     /// Climbs from `start` until the decrement is within the tolerance, or the search ends otherwise.
     pub(super) fn climb(&self, start: Vec<f64>, stepping: Stepping) -> Result<Outcome, NoEstimate> {
-        let search = Search::from(start).tolerance(TOLERANCE);
-        self.newton(search.max_iterations(self.most_iterations()), stepping)
+        let (near, steps) = self
+            .by_rough_hessians(&start, stepping)
+            .unwrap_or((start, 0));
+        let search = Search::from(near).tolerance(TOLERANCE);
+        let mut outcome = self.newton(search.max_iterations(self.most_iterations()), stepping)?;
+        outcome.iterations += steps;
+        Ok(outcome)
+    }
+
+    /// A point at or near the top and the steps to it, if the likelihood has a cheap rough Hessian.
+    fn by_rough_hessians(&self, start: &[f64], stepping: Stepping) -> Option<(Vec<f64>, usize)> {
+        let rough = self.over(self.working.with_rough_hessian()?);
+        let search = Search::from(start.to_vec())
+            .tolerance(1.0)
+            .max_iterations(30);
+        let outcome = rough.newton(search, stepping).ok()?;
+        let Some(near) = Maximum::reached_by(&outcome, 1.0) else {
+            return Some((outcome.point, outcome.iterations));
+        };
+        let search = Search::from(near.coordinates)
+            .tolerance(1e3 * TOLERANCE)
+            .max_iterations(30);
+        let top = Bfgs::from_factor(near.information)
+            .apply_last_step(true)
+            .maximize(self, &search)
+            .ok()?;
+        Some((top.point, outcome.iterations + 1 + top.iterations))
     }
 
     /// Newton's method, with its path recorded.

@@ -37,6 +37,8 @@ pub struct Estimate {
     /// The rank of the effects that the [variance factor](Self::variance_factor) allows for.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub(crate) incidental: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) random: Option<crate::RandomEffects>,
     /// That of a linear regression whose log-likelihoods do not tell it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) r_squared: Option<f64>,
@@ -132,6 +134,11 @@ impl Estimate {
         &self.values
     }
 
+    /// Every spelling of its parameters, and of its variance components.
+    pub fn names(&self) -> Names {
+        Names::of(&self.parameters).with(self.components())
+    }
+
     /// What became of each parameter.
     pub fn status(&self) -> &[Status] {
         &self.status
@@ -174,7 +181,7 @@ impl Estimate {
 
     /// The coefficient that `name` spells, such as `educ` or `[log_sigma](Intercept)`, with a 95% interval.
     pub fn coefficient(&self, name: &str) -> Result<Coefficient, Error> {
-        let position = Names::of(&self.parameters).position(name)?;
+        let position = self.names().position(name)?;
         let omitted = || crate::ModelError::Omitted {
             term: short_name(&self.parameters, position),
         };
@@ -208,7 +215,7 @@ impl Estimate {
 
     /// Every coefficient that is not omitted.
     pub fn coefficients(&self, level: Level) -> Vec<Coefficient> {
-        (0..self.parameters.len())
+        (0..self.coefficient_count())
             .filter_map(|position| self.coefficient_at(position, level))
             .collect()
     }
@@ -289,7 +296,7 @@ impl Estimate {
 /// A plain listing, for a quick look. `mle-report` makes proper tables.
 impl fmt::Display for Estimate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<_> = (0..self.parameters.len())
+        let names: Vec<_> = (0..self.coefficient_count())
             .map(|position| short_name(&self.parameters, position))
             .collect();
         let width = names
@@ -317,6 +324,16 @@ impl fmt::Display for Estimate {
                 }
             };
             writeln!(f, "{name:width$} {estimate:>14} {error:>14}")?;
+        }
+        for own in self.variance_components(Level::default()) {
+            let shown = |value: Option<f64>| value.map(number).unwrap_or_default();
+            writeln!(
+                f,
+                "{:width$} {:>14} {:>14}",
+                own.name,
+                shown(own.estimate),
+                shown(own.std_error)
+            )?;
         }
         if let Some(loglik) = self.loglik {
             write!(f, "log-likelihood {loglik:.4}, ")?;

@@ -4,7 +4,7 @@ use statrs::distribution::{ChiSquared, ContinuousCDF, FisherSnedecor};
 
 /// `P(X >= statistic)`, computed directly so that small values keep their digits. With no degrees
 /// of freedom `X` is zero.
-pub(super) fn upper_tail(statistic: f64, df: usize) -> f64 {
+pub(crate) fn upper_tail(statistic: f64, df: usize) -> f64 {
     ChiSquared::new(df as f64).map_or(f64::from(statistic <= 0.0), |law| law.sf(statistic))
 }
 

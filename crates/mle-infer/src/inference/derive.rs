@@ -4,7 +4,7 @@ use mle_expr::{Expr, Graph};
 use serde::Serialize;
 
 use crate::estimate::space::{Linear, Space};
-use crate::{Error, Estimate, InferenceError, Level, Names, Status, Uncertainty, Warning, listed};
+use crate::{Error, Estimate, InferenceError, Level, Status, Uncertainty, Warning, listed};
 
 /// A variance is rounding error if its root is this small beside the terms that cancel in it.
 const CANCELLED: f64 = 1e-13;
@@ -41,7 +41,7 @@ impl Estimate {
     /// its exact gradient.
     pub fn derive(&self, expression: &str, level: Level) -> Result<Derived, Error> {
         let (graph, text) = (Graph::new(), expression.trim().to_owned());
-        let function = Names::of(self.parameters()).expression(expression, &graph)?;
+        let function = self.names().expression(expression, &graph)?;
         for position in function.inputs() {
             // A fixed parameter is simply a known number.
             if self.status()[position] != Status::Fixed {

@@ -13,6 +13,7 @@ mod profile;
 mod slices;
 mod test;
 
+pub(crate) use chi_squared::upper_tail;
 pub use compare::{Candidate, Comparison, Criteria, PairTest, Reference};
 pub use derive::Derived;
 pub use information::{Information, Scores};

@@ -16,7 +16,7 @@ use crate::estimate::basis::Basis;
 use crate::estimate::limit::{Clue, Edges, Limit};
 use crate::estimate::space::Space;
 use crate::row_sum::RowSum;
-use crate::{Error, Weighting};
+use crate::{Error, Names, Weighting};
 
 /// A log-likelihood of any kind: a sum over rows, an integral over groups, a product over risk sets.
 ///
@@ -106,6 +106,26 @@ pub trait LogLikelihood: Send + Sync {
         Ok(None)
     }
 
+    /// The same function with a Hessian that is cheaper and only near its own. It only saves time.
+    fn with_rough_hessian<'s>(&self) -> Option<Shared<'s>>
+    where
+        Self: 's,
+    {
+        None
+    }
+
+    /// What constraints and starts may call its parameters.
+    #[doc(hidden)]
+    fn names(&self) -> Names {
+        Names::of(self.parameters())
+    }
+
+    /// The conventional one of several mirror images of a point, unless it is this one.
+    #[doc(hidden)]
+    fn mirrored(&self, _values: &[f64]) -> Option<Vec<f64>> {
+        None
+    }
+
     /// A well-conditioned basis for the parameters. One that is found on a `pilot` is given only if
     /// it holds for all the units.
     #[doc(hidden)]
@@ -175,7 +195,7 @@ pub struct Traits {
     pub modality: Modality,
     /// The cost of a Hessian, in gradients.
     pub hessian_cost: f64,
-    /// Whether each evaluation reads a file, so that no two should run at once.
+    /// Whether no two evaluations should run at once, as when each reads a file.
     pub is_streamed: bool,
 }
 

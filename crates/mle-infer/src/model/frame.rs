@@ -83,7 +83,7 @@ impl Usable {
         };
         let regressors: Vec<Vec<&str>> = match frozen {
             Some(layout) => layout
-                .recipes()
+                .fixed_recipes()
                 .map(|recipe| variables(recipe).collect())
                 .collect(),
             None => terms
@@ -93,6 +93,11 @@ impl Usable {
         };
         let mut seen = HashSet::new();
         let used = others.iter().chain(regressors.iter().flatten()).copied();
+        let used = used.chain(
+            parsed
+                .random_slopes()
+                .filter(|&own| table.header().iter().any(|name| name == own)),
+        );
         let used: Vec<_> = used.filter(|name| seen.insert(*name)).collect();
         let optional = parsed.may_be_missing(&used, &regressors);
         let [used, optional] =
@@ -212,7 +217,7 @@ impl<'m> Chosen<'m> {
             dropped,
             used,
         };
-        frame.structure = Structure::of(&parsed, &frame)?;
+        frame.structure = Structure::of(&parsed, &mut frame)?;
         Ok(frame)
     }
 }

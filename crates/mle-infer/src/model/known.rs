@@ -39,7 +39,7 @@ impl Known {
 
 impl Model {
     /// The weights of a table's rows. A column that cannot hold weights is refused elsewhere.
-    pub(super) fn weights_in<'t>(&self, table: &'t Table) -> Weights<'t> {
+    pub(crate) fn weights_in<'t>(&self, table: &'t Table) -> Weights<'t> {
         let column = self
             .weight_column()
             .and_then(|name| table.column(name).ok());

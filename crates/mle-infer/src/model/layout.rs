@@ -17,6 +17,7 @@ use super::parsed::Parsed;
 use super::rows::{finite_numbers, numbers};
 use super::{Choosers, Coding, Given, LongForm, Model};
 use crate::Error;
+use crate::random::RandomTerm;
 
 /// How the rows of a table become a model's regressors and response. It freezes the levels and
 /// transforms of the fit, so that new data are read in the same way.
@@ -32,6 +33,8 @@ pub struct Layout {
     selection: Option<Recipe>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     nests: Vec<mle_dist::Nest>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    random: Vec<RandomTerm>,
     response: Option<(Syntax, Coding)>,
     selected: Option<(Syntax, Coding)>,
     long: Option<LongForm>,
@@ -120,6 +123,7 @@ impl Layout {
             parts,
             nominal,
             membership,
+            random: RandomTerm::learn(&parsed.grouped, model, table)?,
             nests: model.spec.parsed_nests()?,
             selection,
             response,
@@ -193,8 +197,16 @@ impl Layout {
         self.long.as_ref().map(arrange).transpose()
     }
 
-    /// The recipe of each part of the formula, the selection's last.
+    /// The recipe of each part of the formula, then the selection's, then those of random terms.
     pub fn recipes(&self) -> impl Iterator<Item = &Recipe> {
+        (self.fixed_recipes()).chain(self.random.iter().map(|own| &own.recipe))
+    }
+
+    pub(crate) fn random_terms(&self) -> &[RandomTerm] {
+        &self.random
+    }
+
+    pub(super) fn fixed_recipes(&self) -> impl Iterator<Item = &Recipe> {
         let others = [&self.nominal, &self.membership, &self.selection];
         self.parts.iter().chain(others.into_iter().flatten())
     }
@@ -236,10 +248,10 @@ impl Layout {
     ) -> Result<Builder<'static>, Error> {
         let mut builder = Likelihood::of(Arc::clone(family)).rows(table.rows());
         for recipe in &self.parts {
-            builder = builder.regressors(design(recipe, columns(recipe, table)?));
+            builder = builder.regressors(design(recipe.names(), columns(recipe, table)?));
         }
         self.completed(builder, |recipe| {
-            Ok(design(recipe, columns(recipe, table)?))
+            Ok(design(recipe.names(), columns(recipe, table)?))
         })
     }
 
@@ -347,12 +359,12 @@ pub(crate) fn columns(
     }
 }
 
-pub(super) fn design(recipe: &Recipe, columns: DesignColumns) -> Design<'static> {
+pub(crate) fn design(names: &[String], columns: DesignColumns) -> Design<'static> {
     let design = columns
         .blocks
         .into_iter()
         .fold(Design::empty(), |design, block| {
-            let names = &recipe.names()[design.names().len()..][..block.width()];
+            let names = &names[design.names().len()..][..block.width()];
             match block {
                 Block::Intercept => design.constant(&names[0]),
                 Block::Numeric(values) => design.column(&names[0], values.into_parts()),

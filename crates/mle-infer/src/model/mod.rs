@@ -32,7 +32,7 @@ use parsed::{Parsed, Stochastic};
 
 pub use frame::Frame;
 pub use layout::Layout;
-pub(crate) use layout::columns;
+pub(crate) use layout::{columns, design};
 pub use long::{Choosers, LongForm};
 pub(crate) use memory::Footprint;
 pub use memory::{Memory, read_within_memory};
@@ -172,6 +172,18 @@ impl Model {
     /// [seed](Estimator::seed) scrambles them.
     pub fn draws(mut self, draws: usize) -> Self {
         self.spec.draws = Some(draws);
+        self
+    }
+
+    /// Fixes the nodes for each random effect, of which 1 is Laplace's approximation.
+    pub fn nodes(mut self, nodes: usize) -> Self {
+        self.spec.nodes = Some(nodes);
+        self
+    }
+
+    /// Maximises a linear mixed model's restricted likelihood.
+    pub fn reml(mut self) -> Self {
+        self.spec.reml = true;
         self
     }
 

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use mle_data::{Formula, GroupedTerm, Part, ReadOptions, Table, Wanted, category_columns};
+use mle_data::{
+    Formula, GroupedKind, GroupedTerm, Part, ReadOptions, Table, Wanted, category_columns,
+};
 use mle_dist::families::{self, Custom};
 use mle_dist::{Family, ResponseKind};
 use mle_expr::syntax::Syntax;
@@ -95,7 +97,14 @@ impl<'m> Parsed<'m> {
             Stochastic::Family { family, .. } => Some(&**family),
             Stochastic::Custom { .. } => None,
         };
-        model.spec.check(family, parts.len(), &model.estimator())?;
+        let is_random = |own: &GroupedTerm| matches!(own.kind, GroupedKind::Random { .. });
+        let has_effects = |part: &Part| {
+            part.grouped_terms()
+                .is_ok_and(|own| own.iter().any(is_random))
+        };
+        let may_simulate = model.spec.nodes.is_none() && parts.iter().any(has_effects);
+        (model.spec).check(family, parts.len(), &model.estimator(), may_simulate)?;
+        let is_partial = family.is_some_and(Family::is_partial);
         model.spec.parsed_nests()?;
         if let Stochastic::Family { family, .. } = &mut stochastic {
             *family = model.of_classes(Arc::clone(family))?;
@@ -116,6 +125,7 @@ impl<'m> Parsed<'m> {
             let expected = "a plain term, as all must be in a mixture or beside nominal terms";
             return Err(Error::misplaced(&term.syntax, expected));
         }
+        crate::random::check(&model.spec, &grouped, is_partial)?;
         Ok(Self {
             nominal,
             membership,

@@ -1,10 +1,13 @@
 //! How the rows of a frame combine into one log-likelihood.
 
+use std::sync::Arc;
+
 use mle_data::{GroupedKind, GroupedTerm};
 use mle_dist::Rows;
 
 use super::Frame;
 use super::parsed::Parsed;
+use crate::random::Grouped;
 use crate::row_sum::RowSum;
 use crate::{Error, Fit, Shared, Weighting};
 
@@ -13,11 +16,18 @@ use crate::{Error, Fit, Shared, Weighting};
 pub(crate) enum Structure {
     /// They are independent, and their log-densities add up.
     Independent,
+    /// They are independent given their groups' random effects.
+    Random(Arc<Grouped>),
 }
 
 impl Structure {
     /// The structure that a model's grouped terms ask for, over a frame of independent rows.
-    pub(super) fn of(parsed: &Parsed<'_>, _frame: &Frame) -> Result<Self, Error> {
+    pub(super) fn of(parsed: &Parsed<'_>, frame: &mut Frame) -> Result<Self, Error> {
+        if !frame.layout.random_terms().is_empty() {
+            let (grouped, extended) = Grouped::of(frame, &parsed.model.spec)?;
+            frame.likelihood = extended;
+            return Ok(Self::Random(Arc::new(grouped)));
+        }
         match parsed.grouped.first() {
             None => Ok(Self::Independent),
             Some((_, term)) => Err(Error::misplaced(&term.syntax, "a plain term")),
@@ -26,6 +36,14 @@ impl Structure {
 }
 
 impl Parsed<'_> {
+    /// The names in the terms whose coefficients are random.
+    pub(super) fn random_slopes(&self) -> impl Iterator<Item = &str> {
+        self.grouped.iter().flat_map(|(_, term)| match &term.kind {
+            GroupedKind::Random { effects, .. } => effects.names(),
+            _ => Vec::new(),
+        })
+    }
+
     /// The columns that name groups, and those that absorbed slopes multiply.
     pub(super) fn grouped_columns(&self) -> impl Iterator<Item = &str> {
         self.grouped.iter().flat_map(|(_, term)| {
@@ -46,6 +64,14 @@ impl Frame {
         matches!(self.structure, Structure::Independent)
     }
 
+    /// Its random effects, if it has any.
+    pub(crate) fn random(&self) -> Option<&Grouped> {
+        match &self.structure {
+            Structure::Random(grouped) => Some(grouped),
+            _ => None,
+        }
+    }
+
     /// The model's log-likelihood, of whatever kind, if its weights stand for this.
     pub fn log_likelihood(&self, weighting: Weighting) -> Result<Shared<'static>, Error> {
         self.log_likelihood_over(&self.likelihood.sample().clone().into(), weighting)
@@ -58,6 +84,7 @@ impl Frame {
         weighting: Weighting,
     ) -> Result<Shared<'static>, Error> {
         Ok(match &self.structure {
+            Structure::Random(grouped) => grouped.log_likelihood(self, weighting, None)?,
             Structure::Independent => {
                 Shared::new(RowSum::new(&self.likelihood, rows.clone(), weighting)?)
             }
@@ -68,6 +95,10 @@ impl Frame {
 impl Fit {
     /// The log-likelihood that was maximised, of whatever kind. A loaded model reads its data.
     pub fn log_likelihood(&self) -> Result<Shared<'static>, Error> {
-        self.frame()?.log_likelihood(self.covariance.weighting)
+        let (frame, weighting) = (self.frame()?, self.covariance.weighting);
+        match frame.random() {
+            Some(grouped) => grouped.log_likelihood(frame, weighting, Some(self)),
+            None => frame.log_likelihood(weighting),
+        }
     }
 }

@@ -95,10 +95,24 @@ impl<'a> RowSum<'a> {
     }
 
     /// The same model over other rows, given with the user's own columns.
-    fn over(&self, given: Rows<'a>) -> Self {
+    pub(crate) fn over(&self, given: Rows<'a>) -> Self {
         let rows =
             (self.basis.as_ref()).map_or_else(|| given.clone(), |basis| basis.rebase(&given));
         self.over_both(given, rows)
+    }
+
+    /// The same model in the working parameters of a basis.
+    pub(crate) fn in_basis(&self, basis: &Arc<Basis>) -> Self {
+        Self {
+            basis: Some(Arc::clone(basis)),
+            constant: Arc::clone(&self.constant),
+            ..self.over_both(self.given.clone(), basis.rebase(&self.given))
+        }
+    }
+
+    /// The model in a limit, if that suits it.
+    pub(crate) fn in_limit(&self, limit: &Limit) -> Option<Self> {
+        (limit.fits(self.pattern())).then(|| self.over(limit.shift_all(&self.given)))
     }
 
     fn over_both(&self, given: Rows<'a>, rows: Rows<'a>) -> Self {
@@ -249,11 +263,7 @@ impl LogLikelihood for RowSum<'_> {
     where
         Self: 's,
     {
-        Some(Shared::new(Self {
-            basis: Some(Arc::clone(basis)),
-            constant: Arc::clone(&self.constant),
-            ..self.over_both(self.given.clone(), basis.rebase(&self.given))
-        }))
+        Some(Shared::new(self.in_basis(basis)))
     }
 
     fn units_moved(&self, step: &[f64]) -> Result<f64, Error> {
@@ -287,10 +297,7 @@ impl LogLikelihood for RowSum<'_> {
     where
         Self: 's,
     {
-        let shifted = limit
-            .fits(self.pattern())
-            .then(|| self.over(limit.shift_all(&self.given)));
-        shifted.map(Shared::new)
+        self.in_limit(limit).map(Shared::new)
     }
 
     fn is_at_limit(&self, limit: &Limit, at: &[f64]) -> Result<bool, Error> {

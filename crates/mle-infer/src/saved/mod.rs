@@ -254,6 +254,7 @@ impl Estimate {
             .chain(constraints)
             .all(|length| length == self.parameters.len())
             && self.root.fits(self.parameters.len())
+            && (self.random.iter()).all(|own| own.fits(self.parameters.len()))
             && (self.incidental as u64) < self.nobs.max(1)
             && (self.shortfall.iter())
                 .all(|own| own.fits(self.parameters.len(), self.covariance.clusters.len()))

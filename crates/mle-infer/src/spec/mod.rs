@@ -87,6 +87,11 @@ pub struct Spec {
     pub two_step: bool,
     /// Whether to penalise a binary model by Firth's method.
     pub firth: bool,
+    /// The nodes for each random effect, of which 1 is Laplace's approximation. Without a number
+    /// they are refined until the estimates stand still.
+    pub nodes: Option<usize>,
+    /// Whether to maximise a linear mixed model's restricted likelihood.
+    pub reml: bool,
     /// Linear equations that fix or tie parameters, such as `a = b, c = 1`.
     #[serde(deserialize_with = "texts")]
     pub constrain: Vec<String>,

@@ -34,12 +34,13 @@ fn within(
 
 impl Spec {
     /// Holds the options against each other, and against a `family` whose formula has this many
-    /// `parts`. A custom model has no family yet.
+    /// `parts`. A custom model has no family yet. Many random effects `may_simulate` an integral.
     pub(crate) fn check(
         &self,
         family: Option<&dyn Family>,
         parts: usize,
         how: &Estimator,
+        may_simulate: bool,
     ) -> Result<(), SpecError> {
         let kind = family.map_or(ResponseKind::Absent, Family::response);
         let roles = family.map(Family::roles).unwrap_or_default();
@@ -110,6 +111,7 @@ impl Spec {
         let is_random = || {
             is_simulated
                 || self.is_mixture()
+                || may_simulate
                 || self.vcov == Some(Vcov::Bootstrap)
                 || self.optimizer.is_random()
                 || self.starts.is_some_and(|starts| starts > 1)

@@ -50,6 +50,8 @@ groups! {
         [dist] Nest, Parameter, Ratio, Role, Shape, Simulation;
         [dist::families] Entry, Item;
         [infer]
+            BoundaryTest, ComponentKind, GroupCount, Integration, RandomEffects, RandomSummary,
+            VarianceComponent,
             Bootstrap, Coding, Coefficient, Course, Covariance, Criteria, Dropped, Estimator, Facts,
             Given, Information, Interval, Iteration, Layout, Level, LongForm, Model, NaturalScale,
             Omission, Omitted, OtherMaximum, PairTest, ProfilePoint, Reference, Region, Searched,
@@ -117,7 +119,7 @@ groups! {
         [dist] Error, NestError, PassError;
         [infer]
             Caveat, ChoiceError, Difference, Error, FoldFailure, InferenceError, MemoryError,
-            ModelError, NoEstimate, OtherKind, SavedError, SpecError, WriteError;
+            ModelError, NoEstimate, OtherKind, RandomError, SavedError, SpecError, WriteError;
         [sim] Error, QuantityError;
         [sim::bayes] BayesError;
         [sim::diagnose] FoldsError;

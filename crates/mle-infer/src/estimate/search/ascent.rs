@@ -91,12 +91,13 @@ impl<'a> Stage<'a> {
     }
 
     fn finish(self, maximum: Maximum) -> Solution<'a> {
+        let iterations = self.iterations;
         Solution {
-            problem: self.problem,
-            maximum: Maximum {
-                iterations: self.iterations,
+            maximum: self.problem.conventional(Maximum {
+                iterations,
                 ..maximum
-            },
+            }),
+            problem: self.problem,
             limit: self.limit,
         }
     }

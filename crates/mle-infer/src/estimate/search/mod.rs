@@ -30,7 +30,7 @@ use super::problem::Problem;
 use super::space::Linear;
 use crate::likelihood::{Modality, Shared};
 use crate::progress::Task;
-use crate::{Error, Estimator, Names, NoEstimate, Warning, WarningCode};
+use crate::{Error, Estimator, NoEstimate, Warning, WarningCode};
 
 /// Maxima this close in height are the same, or mirror images such as a relabelled mixture.
 const SAME_HEIGHT: f64 = 1e-5;
@@ -81,6 +81,35 @@ impl Estimator {
         Ok(self
             .multistart(likelihood, constraints, Goal::Estimates)?
             .conclude()?)
+    }
+
+    /// The maximum of a likelihood whose own start is near that of an `earlier`, all but equal one,
+    /// with what that search found besides.
+    pub(crate) fn search_near<'a>(
+        &self,
+        likelihood: &Shared<'a>,
+        constraints: &[Linear],
+        earlier: Found<'a>,
+    ) -> Result<Found<'a>, Error> {
+        let problem = Problem::new(likelihood, constraints)?;
+        let climbed = problem.ascend(problem.start(), Stepping::default(), &self.log);
+        problem.check()?;
+        let mut solution = climbed.map_err(|failure| failure.why)?;
+        solution.maximum.iterations += earlier.solution.maximum.iterations;
+        Ok(Found {
+            problem,
+            solution,
+            ..earlier
+        })
+    }
+
+    /// The user's parameters at the first start.
+    pub(crate) fn given_start<'a>(
+        &self,
+        likelihood: impl crate::Estimable<'a>,
+    ) -> Result<Vec<f64>, Error> {
+        let problem = Problem::new(likelihood, &[])?;
+        Ok(problem.parameters(&self.first_start(&problem)?))
     }
 
     /// The least upper bound of a log-likelihood as far as a search can tell, even if no point has it.
@@ -157,7 +186,7 @@ impl Estimator {
             return Ok(own);
         };
         let mut values = problem.parameters(&own);
-        for (index, value) in Names::of(problem.working.parameters()).assignments(text)? {
+        for (index, value) in problem.working.names().assignments(text)? {
             values[index] = value;
         }
         Ok(problem.coordinates(&values))

@@ -15,7 +15,7 @@ use crate::estimate::refit::{Refitter, Restricted};
 use crate::names::short_name;
 use crate::progress::Task;
 use crate::setting::START;
-use crate::{Error, Estimate, Fit, InferenceError, Level, Names, NoEstimate, Warning, WarningCode};
+use crate::{Error, Estimate, Fit, InferenceError, Level, NoEstimate, Warning, WarningCode};
 use held::Held;
 use side::Side;
 
@@ -74,7 +74,7 @@ impl Estimate {
     }
 
     fn free_positions(&self, names: &[&str]) -> Result<Vec<usize>, Error> {
-        let known = Names::of(self.parameters());
+        let known = self.names();
         let position = |name: &&str| {
             let position = known.position(name)?;
             self.check_free(position).map(|()| position)

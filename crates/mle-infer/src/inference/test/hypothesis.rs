@@ -8,9 +8,7 @@ use mle_expr::{Expr, Graph, nearest};
 use crate::estimate::space::{Dependent, Linear, Space};
 use crate::names::short_name;
 use crate::warning::listed;
-use crate::{
-    Error, Estimate, InferenceError, Layout, ModelError, Names, Status, Warning, WarningCode,
-};
+use crate::{Error, Estimate, InferenceError, Layout, ModelError, Status, Warning, WarningCode};
 
 /// Restrictions to be tested together. Text such as `"a = 0, b = 2*c"` converts into one.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,7 +80,7 @@ impl Hypothesis {
         graph: &'g Graph,
         warnings: &mut Vec<Warning>,
     ) -> Result<Vec<Restriction<'g>>, Error> {
-        let (names, parameters) = (Names::of(estimate.parameters()), estimate.parameters());
+        let (names, parameters) = (estimate.names(), estimate.parameters());
         let mut kept = Independent {
             estimate,
             space: estimate.free_space(),

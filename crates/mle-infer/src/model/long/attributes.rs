@@ -4,7 +4,7 @@
 //! a reference in the same choice set. An attribute that never varies within a set then becomes
 //! exactly zero, and a large common level costs no digits.
 
-use mle_data::{Block, Buffer, DesignColumns, Recipe};
+use mle_data::{Block, Buffer, DesignColumns};
 use mle_dist::{Design, Values};
 use rayon::prelude::*;
 
@@ -14,12 +14,23 @@ use super::choosers::ABSENT;
 /// With fewer values than this to gather, threads cost more than they save.
 const PARALLEL_VALUES: usize = 1 << 17;
 
-/// A design for each alternative, measured from the `base` if one is given. A chooser who lacks
-/// the base uses another alternative.
-pub(super) fn designs(
+impl Choosers {
+    /// A design for each alternative, measured from the `base` if one is given. A chooser who lacks
+    /// the base uses another alternative.
+    pub(crate) fn attribute_designs(
+        &self,
+        base: Option<usize>,
+        names: &[String],
+        columns: &DesignColumns,
+    ) -> Vec<Design<'static>> {
+        designs(self, base, names, columns)
+    }
+}
+
+fn designs(
     choosers: &Choosers,
     base: Option<usize>,
-    recipe: &Recipe,
+    all_names: &[String],
     columns: &DesignColumns,
 ) -> Vec<Design<'static>> {
     let reference_of = |chooser| {
@@ -46,7 +57,7 @@ pub(super) fn designs(
     };
 
     let mut designs = vec![Design::empty(); pairs.len()];
-    let mut names = recipe.names();
+    let mut names = all_names;
     for (block, terms) in columns.blocks.iter().zip(gathered) {
         let own;
         (own, names) = names.split_at(block.width());
@@ -60,7 +71,7 @@ pub(super) fn designs(
         designs = designs.into_iter().zip(&pairs).map(add).collect();
     }
     if let Some(base) = base {
-        designs.insert(base, Design::empty().zeros(recipe.names()));
+        designs.insert(base, Design::empty().zeros(all_names));
     }
     designs
 }

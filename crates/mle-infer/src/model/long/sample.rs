@@ -5,8 +5,8 @@ use std::sync::Arc;
 use mle_data::{Recipe, Table};
 use mle_dist::{Builder, Family, Likelihood, Role};
 
+use super::Choosers;
 use super::choosers::ABSENT;
-use super::{Choosers, attributes};
 use crate::model::layout::{columns, design};
 use crate::model::rows::numbers;
 use crate::{Error, Layout, Model};
@@ -28,7 +28,7 @@ impl Choosers {
             let variables = recipe.variables().iter();
             let names: Vec<_> = variables.map(|variable| variable.name.as_str()).collect();
             Ok(design(
-                recipe,
+                recipe.names(),
                 columns(recipe, &self.table(table, &names)?, by)?,
             ))
         };
@@ -38,7 +38,7 @@ impl Choosers {
                     by.is_none().then_some(shape.base),
                     columns(recipe, table, by)?,
                 );
-                builder.attributes(attributes::designs(self, base, recipe, &long))
+                builder.attributes(self.attribute_designs(base, recipe.names(), &long))
             } else {
                 builder.regressors(of_choosers(recipe)?)
             };

@@ -55,7 +55,7 @@ struct Directions<'s, 'a> {
 
 impl RowSum<'_> {
     /// The limit that moves as many margins as a clue allows, and the model there.
-    pub(super) fn recession(
+    pub(crate) fn recession(
         &self,
         space: &Space,
         clue: Clue<'_>,

@@ -59,7 +59,7 @@ impl Way {
 impl Shortfall {
     /// That of a covariance from the scores, whose small-sample `factor` is this function of the
     /// number of clusters or observations. Only a sum over rows can tell.
-    pub(super) fn of(
+    pub(crate) fn of(
         at: &AtMaximum<'_, '_>,
         clusters: &[Clusters],
         factor: fn(f64) -> f64,
@@ -220,7 +220,7 @@ impl Estimate {
     /// Brings the warning of the withheld coefficients up to date.
     pub(crate) fn warn_of_withheld(&mut self) {
         (self.warnings).retain(|warning| warning.code != WarningCode::IntervalWithheld);
-        let withheld = (0..self.parameters.len()).filter(|&own| self.withholds_at(own));
+        let withheld = (0..self.coefficient_count()).filter(|&own| self.withholds_at(own));
         let names: Vec<_> = withheld
             .map(|own| short_name(&self.parameters, own))
             .collect();
