@@ -64,6 +64,16 @@ pub trait Family: Any + Send + Sync {
         self.is_linear()
     }
 
+    /// The responses that its [pseudo-likelihood](crate::families::Quasi) takes, if it has one.
+    fn quasi_range(&self) -> Option<crate::families::QuasiRange> {
+        None
+    }
+
+    /// Whether it is the logit, in which a stratum's number of successes is sufficient for its intercept.
+    fn has_conditional_likelihood(&self) -> bool {
+        false
+    }
+
     /// Whether McFadden's R² is worth showing. That of a density depends on the response's units.
     fn has_pseudo_r2(&self) -> bool {
         !matches!(

@@ -47,7 +47,7 @@ pub use distribution::Distribution;
 pub use edge::{Boundary, Margin};
 pub use engine::{
     Assemble, Batches, Combination, GroupSums, Kernel, Order, PassError, Reader, Rows, Sample,
-    Subsample, Totals,
+    Subsample, Totals, Walk,
 };
 pub use equation::{Equation, INTERCEPT, Natural, Parameter, Ratio, Regressors};
 pub use error::Error;

@@ -3,5 +3,7 @@
 //! This crate holds their arithmetic. It knows nothing of files, formulas or searches: `mle-infer`
 //! presents each to its estimator.
 
+pub mod absorbed;
+pub mod conditional;
 pub mod random;
 pub mod sparse;

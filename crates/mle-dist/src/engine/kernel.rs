@@ -58,6 +58,19 @@ impl Sample<'_> {
         first: impl Fn(usize) -> Expr<'g>,
         second: impl Fn(usize, usize) -> Expr<'g>,
     ) -> Kernel {
+        self.kernel_beside(value, order, first, second, &[])
+    }
+
+    /// As [`kernel_of_parts`](Self::kernel_of_parts), with `extras` that are weighted but not
+    /// summed. A [walk](Self::walk) shows their values in each row.
+    pub fn kernel_beside<'g>(
+        &self,
+        value: Expr<'g>,
+        order: Order,
+        first: impl Fn(usize) -> Expr<'g>,
+        second: impl Fn(usize, usize) -> Expr<'g>,
+        extras: &[Expr<'g>],
+    ) -> Kernel {
         let active: Vec<_> = (0..self.predictors.len())
             .filter(|&index| self.predictors[index].has_parameters())
             .collect();
@@ -80,6 +93,7 @@ impl Sample<'_> {
         let second = pairs
             .filter(|&(a, b)| order == Order::Hessian && keep(second(a, b)))
             .collect();
+        outputs.extend(extras);
         let outputs: Vec<_> = outputs.into_iter().map(|x| self.weighted(x)).collect();
         Kernel {
             program: self.compile(&outputs),

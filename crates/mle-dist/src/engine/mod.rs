@@ -25,6 +25,7 @@ mod sums;
 mod tally;
 mod tasks;
 mod totals;
+mod walk;
 
 pub use groups::GroupSums;
 pub use kernel::{Kernel, Order};
@@ -37,3 +38,4 @@ pub(crate) use sample::Signature;
 pub use stream::Batches;
 pub use subsample::Subsample;
 pub use totals::{Assemble, Totals};
+pub use walk::Walk;

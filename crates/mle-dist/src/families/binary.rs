@@ -163,6 +163,14 @@ impl<L: Link + 'static> Family for L {
         ResponseKind::Binary
     }
 
+    fn quasi_range(&self) -> Option<super::QuasiRange> {
+        Some(super::QuasiRange::Share)
+    }
+
+    fn has_conditional_likelihood(&self) -> bool {
+        L::RATIO == Some(Ratio::Odds)
+    }
+
     fn roles(&self) -> Vec<Role> {
         vec![Role::Trials]
     }

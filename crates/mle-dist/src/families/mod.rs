@@ -13,6 +13,7 @@ mod ghk;
 mod lifetime;
 mod limits;
 mod mixture;
+mod quasi;
 mod series;
 mod synonyms;
 mod utility;
@@ -23,6 +24,7 @@ pub use entry::{Entry, Item};
 pub use hurdle::Hurdle;
 pub use instrumented::Instrumented;
 pub use mixture::Mixture;
+pub use quasi::{Quasi, QuasiRange};
 pub use zero_inflated::ZeroInflated;
 pub use zero_truncated::ZeroTruncated;
 

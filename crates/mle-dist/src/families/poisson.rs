@@ -49,6 +49,10 @@ impl Family for Poisson {
         true
     }
 
+    fn quasi_range(&self) -> Option<super::QuasiRange> {
+        Some(super::QuasiRange::NonNegative)
+    }
+
     fn has_pseudo_r2(&self) -> bool {
         true
     }

@@ -87,8 +87,19 @@ impl Pattern {
     pub fn new(size: usize, entries: &[[u32; 2]], ordering: Ordering) -> Self {
         let ranks = match ordering {
             Ordering::Given => Vec::new(),
-            Ordering::MinimumDegree => minimum_degree(size, entries),
+            Ordering::MinimumDegree => minimum_degree(size, entries).0,
         };
+        Self::ranked(size, entries, ranks)
+    }
+
+    /// The same by minimum degree, unless the factor would have more than about so many entries.
+    pub fn within(size: usize, entries: &[[u32; 2]], most: usize) -> Option<Self> {
+        let (ranks, filled) = minimum_degree(size, entries);
+        let pattern = (filled <= most as f64).then(|| Self::ranked(size, entries, ranks));
+        pattern.filter(|own| own.stored() <= 4 * most)
+    }
+
+    fn ranked(size: usize, entries: &[[u32; 2]], ranks: Vec<u32>) -> Self {
         let rank = |row: u32| ranks.get(row as usize).copied().unwrap_or(row);
         let lower = entries.iter().map(|&[a, b]| {
             let (a, b) = (rank(a), rank(b));
@@ -187,7 +198,8 @@ fn leading_columns(size: usize, lower: &Lists<u32>) -> Lists<u32> {
     columns
 }
 
-fn minimum_degree(size: usize, entries: &[[u32; 2]]) -> Vec<u32> {
+/// The rank of each row, and about how many entries the factor then has.
+fn minimum_degree(size: usize, entries: &[[u32; 2]]) -> (Vec<u32>, f64) {
     let upper = Lists::gathered(size, entries.iter().map(|&[a, b]| (a.max(b), a.min(b))));
     let matrix = SymbolicSparseColMatRef::new_unsorted_checked(
         size,
@@ -203,8 +215,8 @@ fn minimum_degree(size: usize, entries: &[[u32; 2]]) -> Vec<u32> {
     ));
     let stack = MemStack::new(&mut scratch);
     match amd::order_maybe_unsorted(&mut order, &mut ranks, matrix, Default::default(), stack) {
-        Ok(_) => ranks,
+        Ok(work) => (ranks, work.n_div),
         // Its indices overflow past two billion entries. Any order is right, only slower.
-        Err(_) => Vec::new(),
+        Err(_) => (Vec::new(), f64::INFINITY),
     }
 }

@@ -91,7 +91,7 @@ groups! {
             Biprobit, Gompertz, Heckprobit, Instrumented<true>, Mixture, Nlogit, ZeroTruncated<true>,
             Beta, BetaBinomial, Clogit, Cloglog, Custom, Duration, Gamma, Gumbel, Heckman,
             Hurdle<true>, Interval, Logit, Mlogit, Mprobit, NegBin, Normal, Ologit, Oprobit,
-            Poisson, Probit, Student, Tobit, Truncated, ZeroInflated<true>;
+            Poisson, Probit, Quasi, QuasiRange, Student, Tobit, Truncated, ZeroInflated<true>;
         [dist::law]
             Beta, BetaBinomial, Binomial, Categorical, Censored<dist::law::Normal>, Duration,
             Gamma, Gompertz, Hurdle, LogTimeError, NegativeBinomial, Normal, Poisson, Student, Truncated,
@@ -132,7 +132,7 @@ groups! {
     // Work in progress, of which a copy would make no sense.
     in_progress: [Debug + Send + Sync] {
         [expr] Machine;
-        [dist] Reader;
+        [dist] Reader, Walk;
         [infer] AtMaximum, Opened, Unconditional;
         [infer::progress] Task;
     }
