@@ -40,10 +40,10 @@ mod read;
 mod table;
 
 pub use formula::{
-    Block, Constants, DesignColumns, DesignSize, Formula, FormulaError, FormulaErrorKind,
+    Block, Constants, Deriver, DesignColumns, DesignSize, Formula, FormulaError, FormulaErrorKind,
     GroupNames, GroupedKind, GroupedTerm, Grouping, Groups, Intercept, Level, Part, Pass, Piece,
-    Population, Recipe, Terms, Usage, Variable, VariableKind, category_columns, evaluate,
-    hoist_text, hoist_text_in_new_data, whole_column_call,
+    Population, Reach, Recipe, Terms, Usage, Variable, VariableKind, category_columns,
+    derived_names, evaluate, hoist_text, hoist_text_in_new_data, whole_column_call,
 };
 pub use read::{
     Batches, Edition, Format, ReadError, ReadFault, ReadNote, ReadOptions, Scan, Source, Wanted,
@@ -51,5 +51,6 @@ pub use read::{
 };
 pub use table::{
     Buffer, Checksum, Column, ColumnError, ColumnKind, ColumnProblem, Date, DateOrder, Description,
-    Factor, LevelCount, Overview, Place, Table, TableError, ValueLabel, Values, Weighted, Weights,
+    Factor, LevelCount, Overview, Partition, Place, Table, TableError, ValueLabel, Values,
+    Weighted, Weights,
 };

@@ -49,6 +49,9 @@ settings! {
         NOMINAL = "nominal", NESTS = "nests", CLASSES = "classes", MEMBERSHIP = "membership",
         WIDE = "wide", TIMES = "times", ELASTICITY = "elasticity",
         NODES = "nodes", REML = "reml", RANDOM = "random", LOGNORMAL = "lognormal",
+        PANEL = "panel", TIME = "time", STRATA = "strata", PSU = "psu", FPC = "fpc",
+        LONELY = "lonely", IMPUTATION = "imputation", PRECISION_WEIGHTS = "precision_weights",
+        BY = "by", DIFFERENCES = "differences", NEW = "new",
         // Of files.
         DELIMITER = "delimiter", DECIMAL = "decimal", MISSING = "missing", SKIP = "skip",
         SHEET = "sheet", ENCODING = "encoding", DATES = "dates", TEXT = "text",

@@ -4,6 +4,7 @@ use mle_expr::syntax::{BinaryOp, Call, Kind, Node, Scope, UnaryOp, named_constan
 use mle_expr::{BLOCK_ROWS, Expr, Graph, Program};
 use rustc_hash::FxHashMap;
 
+use super::spline::Spline;
 use super::transform::Memory;
 use super::{FormulaError, FormulaErrorKind, dates};
 use crate::table::Draft;
@@ -99,15 +100,11 @@ pub(super) fn check_finite(
     let columns: Vec<_> = names
         .filter_map(|name| table.categories(name).ok())
         .collect();
-    let is_missing = |column: &Column, row: usize| match column.values() {
-        Values::Numbers(numbers) | Values::Logical(numbers) => numbers[row].is_nan(),
-        Values::Text(factor) => factor.get(row).is_none(),
-    };
     for (row, value) in values.iter_mut().enumerate() {
         if value.is_finite() {
             continue;
         }
-        if !columns.iter().any(|column| is_missing(column, row)) {
+        if !columns.iter().any(|column| column.is_missing(row)) {
             let input = |column: &&Column| Some((column.name().into(), column.as_numbers()?[row]));
             let kind = FormulaErrorKind::NotFinite {
                 term: term(),
@@ -148,8 +145,11 @@ impl<'a, 'g> Computer<'a, 'g> {
         node.to_expr_in(self.graph, self)
     }
 
-    /// The columns of a numeric component: several for `poly()`, otherwise one.
+    /// The columns of a numeric component: several for `poly()` and splines, otherwise one.
     pub fn exprs(&mut self, node: Node<'_>) -> Computed<Vec<Expr<'g>>> {
+        if let Some(spline) = Spline::of(node)? {
+            return self.spline(spline);
+        }
         match bare(node).as_call("poly") {
             Some(call) => self.polynomials(call),
             None => Ok(vec![self.expr(node)?]),
@@ -189,17 +189,24 @@ impl<'a, 'g> Computer<'a, 'g> {
 
     /// The node's values as a column that is named after it.
     pub fn column(&mut self, node: Node<'_>) -> Computed<Column> {
-        let numbers = self.values(node)?;
+        match bare(node).kind() {
+            Kind::Call(call) if call.name() == "cut" => self.cut(call),
+            Kind::Call(call) if call.name() == "interaction" => self.interaction(call),
+            _ => self.values(node).map(|numbers| self.named(node, numbers)),
+        }
+    }
+
+    /// A node's values as a column of the node's type.
+    pub fn named(&self, node: Node<'_>, numbers: Numbers) -> Column {
         let values = match is_logical(self.table, node) {
             true => Values::Logical(numbers),
             false => Values::Numbers(numbers),
         };
         let column = Column::new(node.to_string(), values);
-        Ok(if dates::is_date(self.table, node) {
-            column.into_dates()
-        } else {
-            column
-        })
+        match dates::is_date(self.table, node) {
+            true => column.into_dates(),
+            false => column,
+        }
     }
 
     pub fn input(&mut self, numbers: Numbers) -> Expr<'g> {
@@ -253,7 +260,13 @@ impl<'a, 'g> Computer<'a, 'g> {
                     return refuse("poly() gives several columns, so it must be a term of its own");
                 }
             },
-            "factor" | "as.factor" | "relevel" => return refuse("a factor is not a number"),
+            "ns" | "bs" => {
+                return refuse("a spline gives several columns, so it must be a term of its own");
+            }
+            "quantile" => self.quantile(call)?,
+            "factor" | "as.factor" | "relevel" | "cut" | "interaction" => {
+                return refuse("a factor is not a number");
+            }
             "offset" => return refuse("offset() must be a term of its own"),
             "cbind" => return refuse("make the successes the response, and pass {trials}"),
             "Surv" => return refuse("make the duration the response, and pass {event}"),
@@ -292,7 +305,24 @@ impl<'g> Scope<'g> for Computer<'_, 'g> {
 
     fn functions(&self) -> &[&str] {
         &[
-            "factor", "relevel", "offset", "poly", "scale", "mean", "sd", "median", "as.Date",
+            "factor",
+            "relevel",
+            "offset",
+            "poly",
+            "scale",
+            "mean",
+            "sd",
+            "median",
+            "as.Date",
+            "ns",
+            "bs",
+            "cut",
+            "quantile",
+            "interaction",
+            "lag",
+            "lead",
+            "diff",
+            "ave",
         ]
     }
 }

@@ -64,6 +64,7 @@ impl Constants {
         let values = call.map_or(syntax.root(), |call| call.values);
         match column_name(table, values) {
             Some(_) => Ok(()),
+            None if call.is_some_and(FactorCall::is_made) => computer.column(values).map(drop),
             None => computer.exprs(values).map(drop),
         }
     }

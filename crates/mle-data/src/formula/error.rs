@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use mle_expr::setting::WHERE;
-use mle_expr::syntax::Node;
+use mle_expr::setting::{PANEL, TIME, WHERE};
+use mle_expr::syntax::{Node, format_number as number};
 use mle_expr::{SyntaxError, SyntaxErrorKind};
 
 use super::algebra::MAX_STEPS;
@@ -147,12 +147,54 @@ pub enum FormulaErrorKind {
         needed: usize,
         found: usize,
     },
+    #[error(
+        "`{term}` has a knot at {}, which is not strictly between its boundary knots {} and {}; {}",
+        number(*knot), number(*low), number(*high),
+        if *is_given { "move it" } else { "most values are tied there, so give `knots` in place of `df`" }
+    )]
+    KnotOutside {
+        term: String,
+        knot: f64,
+        low: f64,
+        high: f64,
+        is_given: bool,
+    },
+    #[error(
+        "`{column}` is {} at {place}, which is in none of the bins; {}, or leave such rows out with {WHERE}",
+        number(*value),
+        if *is_on_break { "add include.lowest = TRUE" } else { "widen the breaks, as -Inf and Inf do" }
+    )]
+    OutsideBreaks {
+        column: String,
+        value: f64,
+        place: Place,
+        is_on_break: bool,
+    },
+    #[error("the break {} is there twice, as when many values are tied; use fewer bins", number(*value))]
+    RepeatedBreak { value: f64 },
+    #[error(
+        "`{column}` is {value} at {place}, but periods are numbered by whole numbers, or by days; \
+         give {TIME} such a column, or an expression such as \"4*year + quarter\""
+    )]
+    NotAPeriod {
+        column: String,
+        value: String,
+        place: Place,
+    },
+    #[error(
+        "{} and {} both have {}, so a lag has no one value; remove a row, or name the units with {PANEL}",
+        places[0], places[1],
+        Vec::from_iter(values.iter().map(|(column, value)| format!("`{column}` = {value}"))).join(" and ")
+    )]
+    RepeatedPeriod {
+        values: Vec<(String, String)>,
+        places: [Place; 2],
+    },
     #[error("the saved formula is damaged: {0}")]
     Damaged(&'static str),
 }
 
 fn where_columns(inputs: &[(String, f64)]) -> String {
-    let number = mle_expr::syntax::format_number;
     let each = |(name, value): &(String, f64)| format!("`{name}` is {}", number(*value));
     match &inputs.iter().take(5).map(each).collect::<Vec<_>>()[..] {
         [] => String::new(),

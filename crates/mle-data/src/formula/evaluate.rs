@@ -6,8 +6,8 @@ use super::compute::{Computer, column, column_name};
 use super::factor::FactorCall;
 use super::text::TextTest;
 use super::transform::{Lessons, Memory, Scrutiny};
-use super::{FormulaError, Population, dates};
-use crate::{Column, Table, Weights};
+use super::{FormulaError, dates};
+use crate::{Column, Table};
 
 /// The value of an expression in every row of a table.
 ///
@@ -43,7 +43,7 @@ pub(super) fn evaluate_by(
         return column(table, node, name).cloned();
     }
     let graph = Graph::new();
-    let mut computer = Computer::new(table, &graph, learning(lessons, scrutiny));
+    let mut computer = Computer::new(table, &graph, Memory::learning(lessons, scrutiny));
     match FactorCall::of(node)? {
         Some(factor) => factor.to_column(&mut computer),
         None => computer.column(node),
@@ -57,7 +57,7 @@ pub fn hoist_text(syntax: &Syntax, table: &Table) -> Result<(Syntax, Vec<Column>
     hoist(
         syntax,
         table,
-        learning(&mut Lessons::new(), Scrutiny::Strict),
+        Memory::learning(&mut Lessons::new(), Scrutiny::Strict),
     )
 }
 
@@ -67,14 +67,6 @@ pub fn hoist_text_in_new_data(
     table: &Table,
 ) -> Result<(Syntax, Vec<Column>), FormulaError> {
     hoist(syntax, table, Memory::Recalling(&Lessons::new()))
-}
-
-fn learning(lessons: &mut Lessons, scrutiny: Scrutiny) -> Memory<'_> {
-    Memory::Learning {
-        lessons,
-        population: Population::Table(Weights::Equal),
-        scrutiny,
-    }
 }
 
 fn hoist<'a>(

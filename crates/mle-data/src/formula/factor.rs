@@ -10,7 +10,8 @@ use super::transform::Scrutiny;
 use super::{FormulaError, FormulaErrorKind, Level, MAX_LEVELS};
 use crate::{Column, Factor, Table, Values};
 
-/// `factor(x, levels = c(...), ref = "b")`, `as.factor(x)` or `relevel(x, ref = "b")`.
+/// `factor(x, levels = c(...), ref = "b")`, `as.factor(x)` or `relevel(x, ref = "b")`. A call
+/// of `cut()` or `interaction()` is its own `values`.
 #[derive(Clone, Copy)]
 pub(super) struct FactorCall<'n> {
     whole: Node<'n>,
@@ -38,7 +39,19 @@ pub fn category_columns(syntax: &Syntax) -> Vec<&str> {
             Kind::Binary(_, a, b) if is_code(a) => b.as_name(),
             _ => None,
         });
-    names.collect()
+    names.chain(crossed_columns(syntax.root())).collect()
+}
+
+/// The columns that are factors of an `interaction()`.
+pub(super) fn crossed_columns(node: Node<'_>) -> impl Iterator<Item = &str> {
+    let calls = node
+        .descendants()
+        .filter_map(|node| node.as_call("interaction"));
+    let factors = calls.flat_map(|call| call.arguments().filter(|(name, _)| name.is_none()));
+    factors.filter_map(|(_, factor)| {
+        let call = FactorCall::of(factor).ok().flatten();
+        bare(call.map_or(factor, |call| call.values)).as_name()
+    })
 }
 
 impl<'n> FactorCall<'n> {
@@ -51,6 +64,7 @@ impl<'n> FactorCall<'n> {
             "relevel" => call
                 .bind(["x", "ref"], [])
                 .map(|([x, r], [])| ([x], [None, Some(r)]))?,
+            "cut" | "interaction" => return Ok(Some(FactorCall::implied(whole))),
             _ => return Ok(None),
         };
         let inner = FactorCall::of(values)?.unwrap_or(FactorCall::implied(values));
@@ -158,8 +172,26 @@ impl<'n> FactorCall<'n> {
 
     /// The factor as a column of text whose levels are in the factor's order.
     pub fn to_column(self, computer: &mut Computer<'_, '_>) -> Result<Column, FormulaError> {
+        self.to_column_by(computer, computer.memory.scrutiny())
+    }
+
+    /// Whether its values are those of `cut()` or `interaction()`, which are no numbers.
+    pub fn is_made(self) -> bool {
+        ["cut", "interaction"]
+            .iter()
+            .any(|name| bare(self.values).as_call(name).is_some())
+    }
+
+    pub fn to_column_by(
+        self,
+        computer: &mut Computer<'_, '_>,
+        scrutiny: Scrutiny,
+    ) -> Result<Column, FormulaError> {
         let column = self.column(computer)?;
-        let levels = self.levels(&column, computer.memory.scrutiny())?;
+        if self.is_made() && self.order.is_none() && self.reference.is_none() {
+            return Ok(column.into_owned());
+        }
+        let levels = self.levels(&column, scrutiny)?;
         let (table, same) = (computer.table, |at| at);
         let factor = Factor {
             codes: codes_for(table, self.whole, &column, &levels, same, Factor::MISSING)?,

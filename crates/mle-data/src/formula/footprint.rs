@@ -4,7 +4,7 @@ use super::Recipe;
 use super::compute::bare;
 use super::factor::FactorCall;
 use super::recipe::{Component, Member};
-use super::transform::poly_arguments;
+use super::transform::width;
 
 const NUMBER: usize = size_of::<f64>();
 const CODE: usize = size_of::<u32>();
@@ -23,9 +23,7 @@ pub struct DesignSize {
 impl Component {
     /// The numeric columns that it gives; one for a factor.
     fn degree(&self) -> usize {
-        let poly = bare(self.expression.root()).as_call("poly");
-        let arguments = poly.and_then(|call| poly_arguments(call).ok());
-        arguments.map_or(1, |(_, degree, _)| degree)
+        width(self.expression.root()).unwrap_or(1)
     }
 
     fn bytes_per_row(&self) -> usize {

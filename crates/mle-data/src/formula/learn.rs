@@ -4,7 +4,7 @@ use mle_expr::{Graph, Syntax};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compute::{Computer, bare, column, column_name, is_logical};
-use super::factor::FactorCall;
+use super::factor::{FactorCall, crossed_columns};
 use super::levels::levels_in;
 use super::recipe::{Component, Member, Plan};
 use super::text::TextTest;
@@ -126,18 +126,19 @@ impl Terms {
         components: &[Component],
     ) -> Result<Vec<Variable>, FormulaError> {
         let mut factors = FxHashMap::default();
-        let mut compared_with_text = FxHashSet::default();
+        let mut categorical = FxHashSet::default();
         for Component { expression, levels } in components {
             let node = expression.root();
             let values = FactorCall::of(node)?.map_or(node, |call| call.values);
             if let (Some(name), Some(levels)) = (bare(values).as_name(), levels) {
                 factors.entry(name).or_insert(levels);
             }
+            categorical.extend(crossed_columns(node));
             for test in node
                 .descendants()
                 .filter(|node| TextTest::of(table, *node).is_some())
             {
-                compared_with_text.extend(test.descendants().filter_map(|node| node.as_name()));
+                categorical.extend(test.descendants().filter_map(|node| node.as_name()));
             }
         }
         let describe = |name: &String| {
@@ -145,9 +146,7 @@ impl Terms {
             let levels = match (column.values(), factors.get(&**name)) {
                 (Values::Logical(_), _) => None,
                 (_, Some(&levels)) => Some(levels.clone()),
-                (Values::Numbers(_), _)
-                    if column.is_date() || !compared_with_text.contains(&**name) =>
-                {
+                (Values::Numbers(_), _) if column.is_date() || !categorical.contains(&**name) => {
                     None
                 }
                 _ => levels_in(column),

@@ -72,6 +72,14 @@ impl Level {
         }
     }
 
+    /// The level in a row of a column, which must not be missing.
+    pub fn at(column: &Column, row: usize) -> Level {
+        match column.values() {
+            Values::Text(factor) => Level::text(factor.get(row).unwrap_or_default()),
+            Values::Numbers(x) | Values::Logical(x) => Level::number(column, x[row] + 0.0),
+        }
+    }
+
     /// The level that a number in `column` stands for.
     pub fn number(column: &Column, value: f64) -> Level {
         if let Values::Logical(_) = column.values() {
@@ -308,10 +316,7 @@ pub(super) fn codes_for(
         }
     };
     if any_unseen && let Some(row) = codes.iter().position(|&code| code == UNSEEN) {
-        let level = match column.values() {
-            Values::Text(factor) => Level::text(factor.get(row).unwrap_or_default()),
-            Values::Numbers(x) | Values::Logical(x) => Level::number(column, x[row]),
-        };
+        let level = Level::at(column, row);
         let kind = FormulaErrorKind::UnseenLevel {
             term: component.to_string(),
             hint: finder.hint(&level),

@@ -7,9 +7,8 @@ use mle_expr::syntax::BinaryOp;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::compute::bare;
 use super::terms::label;
-use super::transform::{Lessons, poly_arguments};
+use super::transform::{Lessons, width};
 use super::{FormulaError, FormulaErrorKind, Level, MAX_COLUMNS, MAX_ORDER};
 
 /// An equation's terms with their levels and transforms frozen. It reloads bit for bit.
@@ -105,10 +104,9 @@ impl Component {
             let levels = levels.iter().skip(usize::from(!with_base));
             return Ok(levels.map(|level| level.name.clone()).collect());
         }
-        let poly = bare(self.expression.root()).as_call("poly");
-        Ok(match poly.map(poly_arguments).transpose()? {
-            Some((_, degree @ 2.., _)) => (1..=degree).map(|power| power.to_string()).collect(),
-            _ => vec![String::new()],
+        Ok(match width(self.expression.root())? {
+            1 => vec![String::new()],
+            width => (1..=width).map(|column| column.to_string()).collect(),
         })
     }
 }

@@ -7,8 +7,9 @@ use mle_expr::syntax::{Call, Node};
 use mle_expr::{Expr, Graph};
 use serde::{Deserialize, Serialize};
 
-use super::compute::{Computed, Computer};
+use super::compute::{Computed, Computer, bare};
 use super::orthogonal::Orthogonal;
+use super::spline::Spline;
 use super::{FormulaError, FormulaErrorKind, MAX_ORDER, Population};
 use crate::Weighted;
 
@@ -28,6 +29,13 @@ pub(super) enum Lesson {
         scale: f64,
     },
     Polynomials(Orthogonal),
+    /// The knots of a spline or the breaks between bins, with the two ends.
+    Knots {
+        knots: Vec<f64>,
+    },
+    Quantiles {
+        quantiles: Vec<f64>,
+    },
 }
 
 /// Whether the table is the one that statistics come from, or new data.
@@ -64,7 +72,7 @@ pub fn whole_column_call(syntax: &mle_expr::syntax::Syntax) -> Option<String> {
         let mut names = STATISTICS
             .iter()
             .map(|(name, _)| *name)
-            .chain(["scale", "poly"]);
+            .chain(["scale", "poly", "quantile", "ns", "bs", "cut"]);
         names
             .find_map(|name| node.as_call(name))
             .is_some_and(|call| !is_rowwise(call))
@@ -76,8 +84,13 @@ pub fn whole_column_call(syntax: &mle_expr::syntax::Syntax) -> Option<String> {
         .map(|node| node.to_string())
 }
 
-/// With several arguments, `min` and `max` compare within a row.
+/// With several arguments, `min` and `max` compare within a row. So does `cut` with several breaks.
 fn is_rowwise(call: Call<'_>) -> bool {
+    if call.name() == "cut" {
+        return call
+            .arguments()
+            .all(|(_, value)| value.as_number().is_none());
+    }
     matches!(call.name(), "min" | "max")
         && call.arguments().filter(|(name, _)| name.is_none()).count() > 1
 }
@@ -139,7 +152,7 @@ impl<'g> Computer<'_, 'g> {
 
     /// `x` translated, and what `call` has learned or now learns from it, for which it must have
     /// `needed` distinct values.
-    fn lesson(
+    pub(super) fn lesson(
         &mut self,
         call: Call<'_>,
         x: Node<'_>,
@@ -191,6 +204,9 @@ impl<'g> Computer<'_, 'g> {
             Lesson::Codes(_) | Lesson::Ranks(_) => true,
             Lesson::Scale { center, scale } => center.is_finite() && scale.is_normal(),
             Lesson::Polynomials(basis) => basis.is_sound(needed - 1),
+            Lesson::Knots { knots: all } | Lesson::Quantiles { quantiles: all } => {
+                all.iter().all(|value| value.is_finite())
+            }
         };
         if !is_sound {
             let advice = "this cannot be computed: the values are too few, too large or too small";
@@ -201,7 +217,16 @@ impl<'g> Computer<'_, 'g> {
     }
 }
 
-impl Memory<'_> {
+impl<'a> Memory<'a> {
+    /// That of a table whose rows count equally.
+    pub fn learning(lessons: &'a mut Lessons, scrutiny: Scrutiny) -> Self {
+        Memory::Learning {
+            lessons,
+            population: Population::Table(crate::Weights::Equal),
+            scrutiny,
+        }
+    }
+
     fn lessons(&self) -> &Lessons {
         match self {
             Memory::Learning { lessons, .. } => lessons,
@@ -227,9 +252,17 @@ impl Memory<'_> {
     }
 }
 
-fn forgotten(call: Call<'_>) -> FormulaError {
+pub(super) fn forgotten(call: Call<'_>) -> FormulaError {
     let kind = FormulaErrorKind::Damaged("the constants of this transform are not in it");
     FormulaError::at(call.node(), kind)
+}
+
+/// The number of columns of a numeric component: several for `poly()` and splines, otherwise one.
+pub(super) fn width(node: Node<'_>) -> Computed<usize> {
+    match bare(node).as_call("poly") {
+        Some(call) => Ok(poly_arguments(call)?.1),
+        None => Ok(Spline::of(node)?.map_or(1, |spline| spline.width())),
+    }
 }
 
 /// The variable, the degree, and whether plain powers are wanted.

@@ -70,7 +70,15 @@ fn jumps(node: Node<'_>) -> bool {
         Kind::Binary(op, ..) => op.is_comparison() || matches!(op, And | Or | In | FloorDivide),
         Kind::Call(call) => matches!(
             call.name(),
-            "floor" | "ceiling" | "round" | "is.na" | "factor" | "as.factor" | "relevel"
+            "floor"
+                | "ceiling"
+                | "round"
+                | "is.na"
+                | "factor"
+                | "as.factor"
+                | "relevel"
+                | "cut"
+                | "interaction"
         ),
         _ => false,
     }

@@ -170,6 +170,20 @@ impl Column {
         }
     }
 
+    /// This column under another name.
+    pub fn renamed(mut self, name: impl Into<String>) -> Column {
+        self.name = name.into();
+        self
+    }
+
+    /// Whether a row's value is missing.
+    pub fn is_missing(&self, row: usize) -> bool {
+        match &self.values {
+            Values::Numbers(numbers) | Values::Logical(numbers) => numbers[row].is_nan(),
+            Values::Text(factor) => factor.codes[row] == Factor::MISSING,
+        }
+    }
+
     pub(crate) fn with_problem(mut self, problem: Option<ColumnProblem>) -> Column {
         self.problem = problem.map(Arc::new);
         self

@@ -7,6 +7,8 @@ mod date;
 mod describe;
 mod error;
 mod factor;
+mod order;
+mod partition;
 mod rows;
 mod stack;
 mod weighted;
@@ -23,6 +25,7 @@ pub use date::{Date, DateOrder};
 pub use describe::{ColumnKind, Description, LevelCount, Overview};
 pub use error::{ColumnError, ColumnProblem, TableError};
 pub use factor::Factor;
+pub use partition::Partition;
 pub use rows::Place;
 pub use weighted::{Weighted, Weights};
 pub(crate) use {buffer::Draft, column::Census, date::WrittenDate, rows::Places};
@@ -198,6 +201,21 @@ impl Table {
     /// The number of a row among the file's data rows, counted from 1, whatever was filtered out.
     pub fn row_number(&self, row: usize) -> usize {
         self.origin.rows_before + self.unfiltered(row) + 1
+    }
+
+    /// Whether each row is in `part`, which is this table after some [filters](Self::filter).
+    pub fn marks_of(&self, part: &Table) -> Vec<bool> {
+        let mut kept = part.row_numbers().peekable();
+        let numbers = self.row_numbers();
+        numbers.map(|own| kept.next_if_eq(&own).is_some()).collect()
+    }
+
+    /// The [number](Self::row_number) of every row.
+    fn row_numbers(&self) -> impl Iterator<Item = usize> {
+        let all = self.kept.is_none().then_some(0..self.rows);
+        let kept = self.kept.iter().flat_map(|kept| kept.originals());
+        let rows = all.into_iter().flatten().chain(kept);
+        rows.map(|row| self.origin.rows_before + row + 1)
     }
 
     /// Where a user will find a row in the file.

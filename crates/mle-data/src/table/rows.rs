@@ -92,6 +92,12 @@ impl Kept {
         Kept { words, before }
     }
 
+    /// The [original](Self::original) index of every kept row.
+    pub fn originals(&self) -> impl Iterator<Item = usize> {
+        let words = self.words.iter().enumerate();
+        words.flat_map(|(at, &word)| set_bits(word).map(move |bit| at * 64 + bit))
+    }
+
     /// The index that a kept row had before any filter.
     pub fn original(&self, row: usize) -> usize {
         let word = self.before.partition_point(|&before| before <= row) - 1;

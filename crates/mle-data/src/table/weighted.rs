@@ -31,6 +31,7 @@ pub struct Weighted<'a> {
     total_weight: f64,
     total: f64,
     range: (f64, f64),
+    are_shares: bool,
 }
 
 impl std::fmt::Debug for Weighted<'_> {
@@ -68,6 +69,7 @@ impl<'a> Weighted<'a> {
             total_weight: weight.value(),
             total: total.value(),
             range,
+            are_shares,
         }
     }
 
@@ -169,7 +171,12 @@ impl<'a> Weighted<'a> {
         seen.len()
     }
 
-    fn each(&self, mut visit: impl FnMut(f64, f64)) {
+    /// Whether the weights are shares of a population, and not counts.
+    pub(super) fn has_shares(&self) -> bool {
+        self.are_shares
+    }
+
+    pub(super) fn each(&self, mut visit: impl FnMut(f64, f64)) {
         (self.pass)(&mut |values, weights| each_present(values, weights, &mut visit));
     }
 }
@@ -186,12 +193,12 @@ fn each_present(values: &[f64], weights: Weights<'_>, mut visit: impl FnMut(f64,
 }
 
 /// Bits that sort as the numbers do.
-fn sortable(x: f64) -> u64 {
+pub(super) fn sortable(x: f64) -> u64 {
     let bits = (x + 0.0).to_bits();
     if x < 0.0 { !bits } else { bits | 1 << 63 }
 }
 
-fn from_sortable(key: u64) -> f64 {
+pub(super) fn from_sortable(key: u64) -> f64 {
     f64::from_bits(if key >> 63 == 1 { key ^ 1 << 63 } else { !key })
 }
 

@@ -43,6 +43,10 @@ use known::KnownNames;
 use parser::Parser;
 use tree::{Entry, Stored, Tree};
 
+/// The functions that take a row's value from other rows. A call of one is parsed as the name of a
+/// column, such as `lag(x, 2)`, which has to be computed before any row is left out.
+pub const ACROSS_ROWS: [&str; 4] = ["lag", "lead", "diff", "ave"];
+
 /// The longest text that is parsed, in bytes.
 pub const MAX_LENGTH: usize = 1_000_000;
 
@@ -65,6 +69,14 @@ impl Syntax {
     pub fn parse(text: &str) -> Result<Syntax, SyntaxError> {
         check_length(text)?;
         Parser::new(text, None).whole_expression()
+    }
+
+    /// As [`parse`](Self::parse), but a text that is one call [across rows](ACROSS_ROWS) gives that call.
+    pub fn parse_definition(text: &str) -> Result<Syntax, SyntaxError> {
+        check_length(text)?;
+        let mut parser = Parser::new(text, None);
+        parser.is_definition = true;
+        parser.whole_expression()
     }
 
     /// Parses one expression over names that need not be identifiers, such as `I(exper^2)` or

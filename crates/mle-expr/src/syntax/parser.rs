@@ -6,7 +6,9 @@ use std::sync::Arc;
 use super::known::KnownNames;
 use super::lexer::{self, Token};
 use super::tree::{Argument, Entry, Stored, Tree};
-use super::{BinaryOp, MAX_DEPTH, Syntax, SyntaxError, SyntaxErrorKind, UnaryOp};
+use super::{
+    ACROSS_ROWS, BinaryOp, MAX_DEPTH, Node, Syntax, SyntaxError, SyntaxErrorKind, UnaryOp,
+};
 
 /// How tightly an operator binds, loosest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -52,6 +54,8 @@ pub(super) struct Parser<'t> {
     at: usize,
     depth: usize,
     entries: Vec<Entry>,
+    /// Whether a call across rows stays a call, if it is the whole text.
+    pub is_definition: bool,
 }
 
 impl<'t> Parser<'t> {
@@ -62,6 +66,7 @@ impl<'t> Parser<'t> {
             at: 0,
             depth: 0,
             entries: Vec::new(),
+            is_definition: false,
         }
     }
 
@@ -153,7 +158,13 @@ impl<'t> Parser<'t> {
             Token::Identifier("TRUE") => Stored::Logical(true),
             Token::Identifier("FALSE") => Stored::Logical(false),
             Token::Identifier(name) if self.take(Token::Open)? => {
-                Stored::Call(name.into(), self.arguments()?)
+                let call = Stored::Call(name.into(), self.arguments()?);
+                let is_defined =
+                    self.is_definition && self.depth == 1 && self.peek()?.0 == Token::End;
+                match ACROSS_ROWS.contains(&name) && self.known.is_none() && !is_defined {
+                    true => Stored::Derived(self.printed(call, start).into()),
+                    false => call,
+                }
             }
             Token::Identifier(name) => Stored::Name(name.into()),
             Token::Backticked(name) => match self.known {
@@ -175,6 +186,16 @@ impl<'t> Parser<'t> {
             }
         };
         Ok(self.push(stored, start))
+    }
+
+    /// How a node over the entries so far prints.
+    fn printed(&mut self, stored: Stored, start: usize) -> String {
+        let index = self.push(stored, start);
+        let (source, entries) = (String::new(), std::mem::take(&mut self.entries));
+        let tree = Arc::new(Tree { source, entries });
+        let text = Node::new(&tree, index).to_string();
+        self.entries = Arc::unwrap_or_clone(tree).entries;
+        text
     }
 
     fn unary(&mut self, op: UnaryOp, precedence: Precedence) -> Parsed<Stored> {

@@ -65,6 +65,7 @@ impl fmt::Display for Node<'_> {
             Kind::Number(value) => f.write_str(&number(value)),
             Kind::Logical(value) => f.write_str(if value { "TRUE" } else { "FALSE" }),
             Kind::Text(text) => f.write_str(&quoted(text, '"')),
+            Kind::Name(call) if self.is_derived() => f.write_str(call),
             Kind::Name(name) => f.write_str(&quoted_name(name)),
             Kind::Group(inner) => write!(f, "({inner})"),
             Kind::Unary(op, operand) => write!(f, "{}{operand}", op.symbol()),

@@ -24,6 +24,8 @@ pub(super) enum Stored {
     Logical(bool),
     Text(Box<str>),
     Name(Box<str>),
+    /// A call across rows, as it prints. It is a [`Kind::Name`].
+    Derived(Box<str>),
     Group(usize),
     Unary(UnaryOp, usize),
     Binary(BinaryOp, usize, usize),
@@ -191,7 +193,7 @@ impl<'a> Node<'a> {
             Stored::Number(value) => Kind::Number(*value),
             Stored::Logical(value) => Kind::Logical(*value),
             Stored::Text(text) => Kind::Text(text),
-            Stored::Name(name) => Kind::Name(name),
+            Stored::Name(name) | Stored::Derived(name) => Kind::Name(name),
             Stored::Group(inner) => Kind::Group(at(inner)),
             Stored::Unary(op, operand) => Kind::Unary(*op, at(operand)),
             Stored::Binary(op, left, right) => Kind::Binary(*op, at(left), at(right)),
@@ -201,6 +203,11 @@ impl<'a> Node<'a> {
                 arguments,
             }),
         }
+    }
+
+    /// Whether the node is a call [across rows](super::ACROSS_ROWS), which counts as a name.
+    pub fn is_derived(self) -> bool {
+        matches!(self.tree.entries[self.index].stored, Stored::Derived(_))
     }
 
     /// The node's bytes in the source text.
