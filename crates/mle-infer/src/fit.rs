@@ -10,7 +10,7 @@ use mle_dist::{Family, Likelihood, ResponseKind, Rows, Sample};
 use crate::estimate::search::pilot_rows;
 use crate::model::{Footprint, columns};
 use crate::names::short_name;
-use crate::random::Mixed;
+use crate::random::{KnownGroups, Mixed};
 use crate::saved::Origin;
 use crate::warning::listed;
 use crate::{
@@ -25,6 +25,8 @@ pub struct Fit {
     pub(crate) estimate: Estimate,
     /// Found when it is first asked for, which a loop of fits never does.
     pub(crate) loglik_null: OnceLock<Option<f64>>,
+    /// Found when they are first asked for, or when the model is saved.
+    pub(crate) known_groups: OnceLock<KnownGroups>,
     pub(crate) dropped: Dropped,
     pub(crate) is_streamed: bool,
     /// Where a loaded model's data are, and what they were.
@@ -80,6 +82,7 @@ impl Fit {
             model: model.clone(),
             layout: frame.layout.clone(),
             loglik_null: OnceLock::new(),
+            known_groups: OnceLock::new(),
             estimate,
             dropped: frame.dropped.clone(),
             is_streamed,

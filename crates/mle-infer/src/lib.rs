@@ -129,8 +129,8 @@ pub use model::{
 pub use names::{Names, short_name};
 pub use output::{FileKind, OtherKind, WriteError, write_whole, write_whole_with};
 pub use random::{
-    BoundaryTest, ComponentKind, GroupCount, Integration, RandomEffects, RandomSummary,
-    VarianceComponent,
+    BoundaryTest, ComponentKind, GroupCount, GroupEffect, GroupEffects, Integration, Random,
+    RandomEffects, RandomSummary, RandomView, VarianceComponent,
 };
 pub use row_sum::{FAR, FoldFailure};
 pub use saved::{FORMAT_VERSION, SavedError};

@@ -18,6 +18,8 @@ pub struct Names {
     spellings: Vec<String>,
     positions: HashMap<String, usize>,
     components: Vec<Component>,
+    /// Spellings that stand for numbers.
+    held: HashMap<String, f64>,
 }
 
 impl Names {
@@ -34,6 +36,7 @@ impl Names {
             spellings: Vec::new(),
             positions: HashMap::new(),
             components: Vec::new(),
+            held: HashMap::new(),
         };
         for (position, parameter) in parameters.iter().enumerate() {
             names.add(parameter.to_string(), position);
@@ -71,7 +74,16 @@ impl Names {
             .collect()
     }
 
-    fn component(&self, name: &str) -> Option<&Component> {
+    /// The same names, with one component standing for a number.
+    pub(crate) fn with_value(&self, component: &Component, value: f64) -> Self {
+        let held = component.spellings.iter().map(|own| (own.clone(), value));
+        Self {
+            held: held.collect(),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn component(&self, name: &str) -> Option<&Component> {
         (self.components.iter()).find(|own| own.spellings.iter().any(|own| own == name))
     }
 
@@ -138,7 +150,8 @@ impl Names {
 
     fn translate<'g>(&self, syntax: &Syntax, graph: &'g Graph) -> Result<Expr<'g>, Error> {
         let translated = syntax.to_expr(graph, &mut |name| {
-            let parameter = self.positions.get(name).map(|&own| graph.input(own));
+            let held = self.held.get(name).map(|&own| graph.constant(own));
+            let parameter = held.or_else(|| Some(graph.input(*self.positions.get(name)?)));
             parameter.or_else(|| Some(self.component(name)?.value(graph)))
         });
         Ok(translated.map_err(|error| error.suggest_from(&self.spellings))?)

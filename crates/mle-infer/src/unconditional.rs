@@ -58,6 +58,7 @@ impl Fit {
     ) -> Result<Option<Unconditional<'_>>, Error> {
         let is_needed = !self.covariance.clusters.is_empty()
             && !self.covariance.two_step
+            && self.random.is_none()
             && (0..self.parameters.len()).any(|own| self.withholds_at(own));
         let Some(shortfall) = self.estimate.shortfall.as_ref().filter(|_| is_needed) else {
             return Ok(None);

@@ -53,6 +53,7 @@ mod families;
 #[cfg(feature = "plots")]
 pub mod figure;
 mod fit;
+mod groups;
 mod inference;
 pub mod layout;
 mod posterior;
@@ -72,6 +73,9 @@ pub use families::{families, family};
 #[cfg(feature = "plots")]
 pub use figure::{Axis, Colour, Figure, Layer, Panel, PlotError, PlotFormat};
 pub use fit::fit;
+pub use groups::groups;
+#[cfg(feature = "plots")]
+pub use groups::groups_figure;
 pub use inference::{comparison, derived, tests};
 pub use layout::{Align, Cell, Column, Format, Page, Report, Table};
 pub use mle_infer::{WriteError, write_whole, write_whole_with};

@@ -120,7 +120,7 @@ fn cells(entry: Option<Entry>, style: TableStyle) -> (Cell, Cell) {
 }
 
 /// Each statistic that some model has: its name for people, its name in CSV, and its cells.
-fn statistics(models: &[ModelSummary]) -> Vec<(&'static str, &'static str, Vec<Cell>)> {
+fn statistics(models: &[ModelSummary]) -> Vec<(String, String, Vec<Cell>)> {
     type Statistic = fn(&ModelSummary) -> Option<Cell>;
     let statistics: [(_, _, Statistic); 7] = [
         ("Observations", "nobs", |m| Some(m.nobs.into())),
@@ -135,11 +135,40 @@ fn statistics(models: &[ModelSummary]) -> Vec<(&'static str, &'static str, Vec<C
         ("AIC", "aic", |m| Some(Cell::Fixed(m.aic?, 1))),
         ("BIC", "bic", |m| Some(Cell::Fixed(m.bic?, 1))),
     ];
-    statistics
+    let mut rows: Vec<(String, String, _)> = statistics
         .into_iter()
         .filter(|(.., of)| models.iter().any(|model| of(model).is_some()))
-        .map(|(name, key, of)| (name, key, models.iter().map(|m| of(m).into()).collect()))
-        .collect()
+        .map(|(name, key, of)| {
+            (
+                name.into(),
+                key.into(),
+                models.iter().map(|m| of(m).into()).collect(),
+            )
+        })
+        .collect();
+    let mut seen = std::collections::HashSet::new();
+    let groupings = models
+        .iter()
+        .flat_map(|model| &model.groupings)
+        .map(|own| &own.group);
+    let groups = groupings.filter(|&own| seen.insert(own)).map(|group| {
+        let count = |model: &ModelSummary| {
+            Some(Cell::from(
+                model
+                    .groupings
+                    .iter()
+                    .find(|own| own.group == *group)?
+                    .levels,
+            ))
+        };
+        (
+            format!("Groups: {group}"),
+            format!("groups({group})"),
+            models.iter().map(|own| count(own).into()).collect(),
+        )
+    });
+    rows.splice(1..1, groups);
+    rows
 }
 
 fn notes(table: &SideBySide, style: TableStyle) -> Vec<String> {
@@ -162,6 +191,9 @@ fn notes(table: &SideBySide, style: TableStyle) -> Vec<String> {
         by_model("Response", models, |model| model.response.clone()),
         bases(models),
         by_model("Weights", models, weights),
+        by_model("Likelihood", models, |model| {
+            model.reml.then(|| "restricted (REML)".to_owned())
+        }),
         by_model("Parameters not shown", models, |model| {
             (model.hidden > 0).then(|| model.hidden.to_string())
         }),

@@ -9,6 +9,7 @@ mod effects;
 mod example;
 mod families;
 mod fit;
+mod groups;
 mod posterior;
 mod predict;
 mod profile;
@@ -29,6 +30,7 @@ pub enum Command {
     Profile(profile::Arguments),
     Compare(compare::Arguments),
     Predict(predict::Arguments),
+    Groups(groups::Arguments),
     Effects(effects::Arguments),
     Sim(sim::Arguments),
     Diagnose(diagnose::Arguments),
@@ -56,6 +58,7 @@ impl Command {
             Self::Example(arguments) => arguments.run(output),
             Self::Completions(arguments) => arguments.run(output),
             Self::Predict(arguments) => arguments.run(output),
+            Self::Groups(arguments) => arguments.run(output),
             Self::Effects(arguments) => arguments.run(output),
             Self::Sim(arguments) => arguments.run(output),
         }

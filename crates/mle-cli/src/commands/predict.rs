@@ -35,6 +35,10 @@ pub struct Arguments {
     #[command(flatten)]
     confidence: Confidence,
 
+    /// Random effects: `conditional` on each group's own (default), `marginal` or `zero`
+    #[arg(long, value_name = "HOW")]
+    random: Option<mle_infer::Random>,
+
     /// Print every row of a long text table, as the other formats do
     #[arg(long)]
     all: bool,
@@ -55,6 +59,10 @@ impl Arguments {
             .asked
             .iter()
             .fold(query, |query, text| query.quantity(text));
+        let query = self
+            .random
+            .into_iter()
+            .fold(query, |query, own| query.random(own));
         let predictions = match &self.new {
             Some(path) => query.run_on_file(path, &options)?,
             None if options == ReadOptions::default() => query.run()?,

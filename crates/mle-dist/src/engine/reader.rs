@@ -52,6 +52,26 @@ impl<'a> Sample<'a> {
         (self.predictors).push(Predictor::new(design, equation, first));
         self
     }
+
+    /// These rows with more terms, and any offset of theirs, in a predictor. Their parameters start
+    /// at `first`.
+    #[must_use]
+    pub fn with_terms(mut self, predictor: usize, design: &Design<'a>, first: usize) -> Self {
+        self.parameters = self.parameters.max(first + design.names().len());
+        let (own, more) = (
+            &mut self.predictors[predictor],
+            Predictor::new(design, 0, first),
+        );
+        own.dense.extend(more.dense);
+        own.coded.extend(more.coded);
+        own.offset = match (own.offset.take(), more.offset) {
+            (Some(a), Some(b)) => {
+                Some(Vec::from_iter(a.iter().zip(&*b).map(|(a, b)| a + b)).into())
+            }
+            (a, b) => a.or(b),
+        };
+        self
+    }
 }
 
 impl Reader<'_, '_> {

@@ -70,6 +70,11 @@ pub enum NoEstimate {
     OneRowGroups { group: String },
 
     #[error(
+        "the likelihood of some group has no highest point in its random effects, so they have no modes"
+    )]
+    NoModes,
+
+    #[error(
         "the model is not identified: among the random effects of `{group}`, which are {}, one is zero in every row or a combination of the others; drop it",
         listed(terms)
     )]
@@ -139,7 +144,7 @@ impl NoEstimate {
                 "not_identified"
             }
             Self::ImpossibleRho { .. } => "boundary",
-            Self::Kink => "not_converged",
+            Self::Kink | Self::NoModes => "not_converged",
             Self::Separation { .. } | Self::Undetermined { .. } | Self::InfiniteEffect { .. } => {
                 "separation"
             }

@@ -100,6 +100,31 @@ pub enum RandomError {
     )]
     RemlComparison { first: String, second: String },
 
+    #[error(
+        "`{restriction}` holds nowhere inside the range of that variance or correlation; a profile says how near an end the data allow"
+    )]
+    OutOfRange { restriction: String },
+
+    #[error(
+        "{restrictions} concern the edge of a variance's range, where only linear restrictions and variances of zero can be tested; test the others apart, or use a profile"
+    )]
+    CurvedOnEdge { restrictions: String },
+
+    #[error(
+        "Wald's test does not hold on the edge of a variance's range, so {restrictions} need the data for a likelihood ratio"
+    )]
+    NoWaldOnEdge { restrictions: String },
+
+    #[error(
+        "a prediction at each group's effects needs the column `{column}`; without it, choose {RANDOM} marginal or zero"
+    )]
+    NoGroupColumn { column: String },
+
+    #[error(
+        "no distribution of the effects of `{group}` has these standard deviations and correlations"
+    )]
+    NoDistribution { group: String },
+
     #[error("{RANDOM} is one of conditional, marginal and zero")]
     UnknownMode,
 

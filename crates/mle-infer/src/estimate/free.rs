@@ -47,6 +47,13 @@ impl Fit {
     /// The model's plain likelihood under its constraints: with no penalty, and not its limit
     /// where the estimate is one.
     pub fn free_likelihood(&self) -> Result<FreeLikelihood<'static>, Error> {
+        if self.random.is_some() {
+            let (what, why) = (
+                "a posterior",
+                "flat priors on their variances need not give a proper one; use a profile",
+            );
+            return Err(crate::RandomError::Unsupported { what, why }.into());
+        }
         self.model
             .estimator()
             .free_likelihood(&self.log_likelihood()?)

@@ -104,6 +104,9 @@ pub enum Caveat {
     /// The estimate maximises the likelihood plus a penalty.
     #[error("the model has Firth's penalty")]
     Firth,
+    /// The coefficients of the mean are integrated out. It is a basis for inference on the variances.
+    #[error("the model's mean is integrated out by REML")]
+    Restricted,
 }
 
 /// One row of a table of estimates.

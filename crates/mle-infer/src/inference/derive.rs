@@ -4,7 +4,9 @@ use mle_expr::{Expr, Graph};
 use serde::Serialize;
 
 use crate::estimate::space::{Linear, Space};
-use crate::{Error, Estimate, InferenceError, Level, Status, Uncertainty, Warning, listed};
+use crate::{
+    Error, Estimate, InferenceError, Level, Status, Uncertainty, Warning, WarningCode, listed,
+};
 
 /// A variance is rounding error if its root is this small beside the terms that cancel in it.
 const CANCELLED: f64 = 1e-13;
@@ -49,6 +51,26 @@ impl Estimate {
             }
         }
         let expansion = self.expand(function, &text)?;
+        let names = self.names();
+        let on_edge = names
+            .components_in(&text)
+            .into_iter()
+            .find(|own| own.is_at_boundary(self.values()));
+        if let Some(component) = on_edge {
+            let message = format!(
+                "the standard error is withheld: `{}` is at the end of its range, where the delta method does not hold; profile it",
+                component.name()
+            );
+            return Ok(Derived {
+                warnings: vec![
+                    Warning::new(WarningCode::IntervalWithheld, message).terms([component.name()]),
+                ],
+                expression: text,
+                estimate: expansion.value,
+                uncertainty: self.uncertainty(expansion.value, f64::NAN, level),
+                level,
+            });
+        }
         let std_error = self.std_error_along(&expansion.gradient);
         if std_error <= expansion.floor {
             let gradient = Linear::tangent(function, self.values());

@@ -84,7 +84,11 @@ pub(super) fn score_variance(
     let rows = likelihood.row_sum().and_then(|rows| rows.resident());
     let (hessian, information) = match rows.and_then(|rows| expected_information(rows, values)) {
         Some(expected) => (expected, Information::Expected),
-        None => match likelihood.score_products(values)? {
+        None => match (!likelihood.traits().has_few_units)
+            .then(|| likelihood.score_products(values))
+            .transpose()?
+            .flatten()
+        {
             Some(products) => (products, Information::OuterProduct),
             None => {
                 let hessian = likelihood.evaluate(values, Order::Hessian)?.hessian;

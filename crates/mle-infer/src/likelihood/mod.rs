@@ -197,6 +197,8 @@ pub struct Traits {
     pub hessian_cost: f64,
     /// Whether no two evaluations should run at once, as when each reads a file.
     pub is_streamed: bool,
+    /// Whether its units may be too few for their scores to estimate the information.
+    pub has_few_units: bool,
 }
 
 impl Traits {
@@ -207,6 +209,7 @@ impl Traits {
             modality,
             hessian_cost: 2.0,
             is_streamed: false,
+            has_few_units: false,
         }
     }
 }

@@ -17,7 +17,7 @@ use super::parsed::Parsed;
 use super::rows::{finite_numbers, numbers};
 use super::{Choosers, Coding, Given, LongForm, Model};
 use crate::Error;
-use crate::random::RandomTerm;
+use crate::random::{CHOLESKY, RandomTerm};
 
 /// How the rows of a table become a model's regressors and response. It freezes the levels and
 /// transforms of the fit, so that new data are read in the same way.
@@ -156,12 +156,14 @@ impl Layout {
             number.is_some_and(|number| number.to_string() != level.name)
         };
         let variables = self.recipes().flat_map(Recipe::variables);
-        variables.filter_map(move |variable| match &variable.kind {
-            mle_data::VariableKind::Factor { levels } if levels.iter().any(is_code) => {
-                Some(&*variable.name)
-            }
-            _ => None,
-        })
+        variables
+            .filter_map(move |variable| match &variable.kind {
+                mle_data::VariableKind::Factor { levels } if levels.iter().any(is_code) => {
+                    Some(&*variable.name)
+                }
+                _ => None,
+            })
+            .chain(self.group_columns())
     }
 
     /// The data file's description of each column that has one, as Stata and SPSS keep them.
@@ -197,9 +199,25 @@ impl Layout {
         self.long.as_ref().map(arrange).transpose()
     }
 
-    /// The recipe of each part of the formula, then the selection's, then those of random terms.
+    /// The recipe of each part of the formula, then of each random term, and the selection's last.
     pub fn recipes(&self) -> impl Iterator<Item = &Recipe> {
-        (self.fixed_recipes()).chain(self.random.iter().map(|own| &own.recipe))
+        let random = self.random.iter().map(|own| &own.recipe);
+        (self.parts.iter().chain(random)).chain(self.fixed_recipes().skip(self.parts.len()))
+    }
+
+    /// The recipes that an equation's predictors are built by.
+    pub fn recipes_of(&self, equation: &Equation) -> impl Iterator<Item = &Recipe> + use<'_> {
+        let is_random = equation.name == CHOLESKY && equation.part().is_none();
+        let random = self.random.iter().filter(move |_| is_random);
+        (self.recipe_of(equation).into_iter()).chain(random.map(|own| &own.recipe))
+    }
+
+    /// The columns that name the groups of random effects.
+    pub fn group_columns(&self) -> impl Iterator<Item = &str> {
+        self.random
+            .iter()
+            .flat_map(|own| &own.grouping.0)
+            .map(String::as_str)
     }
 
     pub(crate) fn random_terms(&self) -> &[RandomTerm] {

@@ -84,7 +84,7 @@ impl Frame {
         weighting: Weighting,
     ) -> Result<Shared<'static>, Error> {
         Ok(match &self.structure {
-            Structure::Random(grouped) => grouped.log_likelihood(self, weighting, None)?,
+            Structure::Random(grouped) => grouped.log_likelihood(self, weighting)?,
             Structure::Independent => {
                 Shared::new(RowSum::new(&self.likelihood, rows.clone(), weighting)?)
             }
@@ -97,7 +97,7 @@ impl Fit {
     pub fn log_likelihood(&self) -> Result<Shared<'static>, Error> {
         let (frame, weighting) = (self.frame()?, self.covariance.weighting);
         match frame.random() {
-            Some(grouped) => grouped.log_likelihood(frame, weighting, Some(self)),
+            Some(grouped) => Ok(Shared::new(grouped.at_estimate(frame.likelihood(), self)?)),
             None => frame.log_likelihood(weighting),
         }
     }

@@ -139,14 +139,23 @@ impl Component {
         }
     }
 
-    /// Whether it is at an end of its range, or undefined because a variance is zero.
+    /// The columns in which an effect's row of the factor is not zero.
+    fn columns_of(&self, effect: usize, values: &[f64]) -> Vec<usize> {
+        (0..=effect)
+            .filter(|&own| values[self.block.entry(effect, own)] != 0.0)
+            .collect()
+    }
+
+    /// Whether it is the correlation of an effect that does not vary.
+    pub(crate) fn is_undefined(&self, values: &[f64]) -> bool {
+        let is_still = |own| self.columns_of(own, values).is_empty();
+        self.kind() == ComponentKind::Cor && (is_still(self.earlier) || is_still(self.later))
+    }
+
+    /// Whether it is at an end of its range, or [undefined](Self::is_undefined).
     pub(crate) fn is_at_boundary(&self, values: &[f64]) -> bool {
-        let nonzero =
-            |row: usize| (0..=row).filter(move |&own| values[self.block.entry(row, own)] != 0.0);
-        let is_zero = |row| nonzero(row).next().is_none();
-        let is_line =
-            nonzero(self.later).count() == 1 && nonzero(self.earlier).eq(nonzero(self.later));
-        is_zero(self.earlier) || is_zero(self.later) || self.kind() == ComponentKind::Cor && is_line
+        let [a, b] = [self.earlier, self.later].map(|own| self.columns_of(own, values));
+        a.is_empty() || b.is_empty() || self.kind() == ComponentKind::Cor && a.len() == 1 && a == b
     }
 
     /// The restrictions that take away its effect: that effect's row and column of the factor.
@@ -172,9 +181,7 @@ impl Estimate {
         let describe = |own: Component| {
             let (function, boundary) = (own.value(&graph), own.is_at_boundary(&self.values));
             let estimate = Some(function.at(&self.values)).filter(|own| own.is_finite());
-            let is_undefined = own.kind() == ComponentKind::Cor
-                && estimate.is_some_and(|own| own.abs() < 0.5)
-                && boundary;
+            let is_undefined = own.is_undefined(&self.values);
             let error = self.std_error_along(&Linear::tangent(function, &self.values).multiples);
             let std_error = Some(error).filter(|&error| error > 0.0 && !boundary);
             let interval = estimate

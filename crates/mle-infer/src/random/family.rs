@@ -13,16 +13,11 @@ use rand::{Rng, RngExt};
 use super::terms::{CHOLESKY, Effects};
 
 /// A family whose predictors are another's, then a loading for each way that an effect enters them.
-///
-/// Where effects are given, each one's value follows as one more predictor, and the last columns say
-/// for each grouping whether the row's group is known. The effects of the others are averaged over.
 #[derive(Clone, Debug)]
 pub(crate) struct Mixed {
     inner: Arc<dyn Family>,
     /// Each with the position of its effect among all of a row's.
     loadings: Vec<(Loading, usize)>,
-    /// The number of effects whose values are given, which is none or all.
-    given: usize,
     /// For each axis of the nodes, the loadings that it stands for; none without averaging.
     axes: Vec<Vec<usize>>,
     /// Whether each axis is all the effects on one predictor, and not one effect on several.
@@ -30,28 +25,12 @@ pub(crate) struct Mixed {
     nodes: Arc<Nodes>,
 }
 
-/// The column that is 1 where a row's group in a grouping is known.
-pub(super) fn is_known(grouping: usize) -> Role {
-    Role::scratch("known group", grouping)
-}
-
 impl Mixed {
     /// With every effect at zero.
     pub(super) fn at_zero(inner: &Arc<dyn Family>, effects: &Effects) -> Self {
-        let before = |grouping| {
-            effects.groupings[..grouping]
-                .iter()
-                .map(|own| own.1)
-                .sum::<usize>()
-        };
-        let placed = effects
-            .loadings
-            .iter()
-            .map(|&own| (own, before(own.grouping) + own.effect));
         Self {
             inner: Arc::clone(inner),
-            loadings: placed.collect(),
-            given: 0,
+            loadings: effects.placed_loadings().collect(),
             axes: Vec::new(),
             is_by_predictor: false,
             nodes: Arc::new(Nodes::gauss_hermite(1, 0)),
@@ -92,10 +71,8 @@ impl Mixed {
         }
     }
 
-    /// The same, at the given effects of the groups that are known.
-    pub(super) fn with_given_effects(self) -> Self {
-        let given = self.loadings.iter().map(|own| own.1 + 1).max().unwrap_or(0);
-        Self { given, ..self }
+    pub(super) fn inner(&self) -> &dyn Family {
+        &*self.inner
     }
 
     /// The number of the inner family's predictors.
@@ -103,36 +80,18 @@ impl Mixed {
         self.loadings[0].0.predictor
     }
 
-    /// The inner family's predictors at the effects that are given, and each axis's loadings as
-    /// the predictor that each moves and by how much. `T` is a number or an expression.
-    fn parts<T>(
-        &self,
-        all: &[T],
-        is_known: impl Fn(usize) -> T,
-        root: impl Fn(T) -> T,
-    ) -> (Vec<T>, Vec<Vec<(usize, T)>>)
+    /// The inner family's predictors, and each axis's loadings as the predictor that each moves and
+    /// by how much. `T` is a number or an expression.
+    fn parts<T>(&self, all: &[T], root: impl Fn(T) -> T) -> (Vec<T>, Vec<Vec<(usize, T)>>)
     where
-        T: Copy + std::ops::Add<Output = T> + std::ops::Sub<Output = T> + std::ops::Mul<Output = T>,
+        T: Copy + std::ops::Add<Output = T> + std::ops::Mul<Output = T>,
     {
-        let mut centre = all[..self.own()].to_vec();
-        let mut loading = |at: usize| {
-            let (
-                Loading {
-                    predictor,
-                    target,
-                    grouping,
-                    ..
-                },
-                effect,
-            ) = self.loadings[at];
-            if self.given == 0 {
-                return (target, all[predictor]);
-            }
-            centre[target] =
-                centre[target] + all[predictor] * all[self.own() + self.loadings.len() + effect];
-            (target, all[predictor] - all[predictor] * is_known(grouping))
-        };
-        let loadings: Vec<_> = (0..self.loadings.len()).map(&mut loading).collect();
+        let centre = all[..self.own()].to_vec();
+        let loadings: Vec<_> = self
+            .loadings
+            .iter()
+            .map(|(own, _)| (own.target, all[own.predictor]))
+            .collect();
         let axis = |set: &Vec<usize>| match set[..] {
             [first, _, ..] if self.is_by_predictor => {
                 let squares = set.iter().map(|&own| loadings[own].1 * loadings[own].1);
@@ -160,17 +119,34 @@ impl Mixed {
         row.with_predictors(&row.all_predictors()[..self.own()])
     }
 
-    /// The mean of some functions of the inner family's row.
+    /// The mean of any function of the inner family's row.
+    pub(super) fn mean_of<'g>(&self, row: &Row<'g>, of: impl Fn(&Row<'g>) -> Expr<'g>) -> Expr<'g> {
+        let mean = self.over_nodes(row, |row| Some(vec![of(row)]));
+        mean.map_or(row.constant(f64::NAN), |own| own[0])
+    }
+
+    /// The mean of some properties of the response's distribution.
     fn average<'g>(
         &self,
         row: &Row<'g>,
         of: impl Fn(&Row<'g>) -> Option<Vec<Expr<'g>>>,
     ) -> Option<Vec<Expr<'g>>> {
+        let (centre, axes) = self.parts(row.all_predictors(), root);
+        match self.normal_spread(&axes) {
+            Some(spread) => {
+                of(&row.with_predictors(&[centre[0], (centre[1].exp() + spread.square()).ln()]))
+            }
+            None => self.over_nodes(row, of),
+        }
+    }
+
+    fn over_nodes<'g>(
+        &self,
+        row: &Row<'g>,
+        of: impl Fn(&Row<'g>) -> Option<Vec<Expr<'g>>>,
+    ) -> Option<Vec<Expr<'g>>> {
         let (graph, nodes) = (row.graph(), &*self.nodes);
-        let is_known = |grouping| row.column(&is_known(grouping)).unwrap_or(row.constant(0.0));
-        let (centre, axes) = self.parts(row.all_predictors(), is_known, |own| {
-            own.select(own.sqrt(), 0.0)
-        });
+        let (centre, axes) = self.parts(row.all_predictors(), root);
         let at = |point: &dyn Fn(usize) -> Expr<'g>| {
             let mut predictors = centre.clone();
             for (axis, loadings) in axes.iter().enumerate() {
@@ -182,8 +158,6 @@ impl Mixed {
         };
         if axes.is_empty() {
             return at(&|_| row.constant(0.0));
-        } else if let Some(spread) = self.normal_spread(&axes) {
-            return of(&row.with_predictors(&[centre[0], (centre[1].exp() + spread.square()).ln()]));
         }
         // One average cannot hold another, so a simulated family's is written out.
         if self.inner.is_simulated() {
@@ -242,11 +216,7 @@ impl Mixed {
         at: &Point<'_>,
         mut visit: impl FnMut(&Point<'_>, f64) -> Option<T>,
     ) -> Option<Vec<T>> {
-        let (centre, axes) = self.parts(
-            at.all_predictors,
-            |own| at.column(&is_known(own)).unwrap_or(0.0),
-            f64::sqrt,
-        );
+        let (centre, axes) = self.parts(at.all_predictors, f64::sqrt);
         if let Some(spread) = self.normal_spread(&axes) {
             let all_predictors = &[centre[0], (centre[1].exp() + spread * spread).ln()];
             return Some(vec![visit(
@@ -277,6 +247,11 @@ impl Mixed {
             .map(at_node)
             .collect()
     }
+}
+
+/// A square root that has a slope at zero.
+fn root(square: Expr<'_>) -> Expr<'_> {
+    square.select(square.sqrt(), 0.0)
 }
 
 fn moved(
@@ -439,11 +414,7 @@ impl Family for Mixed {
     }
 
     fn draw(&self, at: &Point<'_>, rng: &mut dyn Rng) -> Option<Observation> {
-        let (centre, axes) = self.parts(
-            at.all_predictors,
-            |own| at.column(&is_known(own)).unwrap_or(0.0),
-            f64::sqrt,
-        );
+        let (centre, axes) = self.parts(at.all_predictors, f64::sqrt);
         let predictors = moved(&centre, &axes, |_| rng.sample(rand_distr::StandardNormal));
         self.inner.draw(
             &Point {

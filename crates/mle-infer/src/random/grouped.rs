@@ -20,6 +20,8 @@ use crate::{Clusters, Error, Frame, Memory, NoEstimate, RandomError, Spec, Vcov,
 pub(crate) struct Grouped {
     /// The family without them.
     pub(super) family: Arc<dyn Family>,
+    /// The frame's likelihood without them.
+    pub(super) plain: Likelihood<'static>,
     pub(crate) effects: Effects,
     /// One for each of their groupings, over the rows of the likelihood.
     pub(crate) groups: Vec<Groups>,
@@ -62,6 +64,7 @@ impl Grouped {
         let likelihood = plain.extended(family, sample, &effects.parameters());
         let mut grouped = Self {
             family: Arc::clone(plain.family()),
+            plain: plain.clone(),
             effects,
             groups,
             table,

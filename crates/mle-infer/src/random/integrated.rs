@@ -62,6 +62,11 @@ impl Integrated {
         }
     }
 
+    /// The model in a limit, if that suits it.
+    pub(super) fn in_limit(&self, limit: &Limit) -> Option<Self> {
+        Some(self.over(self.rows.in_limit(limit)?))
+    }
+
     /// The same by other rules, with a Hessian of its own.
     pub(super) fn by(&self, rules: &[Rule]) -> Self {
         Self {
@@ -115,6 +120,7 @@ impl LogLikelihood for Integrated {
     fn traits(&self) -> Traits {
         Traits {
             is_streamed: self.integral.follows(),
+            has_few_units: true,
             ..Traits::new(self.weights.len(), self.rows.traits().modality)
         }
     }
@@ -245,7 +251,7 @@ impl LogLikelihood for Integrated {
     }
 
     fn limiting<'s>(&self, limit: &Limit) -> Option<Shared<'s>> {
-        Some(Shared::new(self.over(self.rows.in_limit(limit)?)))
+        self.in_limit(limit).map(Shared::new)
     }
 
     fn is_at_limit(&self, limit: &Limit, at: &[f64]) -> Result<bool, Error> {

@@ -7,9 +7,13 @@
 
 mod accuracy;
 mod components;
+mod conditional;
+mod draw;
 mod family;
 mod fit;
 mod grouped;
+mod groups;
+mod held_out;
 mod integrated;
 mod restricted;
 mod summary;
@@ -18,21 +22,31 @@ mod terms;
 use std::sync::Arc;
 
 use mle_data::{GroupedKind, GroupedTerm};
-use mle_dist::{Family, Order, Sample};
+use mle_dist::{Family, Likelihood, Order, Sample};
 use serde::{Deserialize, Serialize};
 
 pub use self::accuracy::Integration;
 use self::accuracy::MOST_NODES;
 pub(crate) use self::components::Component;
 pub use self::components::{ComponentKind, VarianceComponent};
+pub use self::conditional::{Random, RandomView};
 pub(crate) use self::family::Mixed;
 pub(crate) use self::grouped::Grouped;
+pub(crate) use self::groups::KnownGroups;
+pub use self::groups::{GroupEffect, GroupEffects};
+use self::integrated::Integrated;
 pub use self::summary::{BoundaryTest, GroupCount, RandomSummary};
-use self::terms::Block;
+pub(crate) use self::terms::{Block, CHOLESKY};
 pub(crate) use self::terms::{Effects, RandomTerm};
 use crate::row_sum::RowSum;
 use crate::setting::{CONSTRAIN, FIRTH, NODES, REML, SAMPLING_WEIGHTS, Setting, TWO_STEP, VCOV};
-use crate::{Error, Estimate, Fit, Frame, RandomError, Shared, Spec, SpecError, Vcov, Weighting};
+use crate::{
+    Caveat, Error, Estimate, Estimator, Fit, Frame, RandomError, Shared, Spec, SpecError, Vcov,
+    Weighting,
+};
+
+/// A rule with no more points than this is cheap enough to use where a coarser one has served.
+const CHEAP_POINTS: usize = 1000;
 
 /// What an estimate records of its random effects.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,6 +60,16 @@ pub struct RandomEffects {
 }
 
 impl RandomEffects {
+    /// The size of each grouping.
+    pub fn groupings(&self) -> &[GroupCount] {
+        &self.groups
+    }
+
+    /// How they were integrated out.
+    pub fn integration(&self) -> Integration {
+        self.integration
+    }
+
     /// Whether the likelihood is the restricted one.
     pub fn is_restricted(&self) -> bool {
         self.is_restricted
@@ -62,6 +86,14 @@ impl Estimate {
     /// What is known of the random effects, if there are any.
     pub fn random_effects(&self) -> Option<&RandomEffects> {
         self.random.as_ref()
+    }
+
+    /// Why the likelihood is no basis for inference on the parameters at some positions, if it is not.
+    pub(crate) fn caveat_for(&self, mut positions: impl Iterator<Item = usize>) -> Option<Caveat> {
+        let is_restricted = self.random.as_ref().is_some_and(|own| own.is_restricted);
+        let is_of_mean = |own: usize| self.parameters[own].equation == self.parameters[0].equation;
+        (self.likelihood_caveat())
+            .or_else(|| (is_restricted && positions.any(is_of_mean)).then_some(Caveat::Restricted))
     }
 
     /// The number of parameters that are coefficients. The rest are the entries of the Cholesky
@@ -136,45 +168,77 @@ pub(crate) fn check(
 }
 
 impl Grouped {
-    /// The likelihood that an estimate came from, or else one by a fine rule, for any thread to use.
+    /// A frame's likelihood before any fit, by a fine rule unless one is fixed.
     pub(crate) fn log_likelihood(
         &self,
         frame: &Frame,
         weighting: Weighting,
-        estimate: Option<&Estimate>,
     ) -> Result<Shared<'static>, Error> {
         let (pooled, dimensions) = (
             self.pooled(frame.likelihood(), weighting)?,
             self.hierarchy.dimensions(),
         );
         let mut laplace = self.integrated(&pooled);
-        let Some((estimate, random)) = estimate.and_then(|own| Some((own, own.random.as_ref()?)))
-        else {
-            let first = Integration::first(dimensions, mle_dist::DEFAULT_SEED);
-            let fine = std::iter::successors(Some(first), |own| own.finer(dimensions))
-                .take(3)
-                .last();
-            laplace.start = self
-                .start(&laplace, crate::Estimator::new().given_start(&pooled)?)?
-                .into();
-            return Ok(Shared::new(
-                self.by(&laplace, self.fixed.or(fine).unwrap_or(first)),
-            ));
-        };
-        // A variance of zero has no slope, so a search from there would stay.
+        let first = Integration::first(dimensions, mle_dist::DEFAULT_SEED);
+        let fine = std::iter::successors(Some(first), |own| own.finer(dimensions))
+            .take(3)
+            .last();
+        laplace.start = self
+            .start(&laplace, Estimator::new().given_start(&pooled)?)?
+            .into();
+        Ok(Shared::new(
+            self.by(&laplace, self.fixed.or(fine).unwrap_or(first)),
+        ))
+    }
+
+    /// The likelihood of some rows by the integral that an estimate came from, and starting near it.
+    /// Any number of threads may use it at once.
+    pub(crate) fn at_estimate(
+        &self,
+        rows: &Likelihood<'static>,
+        estimate: &Estimate,
+    ) -> Result<Integrated, Error> {
+        let mut laplace = self.integrated(&self.pooled(rows, estimate.covariance.weighting)?);
         let mut near = estimate.values.clone();
         if let Some(limit) = &estimate.limit {
             mle_optim::linalg::add_multiple(&mut near, fit::NEAR_LIMIT, &limit.direction);
         }
-        let mut start = near.clone();
-        let usual = self.start(&laplace, near.clone())?;
-        for own in (estimate.coefficient_count()..start.len()).filter(|&own| near[own] == 0.0) {
-            start[own] = usual[own];
-        }
         let following = laplace.integral.following();
         following.evaluate(&near, Order::Value.into());
-        (laplace.integral, laplace.start) = (following.settled(), start.into());
-        Ok(Shared::new(self.by(&laplace, random.integration)))
+        // A variance of zero has no slope, so a search from there would stay.
+        if near[estimate.coefficient_count()..].contains(&0.0) {
+            let usual = self.start(&laplace, near.clone())?;
+            let pairs = near
+                .iter_mut()
+                .zip(usual)
+                .skip(estimate.coefficient_count());
+            pairs
+                .filter(|own| *own.0 == 0.0)
+                .for_each(|(own, usual)| *own = usual);
+        }
+        (laplace.integral, laplace.start) = (following.settled(), near.into());
+        let integration = estimate.random.as_ref().map(|own| own.integration);
+        let integration = integration.unwrap_or(Integration::Laplace);
+        // Tests and profiles go to variances that the rule was not refined for.
+        let dimensions = self.hierarchy.dimensions();
+        let is_cheap = |own: &Integration| {
+            matches!(own, Integration::Quadrature { .. }) && own.points(dimensions) <= CHEAP_POINTS
+        };
+        let finer = integration
+            .finer(dimensions)
+            .filter(|own| self.fixed.is_none() && is_cheap(own));
+        Ok(self.by(&laplace, finer.unwrap_or(integration)))
+    }
+
+    /// The same, for one search.
+    fn following(
+        &self,
+        rows: &Likelihood<'static>,
+        estimate: &Estimate,
+    ) -> Result<Shared<'static>, Error> {
+        let mut model = self.at_estimate(rows, estimate)?;
+        model.integral = model.integral.following();
+        Ok(Shared::new(model))
     }
 }
 

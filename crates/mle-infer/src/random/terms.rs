@@ -13,7 +13,7 @@ use crate::model::columns;
 use crate::{Error, Layout, Model, RandomError};
 
 /// The equation of the entries of the effects' Cholesky factors.
-pub(super) const CHOLESKY: &str = "cholesky";
+pub(crate) const CHOLESKY: &str = "cholesky";
 /// The most effects that one row may have. The work on a row grows as the square of it.
 const MOST_EFFECTS: usize = 24;
 
@@ -228,6 +228,19 @@ impl Effects {
                 });
             }
         }
+    }
+
+    /// Each loading, with the position of its effect among all of a row's.
+    pub(super) fn placed_loadings(&self) -> impl Iterator<Item = (Loading, usize)> {
+        let before = |grouping| {
+            self.groupings[..grouping]
+                .iter()
+                .map(|own| own.1)
+                .sum::<usize>()
+        };
+        self.loadings
+            .iter()
+            .map(move |&own| (own, before(own.grouping) + own.effect))
     }
 
     /// The names of the parameters that they add.

@@ -34,7 +34,7 @@ impl Fit {
         training: Vec<f64>,
         held_out: Vec<f64>,
     ) -> Result<Result<f64, FoldFailure>, Error> {
-        let likelihood = self.frame()?.likelihood();
+        let (likelihood, random) = (self.frame()?.likelihood(), self.frame()?.random());
         let weighted = |weights: Vec<f64>| {
             let sample = likelihood.sample().clone();
             assert_eq!(weights.len(), sample.rows(), "one weight for each row");
@@ -46,7 +46,12 @@ impl Fit {
             log: Log::default(),
             ..self.model.estimator()
         };
-        let estimate = match estimator.maximize(&likelihood.over(weighted(training))) {
+        let training = likelihood.over(weighted(training));
+        let estimate = match random {
+            Some(grouped) => grouped.refit(self, &training, estimator),
+            None => estimator.maximize(&training),
+        };
+        let estimate = match estimate {
             Ok(estimate) => estimate,
             Err(Error::NoEstimate(_)) => return Ok(Err(FoldFailure::NoEstimate)),
             Err(error) => return Err(error),
@@ -59,13 +64,29 @@ impl Fit {
         if refit.leaves_open(&held_out)? {
             return Ok(Err(FoldFailure::Unpredicted));
         }
-        Ok(
-            match refit.limiting_sample(&**likelihood.family(), held_out) {
-                Ok(sample) => refit.loglik_of(&likelihood.over(sample)),
-                Err(NoEstimate::Undetermined { .. }) => Err(FoldFailure::Unpredicted),
-                Err(error) => return Err(error.into()),
-            },
-        )
+        let of_rows = match refit.limiting_sample(&**likelihood.family(), held_out.clone()) {
+            Ok(sample) => refit.loglik_of(&likelihood.over(sample)),
+            Err(NoEstimate::Undetermined { .. }) => Err(FoldFailure::Unpredicted),
+            Err(error) => return Err(error.into()),
+        };
+        Ok(match (random, of_rows) {
+            (Some(grouped), Ok(_)) => Ok(grouped.loglik_of(&likelihood.over(held_out), &refit)?),
+            _ => of_rows,
+        })
+    }
+
+    /// The log-likelihood at this fit of its own rows under other weights. With random effects,
+    /// each group's rows are all in or all out.
+    pub fn loglik_in_sample(&self, weights: Vec<f64>) -> Result<f64, Error> {
+        let weighted = |own: &Likelihood<'static>| {
+            own.over(own.sample().clone().with_weights(Some(weights.into())))
+        };
+        match self.frame()?.random() {
+            Some(grouped) => grouped.loglik_of(&weighted(self.frame()?.likelihood()), self),
+            None => Ok(weighted(&self.likelihood()?)
+                .evaluate(self.values(), Order::Value)
+                .value),
+        }
     }
 
     /// Whether the density of a row with any weight rests on the placeholder of a collinear term.

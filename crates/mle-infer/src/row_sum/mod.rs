@@ -168,6 +168,7 @@ impl LogLikelihood for RowSum<'_> {
             modality: self.modality,
             hessian_cost: 1.0 + products / gradient,
             is_streamed: self.rows.resident().is_none(),
+            has_few_units: false,
         }
     }
 

@@ -13,6 +13,7 @@ use mle_dist::families;
 use mle_dist::{Family, IntoFamily};
 use serde::{Deserialize, Serialize};
 
+use crate::random::KnownGroups;
 use crate::setting::{DATA, FIT, SAVE};
 use crate::{Dropped, Error, Estimate, FileKind, Fit, Layout, Model, SpecError, WriteError};
 pub(crate) use model::StoredModel;
@@ -87,6 +88,8 @@ struct Saved<'f> {
     layout: Cow<'f, Layout>,
     loglik_null: Option<f64>,
     estimate: Cow<'f, Estimate>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    groups: Option<Cow<'f, KnownGroups>>,
 }
 
 /// The FNV-1a hash of a text without its white space, so that indenting a file does no harm.
@@ -133,6 +136,7 @@ impl Fit {
             layout: Cow::Borrowed(&self.layout),
             loglik_null: self.loglik_null(),
             estimate: Cow::Borrowed(&self.estimate),
+            groups: self.known_groups().ok().map(Cow::Borrowed),
         };
         let mut text = serde_json::to_string(&saved).expect("a fit has only text keys");
         text.replace_range(text.len() - 1.., ",");
@@ -184,7 +188,13 @@ impl Fit {
             return Err(damaged(&"its checksum shows that it has been altered").into());
         }
         let saved: Saved<'_> = serde_json::from_str(text).map_err(|error| damaged(&error))?;
-        if !saved.estimate.is_coherent() {
+        let blocks = saved
+            .estimate
+            .random
+            .as_ref()
+            .map_or(&[][..], |own| &own.blocks);
+        let has_groups = |own: &KnownGroups| own.fits(blocks, saved.estimate.parameters.len());
+        if !saved.estimate.is_coherent() || !saved.groups.as_deref().is_none_or(has_groups) {
             return Err(damaged(&"its lists differ in length").into());
         }
         let (mut model, mut origin) = (saved.model.into_owned(), saved.data);
@@ -211,6 +221,7 @@ impl Fit {
             layout: saved.layout.into_owned(),
             estimate: saved.estimate.into_owned(),
             loglik_null: saved.loglik_null.into(),
+            known_groups: (saved.groups).map_or_else(OnceLock::new, |own| own.into_owned().into()),
             dropped: saved.dropped.into_owned(),
             is_streamed: false,
             origin: Some(origin),

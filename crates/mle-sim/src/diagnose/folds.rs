@@ -1,6 +1,6 @@
 //! The log-likelihood of each fold of the data under a fit to the others.
 
-use mle_dist::{Order, stream};
+use mle_dist::stream;
 use mle_infer::progress::Task;
 use mle_infer::setting::{FOLDS, TWO_STEP};
 use mle_infer::{Clusters, Fit, FoldFailure, Warning, WarningCode, Weighting};
@@ -120,7 +120,17 @@ pub(super) fn run(
     let likelihood = fit.likelihood()?;
     let sample = likelihood.sample();
     let rows = sample.rows();
-    let clusters = fit.frame()?.clusters().iter().min_by_key(|way| way.count());
+    let groups = match (fit.frame()?.independent_groups(), asked) {
+        (Ok(groups), _) => groups,
+        (Err(_), Some(0)) => return Ok(None),
+        (Err(why), Some(_)) => return Err(mle_infer::Error::from(why).into()),
+        (Err(why), None) => {
+            let message = format!("there is no cross-validation: {why}");
+            warnings.push(Warning::new(WarningCode::Unchecked, message));
+            return Ok(None);
+        }
+    };
+    let clusters = (fit.frame()?.clusters().iter().chain(&groups)).min_by_key(|way| way.count());
     let (count, units) = match clusters {
         Some(clusters) => (clusters.count(), "clusters"),
         None => (fit.nobs() as usize, "observations"),
@@ -163,12 +173,11 @@ pub(super) fn run(
         let others = weights.iter().zip(&held).map(|(all, held)| all - held);
         let outcome = fit.held_out_loglik(others.collect(), held.clone())?;
         let size = held.iter().sum();
-        let held = likelihood.over(sample.clone().with_weights(Some(held.into())));
         task.advance(1);
         Ok(Fold {
             size,
             loglik: outcome.ok(),
-            loglik_in_sample: held.evaluate(fit.values(), Order::Value).value,
+            loglik_in_sample: fit.loglik_in_sample(held)?,
             failure: outcome.err(),
         })
     };

@@ -5,7 +5,7 @@ use std::path::Path;
 use mle_data::{Column, ReadOptions, Table, Wanted};
 use mle_dist::{Graph, Order, Role, Sample};
 use mle_infer::setting::SIM;
-use mle_infer::{Fit, Level, Warning, WarningCode};
+use mle_infer::{Fit, Level, Random, Warning, WarningCode};
 use serde::{Serialize, Serializer};
 
 use super::average::Withheld;
@@ -25,6 +25,7 @@ pub struct PredictionQuery<'f> {
     fit: &'f Fit,
     quantity: Option<String>,
     level: Level,
+    random: Option<Random>,
     whole: Option<&'f Table>,
 }
 
@@ -34,6 +35,9 @@ pub struct PredictionQuery<'f> {
 pub struct Predictions {
     /// The quantity, in words.
     pub label: String,
+    /// What was made of random effects, if the model has any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub random: Option<Random>,
     /// The level of the intervals.
     pub level: Level,
     #[serde(rename = "predictions")]
@@ -95,6 +99,7 @@ impl Predictions {
             fit,
             quantity: None,
             level: Level::default(),
+            random: fit.random_effects().map(|_| Random::Conditional),
             whole: None,
         }
     }
@@ -165,6 +170,12 @@ impl<'f> PredictionQuery<'f> {
         Self { level, ..self }
     }
 
+    /// Says what to make of random effects. By default each group has its own.
+    pub fn random(self, random: Random) -> Self {
+        let random = Some(random);
+        Self { random, ..self }
+    }
+
     /// Gives the table that was fitted, as the source of columns that the model does not use.
     /// A model that was fitted to a file needs none.
     pub fn columns_from(self, table: &'f Table) -> Self {
@@ -196,6 +207,7 @@ impl<'f> PredictionQuery<'f> {
         let wanted = Wanted::named(
             model_columns(self.fit)
                 .chain(placing_columns(self.fit))
+                .chain(self.fit.layout().group_columns())
                 .chain(written.names()),
         );
         let path = path.as_ref();
@@ -219,7 +231,12 @@ impl<'f> PredictionQuery<'f> {
             .map(blank)
             .into_iter()
             .fold(table.clone(), Table::with_column);
-        let measure = Measure::new(fit, measure::parse(self.quantity.as_deref())?, &filled)?;
+        let measure = Measure::under(
+            self.random,
+            fit,
+            measure::parse(self.quantity.as_deref())?,
+            &filled,
+        )?;
         if let Some((_, name)) = trials.filter(|(_, name)| measure.needs().contains(name)) {
             table.column(name)?;
         }
@@ -240,12 +257,12 @@ impl<'f> PredictionQuery<'f> {
         let rows = complete
             .iter()
             .fold(table.clone(), |table, keep| table.filter(keep));
-        let (parameters, graph) = (fit.values(), Graph::new());
+        let (parameters, graph) = (&measure.parameters()[..], Graph::new());
         let sample = measure.expanded(&measure.sample(&rows)?, parameters, Order::Gradient);
         let values = measure.values(&sample.row(&graph));
         let std_errors = |&value| match measure.jumps() {
             true => vec![f64::NAN; sample.rows()],
-            false => sample.std_errors(value, parameters, fit.covariance_root()),
+            false => measure.std_errors(&sample, value, fit.covariance_root(), 1.0),
         };
         let mut columns = Columns {
             entries: entries(&measure, table, &rows, complete.as_deref())?,
@@ -257,7 +274,13 @@ impl<'f> PredictionQuery<'f> {
             z: self.level.z(),
         };
         let separated = Separated::of(&measure, &sample);
-        let withheld = withhold(fit, &sample, &values, &separated, &mut columns.std_errors);
+        let withheld = withhold(
+            &measure,
+            &sample,
+            &values,
+            &separated,
+            &mut columns.std_errors,
+        );
         let rows_where = |condition: Option<_>| {
             let truths = condition.map(|own| sample.evaluate(&[own], parameters).remove(0));
             let truths = truths.into_iter().flatten().enumerate();
@@ -288,6 +311,7 @@ impl<'f> PredictionQuery<'f> {
         warnings.extend(withheld);
         Ok(Predictions {
             label: measure.label,
+            random: self.random,
             level: self.level,
             columns,
             warnings,
@@ -303,7 +327,7 @@ impl<'f> PredictionQuery<'f> {
         columns: &Columns,
     ) -> Result<Vec<f64>, Error> {
         let tail = self.level.tail();
-        let mut bounds = Points::of(sample, self.fit.values()).map(2, |at, bounds| {
+        let mut bounds = Points::of(sample, &measure.parameters()).map(2, |at, bounds| {
             if let Some(law) = law_at(&*measure.family, sample.shape(), at) {
                 bounds.copy_from_slice(&[tail, 1.0 - tail].map(|p| law.quantile(p)));
             }
@@ -334,15 +358,15 @@ impl<'f> PredictionQuery<'f> {
 
 /// Takes away the standard errors that would mislead, and says why.
 fn withhold(
-    fit: &Fit,
+    measure: &Measure<'_>,
     sample: &Sample<'_>,
     values: &[mle_dist::Expr<'_>],
     separated: &Separated,
     std_errors: &mut [Vec<f64>],
 ) -> Vec<Warning> {
-    let mut reasons = vec![None; sample.rows()];
+    let (fit, mut reasons) = (measure.fit, vec![None; sample.rows()]);
     for (&value, errors) in values.iter().zip(std_errors) {
-        let withheld = fit.withheld_among(|root| sample.std_errors(value, fit.values(), root));
+        let withheld = fit.withheld_among(|root| measure.std_errors(sample, value, root, 0.0));
         for (row, (error, reason)) in errors.iter_mut().zip(&mut reasons).enumerate() {
             if separated.has(row) {
                 (*error, *reason) = (f64::NAN, Some(Withheld::Separation));

@@ -32,7 +32,7 @@ impl Separated {
         let signs = used.map(|(_, (&further, &own))| {
             (further - own).gt(INFINITE_STEP) - (further - own).lt(-INFINITE_STEP)
         });
-        Self(sample.evaluate(&Vec::from_iter(signs), measure.fit.values()))
+        Self(sample.evaluate(&Vec::from_iter(signs), &measure.parameters()))
     }
 
     pub fn has(&self, row: usize) -> bool {

@@ -1,6 +1,8 @@
 //! What an estimator makes of one data set.
 
-use mle_infer::{Estimate, Fit, Level, Omission, Status, short_name};
+use mle_infer::{
+    ComponentKind, Estimate, Fit, Level, Omission, Status, VarianceComponent, short_name,
+};
 
 /// One estimate or test statistic.
 ///
@@ -102,6 +104,30 @@ impl Measures {
         self.with(name, Measure::new(statistic).p_value(p_value))
     }
 
+    /// Adds the standard deviations and correlations of an estimate's random effects.
+    pub fn components(self, estimate: &Estimate, level: Level) -> Self {
+        let add = |all: Self, own: VarianceComponent| {
+            let Some(measure) = own.estimate.map(Measure::new) else {
+                return all.omitted(own.name, cause(Omission::Boundary));
+            };
+            let measure = match own.std_error.zip(own.conf_low) {
+                Some((error, low)) => Measure {
+                    is_tested: own.parameter == ComponentKind::Cor,
+                    ..measure
+                        .std_error(error)
+                        .interval(low, own.conf_high.unwrap_or(f64::INFINITY))
+                },
+                None if own.boundary => measure.without_interval("boundary"),
+                None => measure,
+            };
+            all.with(own.name, measure)
+        };
+        estimate
+            .variance_components(level)
+            .into_iter()
+            .fold(self, add)
+    }
+
     /// Records that this data set gives no value of a parameter, and why.
     pub fn omitted(mut self, name: impl Into<String>, cause: impl Into<String>) -> Self {
         self.0.push((name.into(), Err(cause.into())));
@@ -138,7 +164,8 @@ impl From<&Estimate> for Measures {
             };
             (short_name(estimate.parameters(), position), outcome)
         };
-        Self(estimate.status().iter().enumerate().map(measure).collect())
+        let coefficients = estimate.status()[..estimate.coefficient_count()].iter();
+        Self(coefficients.enumerate().map(measure).collect())
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use mle_data::Piece;
 use mle_dist::{Equation, Ratio, Regressors};
-use mle_infer::{Course, Fit, Level, Status, Uncertainty};
+use mle_infer::{Course, Fit, Level, Omission, Status, Uncertainty, VarianceComponent};
 
 use super::labels::names_in;
 use super::{BlockKind, Entry};
@@ -12,6 +12,8 @@ use crate::Error;
 
 /// The heading of the block of [`BlockKind::NaturalScale`].
 const NATURAL_SCALE: &str = "natural scale";
+/// The heading of the block of variance components.
+const RANDOM_EFFECTS: &str = "random effects";
 
 /// One parameter of one model, as a table shows it.
 pub(super) struct Line {
@@ -68,12 +70,18 @@ pub(super) fn of(fits: &[&Fit], level: Level, ratios: bool) -> Result<Vec<Vec<Li
     }
     let lines = |(fit, equations): (&&Fit, &Vec<Equation>)| {
         let mut lines = Vec::new();
-        for equation in equations {
+        let is_shown = |own: &&Equation| {
+            own.positions(&fit.parameters()[..fit.coefficient_count()])
+                .next()
+                .is_some()
+        };
+        for equation in equations.iter().filter(is_shown) {
             if with_terms.contains(&equation.name) {
                 lines.extend(coefficients(fit, equation, level, ratios));
             }
             lines.extend(on_natural_scale(fit, equation, level));
         }
+        lines.extend(components(fit, level));
         lines
     };
     Ok(fits.iter().zip(&equations).map(lines).collect())
@@ -122,6 +130,40 @@ fn coefficients(fit: &Fit, equation: &Equation, level: Level, ratios: bool) -> V
         }
     };
     equation.positions(fit.parameters()).map(line).collect()
+}
+
+/// The standard deviations and correlations of random effects.
+fn components(fit: &Fit, level: Level) -> impl Iterator<Item = Line> {
+    let line = |(own, position): (VarianceComponent, usize)| Line {
+        position,
+        kind: BlockKind::NaturalScale,
+        equation: RANDOM_EFFECTS.to_owned(),
+        pieces: Vec::new(),
+        names: vec![own.name.clone(), own.group, RANDOM_EFFECTS.to_owned()],
+        term: own.name,
+        ratio: None,
+        base_outcome: None,
+        base_levels: None,
+        entry: match (own.estimate, own.std_error) {
+            (Some(estimate), Some(std_error)) => Entry::Estimated {
+                estimate,
+                std_error,
+                p_value: None,
+                conf_low: own.conf_low.unwrap_or(f64::NAN),
+                conf_high: own.conf_high.unwrap_or(f64::INFINITY),
+            },
+            (Some(value), None) if !own.boundary => Entry::Fixed { value },
+            (bound, _) => Entry::Omitted {
+                reason: Omission::Boundary,
+                limit: None,
+                bound,
+            },
+        },
+    };
+    (fit.variance_components(level)
+        .into_iter()
+        .zip(fit.coefficient_count()..))
+    .map(line)
 }
 
 fn on_natural_scale(fit: &Fit, equation: &Equation, level: Level) -> Option<Line> {

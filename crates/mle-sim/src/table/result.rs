@@ -38,6 +38,12 @@ pub struct ModelSummary {
     pub covariance: Covariance,
     /// The number of observations.
     pub nobs: u64,
+    /// The size of each grouping of its random effects.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub groupings: Vec<mle_infer::GroupCount>,
+    /// Whether its likelihood is the restricted one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub reml: bool,
     /// The number of free parameters.
     pub df: usize,
     /// The log-likelihood; none for a two-step estimate.
@@ -85,6 +91,11 @@ impl ModelSummary {
             weights: fit.model().weight_column().map(str::to_owned),
             covariance: fit.covariance().clone(),
             nobs: fit.nobs(),
+            groupings: fit
+                .random_effects()
+                .map(|own| own.groupings().to_vec())
+                .unwrap_or_default(),
+            reml: fit.random_effects().is_some_and(|own| own.is_restricted()),
             df: fit.df(),
             loglik: fit.loglik(),
             pseudo_r2: fit.pseudo_r2(),

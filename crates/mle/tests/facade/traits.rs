@@ -51,7 +51,7 @@ groups! {
         [dist::families] Entry, Item;
         [infer]
             BoundaryTest, ComponentKind, GroupCount, Integration, RandomEffects, RandomSummary,
-            VarianceComponent,
+            GroupEffect, GroupEffects, Random, VarianceComponent,
             Bootstrap, Coding, Coefficient, Course, Covariance, Criteria, Dropped, Estimator, Facts,
             Given, Information, Interval, Iteration, Layout, Level, LongForm, Model, NaturalScale,
             Omission, Omitted, OtherMaximum, PairTest, ProfilePoint, Reference, Region, Searched,
@@ -97,6 +97,7 @@ groups! {
             Gamma, Gompertz, Hurdle, LogTimeError, NegativeBinomial, Normal, Poisson, Student, Truncated,
             ZeroInflated;
         [infer]
+            RandomView,
             Candidate, Choosers, Clusters, Deviations, FileKind, Frame, FreeLikelihood, Function,
             Hypothesis, Memory, Modality, Names, NaturalEnd, Obstacle, Scores, Shared, Shortage,
             Spread, Start, Traits, VcovRows;

@@ -3,6 +3,7 @@
 mod data;
 mod mimic;
 mod nesting;
+mod random;
 
 use mle_data::Table;
 use mle_dist::Likelihood;
@@ -11,11 +12,13 @@ use serde::Serialize;
 
 use super::chi_squared::upper_tail;
 use crate::estimate::problem::Problem;
+use crate::estimate::space::Linear;
 use crate::likelihood::Estimable;
-use crate::setting::{START, TEST};
+use crate::setting::{START, TEST, worded};
 use crate::warning::listed;
 use crate::{Error, Estimate, Fit, InferenceError, TestKind, Warning, WarningCode};
 use nesting::Specification;
+use random::Extension;
 
 /// A model to be compared with others.
 #[derive(Clone, Debug)]
@@ -50,7 +53,7 @@ impl<'m> Candidate<'m> {
         let frame = fit.frame()?;
         Ok(Self {
             table: Some(frame.table()),
-            ..Self::new(name, fit.estimate(), frame.likelihood())
+            ..Self::new(name, fit.estimate(), frame.without_effects())
         })
     }
 
@@ -151,6 +154,7 @@ impl Comparison {
             warnings: Vec::new(),
         };
         data::check_same(candidates, &mut comparison.warnings)?;
+        random::check_restrictions(candidates)?;
         let mut valid = Vec::new();
         for (position, candidate) in candidates.iter().enumerate() {
             let Candidate { name, estimate, .. } = candidate;
@@ -159,29 +163,57 @@ impl Comparison {
                     "tests with `{name}` are withheld: {caveat}, so its likelihood is no basis for inference, and its AIC and BIC only describe the fit; use the Wald test of {TEST}"
                 ));
             } else {
-                estimate.check_is_of(
-                    &candidate
-                        .fitted
-                        .log_likelihood(estimate.covariance.weighting)?,
-                )?;
-                let problem = Problem::new(&candidate.specified, &estimate.constraints)?;
+                // A model's random effects are compared by their names, and its rows without them.
+                if estimate.random.is_none() {
+                    estimate.check_is_of(
+                        &candidate
+                            .fitted
+                            .log_likelihood(estimate.covariance.weighting)?,
+                    )?;
+                }
+                let of_coefficients = |own: &Linear| Linear {
+                    multiples: own.multiples[..estimate.coefficient_count()].to_vec(),
+                    ..own.clone()
+                };
+                let constraints: Vec<_> =
+                    estimate.constraints.iter().map(of_coefficients).collect();
+                let problem = Problem::new(&candidate.specified, &constraints)?;
                 valid.push((position, Specification { problem, estimate }));
             }
         }
         for gap in 1..valid.len() {
             for ((a, first), (b, second)) in valid.iter().zip(&valid[gap..]) {
-                let (pair, small, large) = if first.dimension() > second.dimension() {
-                    ([*b, *a], second, first)
-                } else {
-                    ([*a, *b], first, second)
+                let size = |own: &Specification<'_>| own.dimension() + random::size(own.estimate);
+                let (pair, small, large) = match size(first) > size(second) {
+                    true => ([*b, *a], second, first),
+                    false => ([*a, *b], first, second),
                 };
-                match small.within(large) {
-                    Some(reference) => {
-                        let df = large.dimension() - small.dimension();
-                        comparison.add_ratio(pair, df, reference, large.estimate.variance_factor())
+                let is_random = small.estimate.random.is_some() || large.estimate.random.is_some();
+                let why = match (
+                    small.within(large),
+                    Extension::of(small.estimate, large.estimate),
+                ) {
+                    (Some(plain), Ok(extension)) => {
+                        let df = large.dimension() - small.dimension() + extension.df;
+                        let (reference, factor) =
+                            (extension.reference(plain), large.estimate.variance_factor());
+                        comparison.add_ratio(pair, df, reference, factor, extension.error);
+                        continue;
                     }
-                    None => comparison.add_vuong([*a, *b], candidates),
-                }
+                    _ if !is_random => {
+                        comparison.add_vuong([*a, *b], candidates);
+                        continue;
+                    }
+                    (_, Err(why)) => why,
+                    (None, _) => {
+                        "neither contains the other, and Vuong's test needs independent rows; use AIC or BIC"
+                    }
+                };
+                let [a, b] = [*a, *b].map(|own| candidates[own].name.as_str());
+                comparison.withhold(
+                    &[a, b],
+                    format!("there is no test between `{a}` and `{b}`: {}", worded(why)),
+                );
             }
         }
         Ok(comparison)
@@ -198,6 +230,7 @@ impl Comparison {
         df: usize,
         reference: Reference,
         variance_factor: f64,
+        error: f64,
     ) {
         let [small, large] = models.map(|position| self.models[position].clone());
         let (gain, noise) = (
@@ -207,7 +240,7 @@ impl Comparison {
         let (small, large) = (small.file, large.file);
         if df == 0 {
             return self.withhold(&[&small, &large], format!("`{small}` and `{large}` are the same model written in two ways, so there is no test between them"));
-        } else if gain < -1e4 * noise {
+        } else if gain < -1e4 * noise - error {
             return self.withhold(&[&small, &large], format!(
                 "`{large}` contains `{small}` and yet fits worse, so it is not at its highest maximum and the test is withheld; fit it again with {START} at the other's estimates"
             ));

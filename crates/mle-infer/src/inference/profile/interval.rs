@@ -8,6 +8,7 @@ use super::{Interruption, Profiler, infinite};
 use crate::inference::optimum::Optimum;
 use crate::inference::slices::Conditional;
 use crate::names::short_name;
+use crate::random::Component;
 use crate::vector::length;
 use crate::{Course, Estimate, Warning, WarningCode};
 
@@ -77,6 +78,26 @@ impl Interval {
             wald_low: f64::NEG_INFINITY,
             wald_high: f64::INFINITY,
             curve: Vec::new(),
+        }
+    }
+
+    /// That of a variance component, before its ends are found.
+    pub(super) fn of_component(
+        component: &Component,
+        estimate: f64,
+        std_error: f64,
+        z: f64,
+    ) -> Self {
+        let parameter = Parameter {
+            equation: "random effects".to_owned(),
+            term: component.name().to_owned(),
+        };
+        Self {
+            estimate,
+            std_error,
+            wald_low: estimate - z * std_error,
+            wald_high: estimate + z * std_error,
+            ..Self::open(&[parameter], 0)
         }
     }
 

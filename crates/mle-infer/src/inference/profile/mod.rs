@@ -1,5 +1,6 @@
 //! Profile-likelihood intervals and curves.
 
+mod component;
 mod held;
 mod infinite;
 mod interval;
@@ -11,9 +12,11 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::optimum::Optimum;
+use crate::Caveat;
 use crate::estimate::refit::{Refitter, Restricted};
 use crate::names::short_name;
 use crate::progress::Task;
+use crate::random::Component;
 use crate::setting::START;
 use crate::{Error, Estimate, Fit, InferenceError, Level, NoEstimate, Warning, WarningCode};
 use held::Held;
@@ -54,12 +57,48 @@ impl Estimate {
         names: &[&str],
         level: Level,
     ) -> Result<Profile, Error> {
-        let mut positions = self.free_positions(names)?;
+        let known = self.names();
+        let component = |name: &str| {
+            let own = known.components_in(name).into_iter().next();
+            own.filter(|own| own.spellings.iter().any(|own| own == name.trim()))
+                .cloned()
+        };
+        let plain: Vec<_> = names
+            .iter()
+            .copied()
+            .filter(|own| component(own).is_none())
+            .collect();
+        let mut components: Vec<_> = names.iter().filter_map(|own| component(own)).collect();
+        let mut positions = self.free_positions(&plain)?;
+        let is_free = |own: &Component| {
+            own.parameter()
+                .is_none_or(|own| self.check_free(own).is_ok())
+        };
         if names.is_empty() {
-            positions.extend((0..self.status().len()).filter(|&at| self.check_free(at).is_ok()));
+            let is_valid =
+                |at: usize| self.caveat_for([at].into_iter()) != Some(Caveat::Restricted);
+            positions.extend(
+                (0..self.coefficient_count())
+                    .filter(|&at| self.check_free(at).is_ok() && is_valid(at)),
+            );
+            components.extend(self.components().into_iter().filter(is_free));
+        } else if let Some(fixed) = components.iter().find(|own| !is_free(own)) {
+            return Err(InferenceError::Fixed {
+                term: fixed.name().to_owned(),
+            }
+            .into());
         }
         let (mut profile, moved) = at_highest(self.profiler(likelihood)?, |profiler| {
-            profile(self, profiler, &positions, level)
+            let mut profile = profile(self, profiler, &positions, level)?;
+            let task = Task::new("profiling", components.len());
+            for own in &components {
+                let (interval, warnings) =
+                    component::interval(&profiler.optimum, own, self.values(), level.z());
+                profile.intervals.push(interval);
+                profile.warnings.extend(warnings);
+                task.advance(1);
+            }
+            Ok(profile)
         })?;
         profile.warnings.splice(..0, moved);
         Ok(profile)
@@ -77,6 +116,15 @@ impl Estimate {
         let known = self.names();
         let position = |name: &&str| {
             let position = known.position(name)?;
+            if let Some(caveat) = self.caveat_for([position].into_iter()) {
+                return Err(InferenceError::NoLikelihood(caveat).into());
+            } else if position >= self.coefficient_count() {
+                let (what, why) = (
+                    "the surface of a variance",
+                    "it folds at zero; profile each by itself",
+                );
+                return Err(crate::RandomError::Unsupported { what, why }.into());
+            }
             self.check_free(position).map(|()| position)
         };
         names.iter().map(position).collect()

@@ -28,6 +28,14 @@ impl Hypothesis {
         }
     }
 
+    pub(super) fn equations(&self) -> &[String] {
+        &self.equations
+    }
+
+    pub(super) fn has_terms(&self) -> bool {
+        !self.terms.is_empty()
+    }
+
     /// This hypothesis and another.
     pub fn and(mut self, other: impl Into<Self>) -> Self {
         let other = other.into();

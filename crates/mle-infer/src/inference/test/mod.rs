@@ -1,6 +1,7 @@
 //! The Wald, likelihood-ratio and Lagrange-multiplier tests of restrictions on the parameters.
 
 mod anew;
+mod components;
 mod curved;
 mod hypothesis;
 mod penalty;
@@ -139,6 +140,11 @@ impl Estimate {
         terms: Option<(&Layout, &[mle_dist::Equation])>,
         likelihood: impl FnOnce() -> Result<Option<Shared<'a>>, Error>,
     ) -> Result<Tests, Error> {
+        if self.random.is_some()
+            && let Some(edge) = components::OnEdge::of(hypothesis, self)?
+        {
+            return edge.test(self, likelihood()?);
+        }
         let (graph, mut warnings) = (Graph::new(), Vec::new());
         let restrictions = hypothesis.restrictions(self, terms, &graph, &mut warnings)?;
         let mut tests = Tests {
@@ -167,7 +173,8 @@ impl Estimate {
                 Err(error) => return Err(error.into()),
             },
         };
-        match (likelihood()?, self.likelihood_caveat(), refusal) {
+        let caveat = self.caveat_for(restrictions.iter().flat_map(|own| own.difference.inputs()));
+        match (likelihood()?, caveat, refusal) {
             (Some(likelihood), None, _) => {
                 if !anew::is_linear(&restrictions) {
                     require_matrices(self.parameters.len(), 0)?;

@@ -9,7 +9,7 @@ use mle_data::{Recipe, Table, Values, VariableKind};
 use mle_dist::law::Law;
 use mle_dist::{Equation, Expr, Family, Graph, Order, Role, Row, Sample};
 use mle_expr::syntax::Syntax;
-use mle_infer::{Fit, Given, Warning};
+use mle_infer::{Fit, Given, Random, RandomError, RandomView, Warning};
 
 use super::QuantityError;
 use super::columns::head;
@@ -24,6 +24,10 @@ pub(super) use range::Range;
 pub(super) struct Measure<'f> {
     pub fit: &'f Fit,
     pub family: Arc<dyn Family>,
+    /// What it makes of random effects, if the model has any.
+    pub random: Option<RandomView<'f>>,
+    /// Whether it names an equation, and so is a function of given random effects.
+    names_predictor: bool,
     pub equations: Vec<Equation>,
     pub written: Syntax,
     /// The columns of the data that it names.
@@ -76,6 +80,16 @@ pub(super) fn given_columns(fit: &Fit) -> impl Iterator<Item = (&Role, &str)> {
 impl<'f> Measure<'f> {
     /// Reads a quantity over the model's equations and the columns of `table`.
     pub fn new(fit: &'f Fit, written: Syntax, table: &Table) -> Result<Self, Error> {
+        Self::under(None, fit, written, table)
+    }
+
+    /// The same, where random effects need not be averaged over.
+    pub fn under(
+        random: Option<Random>,
+        fit: &'f Fit,
+        written: Syntax,
+        table: &Table,
+    ) -> Result<Self, Error> {
         for variable in fit.layout().recipes().flat_map(Recipe::variables) {
             match variable.kind {
                 VariableKind::Factor { .. } => table.categories(&variable.name)?,
@@ -88,7 +102,10 @@ impl<'f> Measure<'f> {
         for (_, name) in given_columns(fit) {
             table.column(name)?;
         }
-        let (family, empty) = (fit.family()?, head(table, 0));
+        let (random, empty) = (fit.random_view(random, table)?, head(table, 0));
+        let family = random
+            .as_ref()
+            .map_or_else(|| fit.family(), |own| Ok(own.family()))?;
         let (bare, graph) = (fit.sample(&empty)?, Graph::new());
         let (equations, row) = (family.equations(bare.shape()), bare.row(&graph));
         let predictors = predictor_names(&equations, bare.shape().outcomes.len());
@@ -115,6 +132,9 @@ impl<'f> Measure<'f> {
         let mut measure = Self {
             fit,
             family: Arc::clone(&family),
+            random,
+            names_predictor: (written.names().iter())
+                .any(|name| predictors.iter().any(|own| own.0 == *name)),
             numeric: mle_data::hoist_text_in_new_data(&written, &empty)?.0,
             uses_equation: vec![false; equations.len()],
             equations: equations.clone(),
@@ -143,6 +163,12 @@ impl<'f> Measure<'f> {
         translated.map_err(|error| self.explain(error, &row))?;
         let outcomes = names.is_by_outcome.then(|| row.shape().outcomes.clone());
         (self.law_terms, self.outcomes) = (names.law_terms, outcomes);
+        if self.random.is_some() && self.names_predictor && self.is_numerical() {
+            let what = "a quantity of both an equation and the response's distribution";
+            let why =
+                "they are averaged over the effects in different ways; ask for each by itself";
+            return Err(mle_infer::Error::from(RandomError::Unsupported { what, why }).into());
+        }
         let inputs = match self.law_terms[..] {
             [] => self
                 .values(&row)
@@ -213,7 +239,7 @@ impl<'f> Measure<'f> {
             .iter()
             .zip(&self.uses_equation)
             .filter(|(_, used)| **used);
-        used.filter_map(|(equation, _)| self.fit.layout().recipe_of(equation))
+        used.flat_map(|(equation, _)| self.fit.layout().recipes_of(equation))
     }
 
     /// The roles through which it depends on a column directly, and not by way of an equation.
@@ -277,7 +303,33 @@ impl<'f> Measure<'f> {
                 numbers.clone().into_parts(),
             );
         }
-        self.open_terms.mark(self.fit, sample)
+        let sample = self.open_terms.mark(self.fit, sample)?;
+        Ok(match self.random.as_ref().filter(|_| table.rows() > 0) {
+            Some(random) => random.sample(sample, table)?,
+            None => sample,
+        })
+    }
+
+    /// The values of the parameters of its [samples](Self::sample).
+    pub fn parameters(&self) -> Vec<f64> {
+        (self.random.as_ref()).map_or_else(|| self.fit.values().to_vec(), RandomView::values)
+    }
+
+    /// A value's standard error in each row, from a root of the fit's covariance and this share of
+    /// the errors of the groups' own effects.
+    pub fn std_errors(
+        &self,
+        sample: &Sample<'_>,
+        value: Expr<'_>,
+        root: faer::MatRef<'_, f64>,
+        share: f64,
+    ) -> Vec<f64> {
+        let whole = self.random.as_ref().map(|own| own.root(root, share));
+        sample.std_errors(
+            value,
+            &self.parameters(),
+            whole.as_ref().map_or(root, |own| own.as_ref()),
+        )
     }
 
     /// Explains why a result is `lacking`, if some sample had rows that the fit leaves open.
@@ -384,12 +436,17 @@ impl<'f> Measure<'f> {
     }
 
     fn translate<'g>(&self, row: &Row<'g>) -> Vec<Expr<'g>> {
-        let translate = |outcome| {
-            let value = self
-                .numeric
-                .root()
-                .to_expr_in(row.graph(), &mut self.names(row, outcome));
+        let under = |family: &dyn Family, row: &Row<'g>, outcome| {
+            let mut names = Names {
+                family,
+                ..self.names(row, outcome)
+            };
+            let value = self.numeric.root().to_expr_in(row.graph(), &mut names);
             value.expect("the quantity has been translated before")
+        };
+        let translate = |outcome| match self.random.as_ref().filter(|_| self.names_predictor) {
+            Some(random) => random.average(row, |row| under(random.inner_family(), row, outcome)),
+            None => under(&*self.family, row, outcome),
         };
         (0..self.outcomes.as_ref().map_or(1, Vec::len))
             .map(translate)

@@ -46,17 +46,25 @@ impl Fitted {
         }
 
         let (likelihood, entries) = (
-            frame.likelihood(),
+            frame.without_effects(),
             entry.targets.clone().unwrap_or_default(),
         );
         let known = truth.map(|truth| (truth.likelihood().parameters(), &truth.values[..]));
-        let stated = values::stated(&entries, likelihood, known.unwrap_or_default(), source)?;
+        let stated = values::stated(&entries, &frame, known.unwrap_or_default(), source)?;
         let parameters = likelihood.parameters();
         let target =
             |position: usize| stated[position].or_else(|| true_value(truth?, &frame, position));
         let mut targets: Vec<_> = (0..parameters.len())
             .filter_map(|position| Some((short_name(parameters, position), target(position)?)))
             .collect();
+        for (name, stated) in values::names(&frame)
+            .into_iter()
+            .zip(&stated)
+            .skip(parameters.len())
+        {
+            let value = stated.or_else(|| truth?.component(&name));
+            targets.extend(value.map(|value| (name, value)));
+        }
         let mut scales = natural_scales(likelihood);
         scales.retain(|(_, scale)| {
             (0..parameters.len()).all(|other| short_name(parameters, other) != scale.name)
@@ -99,7 +107,7 @@ impl Fitted {
                 };
             }
         }
-        Ok(measures)
+        Ok(measures.components(&fit, level))
     }
 
     /// Without its base level or one of its outcomes, a model's terms keep their names but change their meaning.
@@ -166,7 +174,7 @@ fn on_scale(fit: &Fit, position: usize, scale: Natural, level: Level) -> Result<
 
 /// The value of the true parameter of the same name; or zero for a term added to a true equation.
 fn true_value(truth: &Truth, frame: &Frame, position: usize) -> Option<f64> {
-    let (own, real) = (frame.likelihood(), truth.likelihood());
+    let (own, real) = (frame.without_effects(), truth.likelihood());
     let parameter = &own.parameters()[position];
     let [own_shape, real_shape] = [own, real].map(|model| model.sample().shape());
     let is_rebased =

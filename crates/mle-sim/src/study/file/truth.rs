@@ -7,7 +7,7 @@ use mle_dist::{
     Equation, Expr, Family, Graph, Point, Regressors, Requirement, ResponseKind, Role, Row, Shape,
     families,
 };
-use mle_infer::{Frame, Likelihood, Model, listed, short_name};
+use mle_infer::{Frame, Likelihood, Model, listed};
 
 use super::entry::ModelEntry;
 use super::response::Response;
@@ -25,6 +25,8 @@ pub(super) struct Truth {
     frame: Frame,
     response: Response,
     pub(super) values: Vec<f64>,
+    /// The standard deviations and correlations of its random effects.
+    components: Vec<f64>,
 }
 
 /// A family's equations without its demands on the response, so that regressors can be built before the response exists.
@@ -134,16 +136,17 @@ impl Truth {
             rehearsals.map(|table| Ok::<_, Error>(skeleton.frame(response.placeholder(table)?)?));
         let (frame, other) = (frame?, other?);
 
-        let likelihood = frame.likelihood();
         let entries = entry.values.clone().unwrap_or_default();
-        let values = values::stated(&entries, likelihood, (&[], &[]), source)?;
-        let missing = (0..values.len()).filter(|&position| values[position].is_none());
-        let missing = listed(missing.map(|position| short_name(likelihood.parameters(), position)));
+        let values = values::stated(&entries, &frame, (&[], &[]), source)?;
+        let named = values::names(&frame).into_iter().zip(&values);
+        let missing = listed(named.filter(|own| own.1.is_none()).map(|own| own.0));
         if !missing.is_empty() {
             return Err(place.invalid(format!("`values` lacks {missing}")));
         }
+        let mut values: Vec<_> = values.into_iter().flatten().collect();
         let truth = Self {
-            values: values.into_iter().flatten().collect(),
+            components: values.split_off(frame.without_effects().parameters().len()),
+            values,
             place,
             family,
             skeleton,
@@ -156,8 +159,8 @@ impl Truth {
 
     fn check(&self, other: &Frame) -> Result<(), Error> {
         let frozen = self.skeleton.frame_like(other.table(), &self.frame)?;
-        let ones = vec![1.0; self.values.len()];
-        if other.likelihood().parameters() != self.likelihood().parameters()
+        let ones = vec![1.0; frozen.likelihood().parameters().len()];
+        if other.likelihood().parameters() != self.frame.likelihood().parameters()
             || inputs(other.likelihood(), &ones) != inputs(frozen.likelihood(), &ones)
         {
             return Err(self.place.invalid(
@@ -178,7 +181,17 @@ impl Truth {
 
     /// The true model over the rehearsal, for its parameters and equations.
     pub(super) fn likelihood(&self) -> &Likelihood<'static> {
-        self.frame.likelihood()
+        self.frame.without_effects()
+    }
+
+    /// The value of a variance component, by its name.
+    pub(super) fn component(&self, name: &String) -> Option<f64> {
+        let position = self
+            .frame
+            .component_names()
+            .iter()
+            .position(|own| own.contains(name));
+        Some(self.components[position?])
     }
 
     /// The regressors with the response added, and any column that goes with it.
@@ -198,8 +211,9 @@ impl Truth {
             )
             .into());
         }
-        let sample = frame.likelihood().sample();
-        let columns = inputs(frame.likelihood(), &self.values);
+        let likelihood =
+            (frame.with_drawn_effects(&self.components, rng)).map_err(mle_infer::Error::from)?;
+        let (sample, columns) = (likelihood.sample(), inputs(&likelihood, &self.values));
         let mut numbers = vec![0.0; columns.len()];
         let observations = (0..sample.rows()).map(|row| {
             (numbers.iter_mut().zip(&columns)).for_each(|(number, column)| *number = column[row]);

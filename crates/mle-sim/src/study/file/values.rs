@@ -2,7 +2,7 @@
 
 use mle_dist::Natural;
 use mle_expr::Graph;
-use mle_infer::{Likelihood, Names, Parameter, short_name};
+use mle_infer::{Frame, Likelihood, Names, Parameter, short_name};
 
 use super::schema::{Entries, NumberOrText, Source, in_order};
 use crate::Error;
@@ -16,18 +16,30 @@ pub(super) fn natural_scales(likelihood: &Likelihood<'_>) -> Vec<(usize, Natural
         .collect()
 }
 
-/// The values that a table states, for each of a model's parameters. A text is an expression, which
-/// may use the `known` parameters.
+/// The names of a model's coefficients, and then of its variance components.
+pub(super) fn names(frame: &Frame) -> Vec<String> {
+    let parameters = frame.without_effects().parameters();
+    let coefficients = (0..parameters.len()).map(|position| short_name(parameters, position));
+    let components = frame
+        .component_names()
+        .into_iter()
+        .map(|mut own| own.swap_remove(0));
+    coefficients.chain(components).collect()
+}
+
+/// The values that a table states, for each of a model's coefficients and then each of its variance
+/// components. A text is an expression, which may use the `known` parameters.
 pub(super) fn stated(
     entries: &Entries<NumberOrText>,
-    likelihood: &Likelihood<'_>,
+    frame: &Frame,
     known: (&[Parameter], &[f64]),
     source: &Source,
 ) -> Result<Vec<Option<f64>>, Error> {
-    let parameters = likelihood.parameters();
+    let (likelihood, components) = (frame.without_effects(), frame.component_names());
+    let (parameters, all_names) = (likelihood.parameters(), self::names(frame));
     let (names, known_names) = (Names::of(parameters), Names::of(known.0));
     let scales = natural_scales(likelihood);
-    let mut values = vec![None; parameters.len()];
+    let mut values = vec![None; all_names.len()];
     for (key, value) in in_order(entries) {
         let name = key.get_ref();
         let mut assign = || {
@@ -38,12 +50,15 @@ pub(super) fn stated(
                 }
             };
             let scale = scales.iter().find(|(_, scale)| scale.name == name);
-            let (position, number) = match (names.position(name), scale) {
+            let component = components.iter().position(|own| own.contains(name));
+            let position = names.position(name).or_else(|error| {
+                Ok::<_, mle_infer::Error>(parameters.len() + component.ok_or(error)?)
+            });
+            let (position, number) = match (position, scale) {
                 (Ok(position), _) => (position, Some(number).filter(|number| number.is_finite())),
                 (_, Some(&(position, scale))) => (position, invert(scale.transform, number)),
                 _ => {
-                    let all =
-                        (0..parameters.len()).map(|position| short_name(parameters, position));
+                    let all = all_names.iter().cloned();
                     let all = all.chain(scales.iter().map(|(_, scale)| scale.name.to_owned()));
                     return Err(StudyError::unknown("parameter", name, all).into());
                 }
@@ -54,7 +69,7 @@ pub(super) fn stated(
                 None => Ok(()),
                 Some(_) => Err(Error::from(StudyError::Repeated {
                     what: "parameter",
-                    name: short_name(parameters, position),
+                    name: all_names[position].clone(),
                 })),
             }
         };
