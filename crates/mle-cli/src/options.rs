@@ -27,3 +27,11 @@ pub struct Unset {
     #[arg(long, value_name = "UNITS")]
     pub over: Option<Over>,
 }
+
+/// The items of some lists such as `a,interaction(b, c)`.
+pub fn items(lists: &[String]) -> Vec<String> {
+    let items = lists
+        .iter()
+        .flat_map(|list| mle_expr::syntax::split_list(list));
+    items.map(str::to_owned).collect()
+}

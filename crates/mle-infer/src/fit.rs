@@ -33,6 +33,8 @@ pub struct Fit {
     pub(crate) origin: Option<Origin>,
     /// A loaded model reads its data when they are first needed.
     pub(crate) frame: OnceLock<Frame>,
+    /// Each imputation's fit, if this one pools them and so has no frame of its own.
+    pub(crate) imputations: OnceLock<Vec<Fit>>,
 }
 
 impl Fit {
@@ -56,9 +58,10 @@ impl Fit {
                     &frame.clusters,
                 )?;
         }
-        let mut estimate = match frame.random() {
-            Some(grouped) => grouped.estimate(model, &frame)?,
-            None => estimator.maximize_clustered(&whole()?, &frame.clusters)?,
+        let mut estimate = match (frame.random(), &frame.design) {
+            (Some(grouped), _) => grouped.estimate(model, &frame)?,
+            (None, Some(design)) => design.estimate(estimator, &whole()?)?,
+            (None, None) => estimator.maximize_clustered(&whole()?, &frame.clusters)?,
         };
         if frame.has_independent_rows() {
             estimate.allow_for_incidental(&frame.layout, likelihood, rows)?;
@@ -88,6 +91,7 @@ impl Fit {
             is_streamed,
             origin: None,
             frame: frame.into(),
+            imputations: OnceLock::new(),
         })
     }
 
@@ -156,7 +160,8 @@ impl Fit {
         if let Some(frame) = self.frame.get() {
             return Ok(frame);
         }
-        let frame = self.reread(others)?;
+        self.require_one_data_set()?;
+        let frame = self.reread(others)?.swap_remove(0);
         Ok(self.frame.get_or_init(|| frame))
     }
 

@@ -9,6 +9,8 @@ impl Fit {
     /// offset, that the mean explains.
     pub fn r_squared(&self) -> Option<f64> {
         let family = self.family().ok().filter(|own| own.is_linear())?;
+        // Precision weights are an offset of the null model too, so they weigh both sums of squares.
+        let is_weighted = self.model.spec.precision_weights.is_some();
         let of_logliks = || {
             let equations = family.equations(&self.layout.shape());
             let is_plain = !self
@@ -16,10 +18,15 @@ impl Fit {
                 .recipe_of(&equations[1])
                 .is_some_and(|own| own.has_offset());
             let gain = self.loglik()? - self.loglik_null()?;
-            (is_plain && self.has_one_variance())
+            ((is_plain || is_weighted) && self.has_one_variance())
                 .then(|| -(-2.0 * gain / self.nobs as f64).exp_m1())
         };
-        (self.estimate.r_squared.or_else(of_logliks)).filter(|share| share.is_finite())
+        (self
+            .estimate
+            .r_squared
+            .filter(|_| !is_weighted)
+            .or_else(of_logliks))
+        .filter(|share| share.is_finite())
     }
 
     /// [McFadden's R²](Self::pseudo_r2) where people expect it: where the likelihood is a

@@ -28,6 +28,17 @@ impl Level {
     pub fn z(self) -> f64 {
         -qnorm(self.tail())
     }
+
+    /// That of Student's t, if there are degrees of freedom.
+    pub fn t(self, df: Option<f64>) -> f64 {
+        student(df).map_or_else(|| self.z(), |law| -law.quantile(self.tail()))
+    }
+}
+
+/// Past ten billion degrees of freedom, t is normal to ten digits.
+fn student(df: Option<f64>) -> Option<Student> {
+    let (centre, sigma) = (0.0, 1.0);
+    (df.filter(|&df| df < 1e10)).map(|df| Student { centre, sigma, df })
 }
 
 impl Default for Level {
@@ -79,22 +90,27 @@ pub struct Uncertainty {
     pub conf_low: f64,
     /// The upper end of the interval.
     pub conf_high: f64,
+    /// The degrees of freedom of its t distribution, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub df: Option<f64>,
+    /// The share of the information that missing values cost, if it is pooled over imputations.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing_information: Option<f64>,
 }
 
 impl Uncertainty {
     /// As [`new`](Self::new), by Student's t if there are degrees of freedom.
-    pub(crate) fn with_df(estimate: f64, std_error: f64, level: Level, df: Option<f64>) -> Self {
+    pub fn with_df(estimate: f64, std_error: f64, level: Level, df: Option<f64>) -> Self {
         let normal = Self::new(estimate, std_error, level);
-        let Some(df) = df.filter(|_| normal.statistic.is_finite()) else {
-            return normal;
+        let Some(law) = student(df).filter(|_| normal.statistic.is_finite()) else {
+            return Self { df, ..normal };
         };
-        let (centre, sigma) = (0.0, 1.0);
-        let law = Student { centre, sigma, df };
         let reach = -law.quantile(level.tail()) * std_error;
         Self {
             p_value: 2.0 * law.cdf(-normal.statistic.abs()),
             conf_low: estimate - reach,
             conf_high: estimate + reach,
+            df,
             ..normal
         }
     }
@@ -108,6 +124,8 @@ impl Uncertainty {
             p_value: 2.0 * pnorm(-statistic.abs()),
             conf_low: estimate - reach,
             conf_high: estimate + reach,
+            df: None,
+            missing_information: None,
         }
     }
 }

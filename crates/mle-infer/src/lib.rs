@@ -75,6 +75,7 @@ mod error;
 mod estimate;
 mod fit;
 mod goodness;
+mod imputed;
 mod inference;
 mod level;
 mod likelihood;
@@ -98,14 +99,15 @@ mod vector;
 mod warning;
 
 pub use error::{
-    ChoiceError, Difference, Error, InferenceError, MemoryError, ModelError, NaturalEnd,
-    NoEstimate, Obstacle, RandomError, Shortage, SpecError,
+    ChoiceError, DesignError, Difference, Error, InferenceError, MemoryError, ModelError,
+    NaturalEnd, NoEstimate, Obstacle, RandomError, Shortage, SpecError,
 };
 pub use estimate::{
     Caveat, Coefficient, Course, Estimate, Estimator, FreeLikelihood, Iteration, Omission,
     OtherMaximum, Searched, Status,
 };
 pub use fit::Fit;
+pub use imputed::Pooled;
 pub use inference::{
     Candidate, Comparison, Criteria, Derived, Hypothesis, Information, Interval, PairTest, Profile,
     ProfilePoint, Reference, Region, Scores, Surface, SurfaceAxis, Test, TestKind, Tests,
@@ -123,7 +125,7 @@ pub use mle_expr::setting;
 pub use mle_optim::Method;
 pub use mle_optim::linalg::Symmetric;
 pub use model::{
-    Choosers, Coding, Dropped, Frame, Given, Layout, LongForm, Memory, Model, Opened,
+    Choosers, Coding, Dropped, Frame, Given, Layout, Lonely, LongForm, Memory, Model, Opened,
     read_within_memory,
 };
 pub use names::{Names, short_name};

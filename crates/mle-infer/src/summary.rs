@@ -8,7 +8,7 @@ use crate::matrix::ByRows;
 use crate::variance::root::Root;
 use crate::{
     Coefficient, Course, Covariance, Dropped, Error, Fit, Level, Omission, Searched, Status,
-    Warning,
+    Uncertainty, Warning,
 };
 
 /// Everything that is reported about a fit. It serialises as the JSON of `mle fit`.
@@ -58,6 +58,9 @@ pub struct Summary<Matrix = Mat<f64>> {
     pub level: Level,
     /// How the covariance was found.
     pub covariance: Covariance,
+    /// The degrees of freedom of a survey's design: its PSUs less its strata.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub design_df: Option<usize>,
     /// The parameters that have values.
     pub coefficients: Vec<Coefficient>,
     /// The parameters that have none.
@@ -131,14 +134,14 @@ pub struct NaturalScale {
 }
 
 impl NaturalScale {
-    fn new(natural: Natural, estimate: f64, std_error: f64, level: Level) -> Self {
-        let (transform, reach) = (natural.transform, level.z() * std_error);
+    fn new(natural: Natural, estimate: f64, plain: Uncertainty) -> Self {
+        let transform = natural.transform;
         Self {
             name: natural.name.to_owned(),
             estimate: transform(estimate),
-            std_error: natural.slope(estimate) * std_error,
-            conf_low: transform(estimate - reach),
-            conf_high: transform(estimate + reach),
+            std_error: natural.slope(estimate) * plain.std_error,
+            conf_low: transform(plain.conf_low),
+            conf_high: transform(plain.conf_high),
         }
     }
 }
@@ -234,6 +237,9 @@ impl Fit {
             r_squared: self.r_squared(),
             level,
             covariance: self.covariance().clone(),
+            design_df: (self.covariance.df)
+                .filter(|_| self.model.spec.has_design())
+                .map(|df| df as usize),
             coefficients: self.coefficients(level),
             natural: self.natural_scales(level)?,
             random: self.variance_components(level),
@@ -252,8 +258,12 @@ impl Fit {
         let scales = equations.iter().filter_map(|equation| {
             let (position, natural) = equation.natural_parameter(self.parameters())?;
             (self.status()[position] == Status::Estimated).then(|| {
-                let (estimate, error) = (self.natural_value(position), self.std_error(position));
-                NaturalScale::new(natural, estimate, error, level)
+                let estimate = self.natural_value(position);
+                NaturalScale::new(
+                    natural,
+                    estimate,
+                    self.uncertainty_at(position, estimate, level),
+                )
             })
         });
 
@@ -273,7 +283,11 @@ impl Fit {
                 let error = self.std_error_along(&gradient);
                 (error != 0.0 && !value.inputs().iter().any(is_omitted)).then(|| NaturalScale {
                     name: format!("{}({})", implied.natural.name, implied.of),
-                    ..NaturalScale::new(implied.natural, value.at(at), error, level)
+                    ..NaturalScale::new(
+                        implied.natural,
+                        value.at(at),
+                        self.uncertainty(value.at(at), error, level),
+                    )
                 })
             });
         Ok(scales.chain(implied).collect())

@@ -14,15 +14,26 @@ pub fn fit(fit: &Fit, level: Level) -> Result<Report, mle_infer::Error> {
     for line in specification(fit) {
         report = report.paragraph(line);
     }
-    let mut table = Table::new([
+    let columns = [
         Column::new("").csv_name("term"),
         Column::new("Estimate").csv_name("estimate"),
         Column::new("Std. error").csv_name("std_error"),
-        Column::new("z").csv_name("statistic").decimals(2),
+        Column::new(ratio_name(fit.covariance()))
+            .csv_name("statistic")
+            .decimals(2),
         Column::new("p").csv_name("p_value"),
         Column::new(format!("{level} interval")).csv_name("conf"),
-    ])
-    .section_name("equation");
+    ];
+    let of_pooling = [
+        Column::new("df").decimals(0),
+        Column::new("Missing info.")
+            .csv_name("missing_information")
+            .decimals(2),
+    ];
+    let of_pooling = of_pooling
+        .into_iter()
+        .filter(|_| fit.covariance().imputations.is_some());
+    let mut table = Table::new(columns.into_iter().chain(of_pooling)).section_name("equation");
     let mut equation = None;
     for (position, parameter) in fit.parameters()[..fit.coefficient_count()]
         .iter()
@@ -81,17 +92,33 @@ pub fn fit(fit: &Fit, level: Level) -> Result<Report, mle_infer::Error> {
     Ok(report.table(table).facts(statistics(fit)))
 }
 
+/// What an estimate over its standard error is called.
+pub(crate) fn ratio_name(covariance: &mle_infer::Covariance) -> &'static str {
+    match covariance.df.is_some() || covariance.imputations.is_some() {
+        true => "t",
+        false => "z",
+    }
+}
+
 fn coefficient_cells(coefficient: &Coefficient) -> Vec<Cell> {
     let estimate = coefficient.estimate.into();
     match coefficient.uncertainty {
         Some(u) if u.std_error.is_nan() => vec![estimate, "withheld".into()],
-        Some(u) => vec![
-            estimate,
-            u.std_error.into(),
-            u.statistic.into(),
-            Cell::PValue(u.p_value),
-            Cell::Interval(u.conf_low, u.conf_high),
-        ],
+        Some(u) => {
+            let cells = [
+                estimate,
+                u.std_error.into(),
+                u.statistic.into(),
+                Cell::PValue(u.p_value),
+                Cell::Interval(u.conf_low, u.conf_high),
+            ];
+            let pooling = (u.missing_information)
+                .map(|share| [u.df.filter(|&df| df < 1e6).into(), share.into()]);
+            cells
+                .into_iter()
+                .chain(pooling.into_iter().flatten())
+                .collect()
+        }
         None => vec![estimate, "fixed".into()],
     }
 }
@@ -183,6 +210,16 @@ fn specification(fit: &Fit) -> Vec<String> {
                 Weighting::Frequency => format!("Frequency weights: {column}."),
                 Weighting::Sampling => format!("Sampling weights: {column}."),
             }),
+    );
+    let spec = model.spec();
+    let options = [
+        ("Precision weights", &spec.precision_weights),
+        ("Units", &spec.panel),
+        ("Periods", &spec.time),
+    ];
+    sentences.extend(
+        (options.iter())
+            .filter_map(|(name, column)| Some(format!("{name}: {}.", column.as_ref()?))),
     );
     let formulas = model.other_formulas().collect::<Vec<_>>().join("; ");
     [formulas, sentences.join(" ")]

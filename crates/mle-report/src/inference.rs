@@ -19,9 +19,15 @@ fn name(test: TestKind) -> Cell {
 
 /// The tests of one hypothesis, side by side.
 pub fn tests(tests: &Tests) -> Report {
+    let denominator = tests.tests.iter().find_map(|test| test.denominator_df);
     let mut table = Table::new([
         Column::new("Test").csv_name("test"),
-        Column::new("Chi-squared").csv_name("statistic"),
+        Column::new(if denominator.is_some() {
+            "F"
+        } else {
+            "Chi-squared"
+        })
+        .csv_name("statistic"),
         Column::new("df"),
         Column::new("p").csv_name("p_value"),
     ]);
@@ -40,6 +46,14 @@ pub fn tests(tests: &Tests) -> Report {
             Some(Information::Observed) => table.footnote("The Lagrange multiplier uses the observed information."),
             None => &mut table,
         };
+    }
+    if let Some(df) = denominator {
+        let df = if df.is_finite() {
+            ((df * 10.0).round() / 10.0).to_string()
+        } else {
+            "infinite".to_owned()
+        };
+        table.footnote(format!("The denominator has {df} degrees of freedom."));
     }
     let (listed, rest) = tests
         .restrictions
@@ -71,7 +85,9 @@ pub fn derived(derived: &Derived) -> Report {
         Column::new("").csv_name("expression"),
         Column::new("Estimate").csv_name("estimate"),
         Column::new("Std. error").csv_name("std_error"),
-        Column::new("z").csv_name("statistic").decimals(2),
+        Column::new(if uncertainty.df.is_some() { "t" } else { "z" })
+            .csv_name("statistic")
+            .decimals(2),
         Column::new("p").csv_name("p_value"),
         Column::new(format!("{level} interval")).csv_name("conf"),
     ]);

@@ -150,6 +150,38 @@ struct Rows {
     #[arg(long, value_name = "COLUMN")]
     sampling_weights: Option<String>,
 
+    /// For normal: each row's variance is sigma^2 over this, as with R's lm(weights =)
+    #[arg(long, value_name = "COLUMN")]
+    precision_weights: Option<String>,
+
+    /// For lag(), lead() and diff(): the column that names each row's unit
+    #[arg(long, value_name = "COLUMN")]
+    panel: Option<String>,
+
+    /// For lag(), lead() and diff(): the column that numbers the periods
+    #[arg(long, value_name = "COLUMN")]
+    time: Option<String>,
+
+    /// A survey's strata
+    #[arg(long, value_name = "COLUMN")]
+    strata: Option<String>,
+
+    /// A survey's primary sampling units, numbered within strata [default: each row]
+    #[arg(long, value_name = "COLUMN")]
+    psu: Option<String>,
+
+    /// Each stratum's number of PSUs in the population, or the fraction that was sampled
+    #[arg(long, value_name = "COLUMN")]
+    fpc: Option<String>,
+
+    /// What to do with a stratum that has one PSU: `center` or `certainty`
+    #[arg(long, value_name = "HOW")]
+    lonely: Option<mle_infer::Lonely>,
+
+    /// Fit each of the completed data sets that this column numbers, and pool them
+    #[arg(long, value_name = "COLUMN")]
+    imputation: Option<String>,
+
     #[arg(long, alias = "weight", hide = true, num_args = 0..=1)]
     weights: Option<Option<String>>,
 }
@@ -170,7 +202,7 @@ struct Estimation {
     seed: Option<u64>,
 
     /// Cluster standard errors by a column, or by two
-    #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
+    #[arg(long, value_name = "COLUMN")]
     cluster: Vec<String>,
 
     /// For heckman: a probit and then least squares, in place of maximum likelihood
@@ -251,10 +283,18 @@ fn spec(
         r#where: rows.condition,
         frequency_weights: rows.frequency_weights,
         sampling_weights: rows.sampling_weights,
+        precision_weights: rows.precision_weights,
+        panel: rows.panel,
+        time: rows.time,
+        strata: rows.strata,
+        psu: rows.psu,
+        fpc: rows.fpc,
+        lonely: rows.lonely,
+        imputation: rows.imputation,
         vcov: how.vcov,
         replicates: how.replicates,
         seed: how.seed,
-        cluster: how.cluster,
+        cluster: crate::options::items(&how.cluster),
         two_step: how.two_step,
         firth: how.firth,
         nodes: how.nodes,
@@ -315,7 +355,8 @@ impl Arguments {
         if self.rows.weights.is_some() {
             return Err(Failure::usage(
                 "say which kind of weights, since the wrong kind gives wrong standard errors: \
-                 --frequency-weights for counts of identical rows, or --sampling-weights for a survey",
+                 --frequency-weights for counts of identical rows, --sampling-weights for a survey, \
+                 or --precision-weights for inverse variances",
             ));
         }
         let (trace, is_traced) = (Trace::default(), self.estimation.trace);

@@ -220,3 +220,21 @@ impl<'de> Deserialize<'de> for Syntax {
         parser.whole_expression().map_err(de::Error::custom)
     }
 }
+
+/// The items of a list such as `a, f(b, c)`, which is cut only at commas outside brackets and quotes.
+pub fn split_list(text: &str) -> impl Iterator<Item = &str> {
+    let (mut depth, mut quote) = (0_usize, None);
+    let items = text.split(move |letter| {
+        match (letter, quote) {
+            (_, Some(open)) => quote = (letter != open).then_some(open),
+            ('"' | '`', _) => quote = Some(letter),
+            // An apostrophe may be part of a column's name.
+            ('\'', _) if depth > 0 => quote = Some(letter),
+            ('(', _) => depth += 1,
+            (')', _) => depth = depth.saturating_sub(1),
+            _ => return letter == ',' && depth == 0,
+        }
+        false
+    });
+    items.map(str::trim)
+}

@@ -59,6 +59,12 @@ pub enum Obstacle {
     LongData,
     /// Rows act together in groups.
     Groups,
+    /// A column that is computed from other rows, as a lag is.
+    OtherRows,
+    /// A survey's design.
+    Design,
+    /// Stacked imputations.
+    Imputations,
     /// Firth's penalty.
     Firth,
     /// The bootstrap.
@@ -72,6 +78,9 @@ impl Obstacle {
             Self::Format(_) => "save the data as Parquet or text",
             Self::LongData => "fit a sample of the choosers",
             Self::Groups => "fit a sample of the groups",
+            Self::OtherRows => "save that column in the file",
+            Self::Design => "cluster by the PSUs, which is conservative",
+            Self::Imputations => "use fewer imputations",
             Self::Firth => "leave the penalty out",
             Self::Bootstrap => "use robust standard errors",
         }
@@ -85,6 +94,11 @@ impl fmt::Display for Obstacle {
             Self::Groups => "a model whose rows act together in groups",
             Self::Format(format) => return format.fmt(f),
             Self::LongData => "long data",
+            Self::OtherRows => {
+                "a lag, a group mean or another column that is computed from other rows"
+            }
+            Self::Design => "a survey's design",
+            Self::Imputations => "multiple imputation",
             Self::Firth => "a fit with Firth's penalty",
             Self::Bootstrap => "the bootstrap",
         })

@@ -1,6 +1,7 @@
 //! Everything that can go wrong, sorted by whether the input or the data's shape is to blame.
 
 mod choice;
+mod design;
 mod inference;
 mod memory;
 mod model;
@@ -18,6 +19,7 @@ use mle_expr::syntax::{Syntax, SyntaxError, SyntaxErrorKind};
 use crate::SavedError;
 
 pub use choice::ChoiceError;
+pub use design::DesignError;
 pub use inference::{Difference, InferenceError};
 pub use memory::{MemoryError, Obstacle, Shortage};
 pub use model::ModelError;
@@ -63,6 +65,9 @@ pub enum Error {
     /// Long data do not form choice sets.
     #[error(transparent)]
     Choice(#[from] ChoiceError),
+    /// A survey's design, or a stack of imputations, cannot be used.
+    #[error(transparent)]
+    Design(#[from] DesignError),
     /// A saved model cannot be used.
     #[error(transparent)]
     Saved(#[from] SavedError),
@@ -93,6 +98,7 @@ impl Error {
             Self::Family(_) | Self::Spec(_) | Self::Model(_) | Self::Memory(_) => "bad_model",
             Self::Random(_) => "bad_model",
             Self::Inference(why) => why.code(),
+            Self::Design(_) => "bad_design",
             Self::Choice(_) => "bad_choice_set",
             Self::Saved(SavedError::Unwritable(_)) => "unwritable_file",
             Self::Saved(SavedError::DataChanged { .. }) => "data_changed",

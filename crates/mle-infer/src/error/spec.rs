@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use crate::setting::{
-    ALT, CLASSES, CLUSTER, FIRTH, FREQUENCY_WEIGHTS, ID, LEVELS, MEMBERSHIP, REPLICATES,
-    SAMPLING_WEIGHTS, SEED, STARTS, Setting, TWO_STEP, VCOV,
+    ALT, CLASSES, CLUSTER, FIRTH, FREQUENCY_WEIGHTS, ID, LEVELS, MEMBERSHIP, PANEL,
+    PRECISION_WEIGHTS, REPLICATES, SAMPLING_WEIGHTS, SEED, STARTS, Setting, TIME, TWO_STEP, VCOV,
 };
 
 /// Why options are refused.
@@ -43,6 +43,20 @@ pub enum SpecError {
     IdleMembership,
     #[error("a mixture is fitted by plain maximum likelihood; leave out {TWO_STEP} and {FIRTH}")]
     MixtureEstimator,
+    #[error(
+        "{PANEL} and {TIME} only order the rows for lag(), lead() and diff(), and the model has none; for a panel's units, write fe(id) or (1 | id), or use {CLUSTER}"
+    )]
+    IdleTime,
+
+    #[error("{option} belongs to a survey's design, so it needs {needed}")]
+    PartOfDesign { option: Setting, needed: Setting },
+
+    #[error("a survey's design gives the covariance; leave out {other}")]
+    DesignExcludes { other: Setting },
+
+    #[error("{PRECISION_WEIGHTS} is for `normal`, where it divides each row's variance")]
+    PrecisionFamily,
+
     #[error("{REPLICATES} needs {VCOV} bootstrap")]
     IdleReplicates,
 

@@ -181,7 +181,7 @@ impl Estimator {
         )
     }
 
-    fn estimate(
+    pub(crate) fn estimate(
         &self,
         likelihood: &Shared<'_>,
         variance: &dyn Variance,
@@ -297,6 +297,7 @@ impl Estimator {
             limit,
             searched,
             other_maxima,
+            sets: Vec::new(),
             nobs: likelihood.observations()?.round() as u64,
             iterations: maximum.iterations,
             warnings,

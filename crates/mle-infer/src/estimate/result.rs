@@ -15,7 +15,7 @@ use crate::row_sum::relations::Relation;
 use crate::variance::root::Root;
 use crate::variance::shortfall::Shortfall;
 use crate::vector::length;
-use crate::{Covariance, Error, Level, Names, Uncertainty, Vcov, Warning, Weighting};
+use crate::{Covariance, Error, Level, Names, Pooled, Uncertainty, Vcov, Warning, Weighting};
 
 /// The maximum of a likelihood, with its covariance.
 ///
@@ -53,6 +53,9 @@ pub struct Estimate {
     pub(crate) searched: Option<Searched>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) other_maxima: Vec<OtherMaximum>,
+    /// The estimate of each completed data set, if this one pools them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) sets: Vec<Estimate>,
 }
 
 fn is_zero(count: &usize) -> bool {
@@ -101,6 +104,9 @@ pub enum Caveat {
     /// The estimate does not maximise a likelihood.
     #[error("the model was estimated in two steps")]
     TwoStep,
+    /// The estimate is a mean over several data sets.
+    #[error("the model pools imputations")]
+    Imputations,
     /// The estimate maximises the likelihood plus a penalty.
     #[error("the model has Firth's penalty")]
     Firth,
@@ -197,7 +203,7 @@ impl Estimate {
     pub fn coefficient_at(&self, position: usize, level: Level) -> Option<Coefficient> {
         let estimate = self.values[position];
         let uncertainty = match self.status[position] {
-            Status::Estimated => Some(self.uncertainty(estimate, self.std_error(position), level)),
+            Status::Estimated => Some(self.uncertainty_at(position, estimate, level)),
             Status::Fixed => None,
             Status::Omitted(_) => return None,
         };
@@ -214,6 +220,21 @@ impl Estimate {
     /// the covariance's degrees of freedom.
     pub fn uncertainty(&self, estimate: f64, std_error: f64, level: Level) -> Uncertainty {
         Uncertainty::with_df(estimate, std_error, level, self.covariance.df)
+    }
+
+    /// The same for a `value` that has the standard error of the parameter at a position. Pooled
+    /// imputations give each parameter degrees of freedom of its own.
+    pub fn uncertainty_at(&self, position: usize, value: f64, level: Level) -> Uncertainty {
+        let std_error = self.std_error(position);
+        match self.pool(|set| (set.values[position], set.std_error(position))) {
+            Some(pooled) => Pooled {
+                estimate: value,
+                std_error,
+                ..pooled
+            }
+            .uncertainty(level),
+            None => self.uncertainty(value, std_error, level),
+        }
     }
 
     /// Every coefficient that is not omitted.
@@ -239,6 +260,7 @@ impl Estimate {
     pub fn likelihood_caveat(&self) -> Option<Caveat> {
         let covariance = &self.covariance;
         match covariance.method {
+            _ if !self.sets.is_empty() => Some(Caveat::Imputations),
             _ if self.loglik.is_none() => Some(Caveat::TwoStep),
             _ if covariance.weighting == Weighting::Sampling => Some(Caveat::SamplingWeights),
             _ if !covariance.clusters.is_empty() => Some(Caveat::Clusters),

@@ -42,6 +42,10 @@ impl Estimate {
     /// Any function of the parameters, such as `-exper/(2*I(exper^2))`, with a standard error from
     /// its exact gradient.
     pub fn derive(&self, expression: &str, level: Level) -> Result<Derived, Error> {
+        if !self.sets.is_empty() {
+            let each = self.sets.iter().map(|set| set.derive(expression, level));
+            return Ok(self.pooled_derived(each.collect::<Result<_, _>>()?));
+        }
         let (graph, text) = (Graph::new(), expression.trim().to_owned());
         let function = self.names().expression(expression, &graph)?;
         for position in function.inputs() {

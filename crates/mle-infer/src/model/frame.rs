@@ -10,12 +10,14 @@ use mle_expr::Graph;
 use mle_expr::syntax::{format_number, named_constant};
 
 use super::clusters::clusters;
+use super::design::Sampled;
 use super::memory::{Budget, Footprint};
 use super::parsed::{Parsed, Stochastic};
 use super::partial::with_stand_ins;
 use super::rows::{self, numbers};
 use super::structure::Structure;
 use super::{Choosers, Dropped, Layout, Model};
+use crate::variance::survey::SurveyDesign;
 use crate::{Clusters, Error, MemoryError, ModelError};
 
 /// A model joined to the rows that it uses.
@@ -27,6 +29,7 @@ pub struct Frame {
     pub(crate) likelihood: Likelihood<'static>,
     pub(crate) structure: Structure,
     pub(crate) clusters: Vec<Clusters>,
+    pub(crate) design: Option<SurveyDesign>,
     pub(crate) dropped: Dropped,
     /// The columns of the data that the likelihood depends on.
     pub(crate) used: Vec<String>,
@@ -41,6 +44,8 @@ pub(super) struct Usable {
     optional: Vec<String>,
     /// Those of each part of the formula, unless its layout is frozen.
     pub(super) terms: Vec<Terms>,
+    /// The whole sample that they are a part of, if it has a design.
+    sampled: Option<Sampled>,
 }
 
 impl Usable {
@@ -57,10 +62,20 @@ impl Usable {
         if let (Some(column), None, None) = (weighted, parsed.model.weight_column(), frozen) {
             return Err(ModelError::WeightedFile { column }.into());
         }
+        let means = parsed.pending_means(&table);
+        let table = parsed.with_computed(table)?;
+        let sampled = Sampled::of(&parsed.model.spec, &table)?;
+        let whole = means.inputs(parsed, &table);
         parsed.learn_condition(&table)?;
         let wanted = Self::wanted(parsed, table, frozen)?;
         parsed.learn_outcomes(&wanted.table)?;
-        wanted.observed(parsed)
+        let usable = wanted.observed(parsed)?;
+        let table = means.take(parsed, whole, usable.table)?;
+        Ok(Self {
+            table,
+            sampled,
+            ..usable
+        })
     }
 
     /// The rows that the model asks for, and that have the values which every row needs.
@@ -69,16 +84,18 @@ impl Usable {
         table: Table,
         frozen: Option<&Layout>,
     ) -> Result<Self, Error> {
+        let table = parsed.with_computed(table)?;
         // An unknown column in a grouped term is shown in its place.
         for part in parsed.all_parts().filter(|_| !parsed.grouped.is_empty()) {
             part.expand(table.header(), &[])?;
         }
         let others = other_columns(parsed, &table)?;
+        let not_in_dot = Vec::from_iter(others.iter().copied().chain(parsed.arranging_columns()));
         let terms = match frozen {
             Some(_) => Vec::new(),
             None => parsed
                 .all_parts()
-                .map(|part| part.expand(table.header(), &others))
+                .map(|part| part.expand(table.header(), &not_in_dot))
                 .collect::<Result<_, _>>()?,
         };
         let regressors: Vec<Vec<&str>> = match frozen {
@@ -109,6 +126,7 @@ impl Usable {
             used,
             optional,
             terms,
+            sampled: None,
         })
     }
 
@@ -139,6 +157,16 @@ impl Usable {
     }
 }
 
+impl Model {
+    /// The levels and transforms of the rows that a fit would use.
+    pub(crate) fn layout_of(&self, table: Table) -> Result<Layout, Error> {
+        let mut parsed = Parsed::of(self)?;
+        Ok(Usable::of(&mut parsed, table, None)?
+            .layout(&parsed, &[])?
+            .0)
+    }
+}
+
 /// The rows of a frame and their layout, before the design is built.
 struct Chosen<'m> {
     parsed: Parsed<'m>,
@@ -147,6 +175,7 @@ struct Chosen<'m> {
     layout: Layout,
     choosers: Option<Choosers>,
     selected: Option<Vec<bool>>,
+    design: Option<SurveyDesign>,
     dropped: Dropped,
     used: Vec<String>,
 }
@@ -163,6 +192,7 @@ impl<'m> Chosen<'m> {
             dropped,
             used,
             terms,
+            sampled,
             ..
         } = Usable::of(&mut parsed, table, frozen)?;
         let selected = parsed.selected(&table)?;
@@ -172,8 +202,11 @@ impl<'m> Chosen<'m> {
             Some(layout) => layout.clone(),
             None => Layout::learn(&parsed, &*family, &terms, &[], &table, selected.as_deref())?,
         };
+        let choosers = layout.choosers(&table)?;
+        let design = sampled.map(|own| own.over(&model.spec, &table, choosers.as_ref()));
         Ok(Self {
-            choosers: layout.choosers(&table)?,
+            design: design.transpose()?,
+            choosers,
             parsed,
             family,
             table,
@@ -185,6 +218,9 @@ impl<'m> Chosen<'m> {
     }
 
     fn clusters(&self) -> Result<Vec<Clusters>, Error> {
+        if let Some(design) = &self.design {
+            return Ok(design.clusters().to_vec());
+        }
         let of = |name: &String| match &self.choosers {
             Some(choosers) => clusters(&choosers.table(&self.table, &[name])?, name),
             None => clusters(&self.table, name),
@@ -200,6 +236,7 @@ impl<'m> Chosen<'m> {
             layout,
             choosers,
             selected,
+            design,
             dropped,
             used,
         } = self;
@@ -214,6 +251,7 @@ impl<'m> Chosen<'m> {
             likelihood,
             structure: Structure::Independent,
             clusters,
+            design,
             dropped,
             used,
         };

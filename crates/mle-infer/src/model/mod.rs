@@ -5,6 +5,8 @@
 
 mod beside;
 mod clusters;
+mod derived;
+mod design;
 mod frame;
 mod known;
 mod layout;
@@ -30,6 +32,7 @@ use crate::saved::StoredModel;
 use crate::{Error, Estimator, Fit, Spec, Vcov, Weighting};
 use parsed::{Parsed, Stochastic};
 
+pub use design::Lonely;
 pub use frame::Frame;
 pub use layout::Layout;
 pub(crate) use layout::{columns, design};
@@ -208,6 +211,25 @@ impl Model {
         self
     }
 
+    /// Names the columns of units and periods that `lag()`, `lead()` and `diff()` go by. One
+    /// series has no units.
+    pub fn panel(mut self, units: Option<&str>, periods: impl Into<String>) -> Self {
+        (self.spec.panel, self.spec.time) = (units.map(str::to_owned), Some(periods.into()));
+        self
+    }
+
+    /// Names the columns of a survey's strata and primary sampling units, where it has such.
+    pub fn survey(mut self, strata: Option<&str>, psu: Option<&str>) -> Self {
+        (self.spec.strata, self.spec.psu) = (strata.map(str::to_owned), psu.map(str::to_owned));
+        self
+    }
+
+    /// Names the column that numbers completed data sets, which are each fitted and then pooled.
+    pub fn imputation(mut self, column: impl Into<String>) -> Self {
+        self.spec.imputation = Some(column.into());
+        self
+    }
+
     /// Chooses the covariance.
     pub fn vcov(self, vcov: Vcov) -> Self {
         self.estimated(|estimator| estimator.vcov(vcov))
@@ -302,7 +324,7 @@ impl Model {
         let parsed = Parsed::of(self)?;
         let mut wanted = parsed.wanted();
         if let mle_data::Wanted::Named(names) = &mut wanted {
-            names.extend(others.iter().map(|&name| name.to_owned()));
+            names.extend(self.deriver().inputs(others.iter().copied()));
         }
         read_within_memory(path, &parsed.reading(options), &wanted)
     }
@@ -314,7 +336,10 @@ impl Model {
 
     /// Fits the model to a table. If rows must be dropped, a table passed by value saves a copy.
     pub fn fit(&self, table: impl Into<Table>) -> Result<Fit, Error> {
-        Fit::in_memory(self, self.frame(table)?)
+        match &self.spec.imputation {
+            Some(column) => self.fit_imputed(table.into(), column),
+            None => Fit::in_memory(self, self.frame(table)?),
+        }
     }
 
     /// The rows that a fit would use, and their likelihood.

@@ -68,7 +68,7 @@ impl<'m> Parsed<'m> {
                     .given_family
                     .clone()
                     .map_or_else(|| families::by_name(&model.spec.family), Ok)?;
-                let formula = Formula::parse(&model.spec.formula)?;
+                let formula = with_precision(Formula::parse(&model.spec.formula)?, model)?;
                 let response = formula.response().cloned();
                 if response.is_none() && family.response() != ResponseKind::Absent {
                     return Err(ModelError::NoLeftSide {
@@ -126,7 +126,7 @@ impl<'m> Parsed<'m> {
             return Err(Error::misplaced(&term.syntax, expected));
         }
         crate::random::check(&model.spec, &grouped, is_partial)?;
-        Ok(Self {
+        let parsed = Self {
             nominal,
             membership,
             model,
@@ -137,7 +137,9 @@ impl<'m> Parsed<'m> {
             filter,
             is_for_part: false,
             known: Known::default(),
-        })
+        };
+        parsed.check_time()?;
+        Ok(parsed)
     }
 
     /// The same, for tables that hold only some of the data.
@@ -215,6 +217,15 @@ impl<'m> Parsed<'m> {
             .chain(&model.spec.id)
             .chain(&model.spec.alt)
             .chain(&model.spec.cluster)
+            .chain(
+                [
+                    &model.spec.strata,
+                    &model.spec.psu,
+                    &model.spec.precision_weights,
+                ]
+                .into_iter()
+                .flatten(),
+            )
             .map(String::as_str)
             .chain(model.weight_column())
             .chain(self.grouped_columns())
@@ -241,6 +252,11 @@ impl<'m> Parsed<'m> {
             .iter()
             .chain(&model.spec.id)
             .chain(&model.spec.alt)
+            .chain(
+                [&model.spec.strata, &model.spec.psu, &model.spec.panel]
+                    .into_iter()
+                    .flatten(),
+            )
             .chain(self.grouped.iter().flat_map(|(_, term)| &term.grouping.0));
         let names = expressions.flat_map(category_columns).map(str::to_owned);
         options.categories.extend(names.chain(groups.cloned()));
@@ -261,10 +277,24 @@ impl<'m> Parsed<'m> {
         Wanted::Named(
             names
                 .chain(self.option_columns())
+                .chain(self.model.spec.imputation.as_deref())
                 .map(str::to_owned)
+                .chain(self.inputs())
                 .collect(),
         )
     }
+}
+
+/// A precision weight divides the variance, so it is an offset in the equation of its logarithm.
+fn with_precision(formula: Formula, model: &Model) -> Result<Formula, Error> {
+    let Some(weights) = &model.spec.precision_weights else {
+        return Ok(formula);
+    };
+    let join = if formula.parts().len() == 1 { '|' } else { '+' };
+    let weights = Syntax::variable(weights);
+    Ok(Formula::parse(&format!(
+        "{formula} {join} offset(-log({weights}))"
+    ))?)
 }
 
 /// The two sides of a formula that has no `|`.

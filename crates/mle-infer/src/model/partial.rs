@@ -46,6 +46,11 @@ impl Parsed<'_> {
             .weight_column()
             .into_iter()
             .chain(model.spec.cluster.iter().map(String::as_str))
+            .chain(
+                [&model.spec.strata, &model.spec.psu]
+                    .into_iter()
+                    .flat_map(Option::as_deref),
+            )
             .collect();
         let spared: Vec<_> = match (self.indicator(), self.bounds()) {
             (Some(indicator), _) => {

@@ -45,7 +45,11 @@ impl Grouped {
         let [of_rows, clusters] = self.clusters(frame, is_sandwich)?;
         let rows = self.pooled(frame.likelihood(), how.weighting)?;
         let mut integrated = self.integrated(&rows);
-        let covariance = how.choose_covariance(integrated.weights.len(), &clusters)?;
+        let design = (frame.design.as_ref().map(|own| own.over_groups(&clusters))).transpose()?;
+        let covariance = match &design {
+            Some(design) => design.covariance(integrated.weights.len())?,
+            None => how.choose_covariance(integrated.weights.len(), &clusters)?,
+        };
         let (constraints, fixed) = how.linear_constraints(&integrated)?;
 
         let pooled = self.pooled_fit(&how, &rows, &constraints);
@@ -72,7 +76,10 @@ impl Grouped {
             let information = separated(&maximum.information, &hessian, of_mean.count());
             maximum.information = information.ok_or(NoEstimate::SingularScores)?;
         }
-        let variance = covariance.variance(&clusters);
+        let variance = match design {
+            Some(design) => Box::new(design),
+            None => covariance.variance(&clusters),
+        };
         let mut estimate = how.conclude(
             &likelihood,
             found,
@@ -83,7 +90,7 @@ impl Grouped {
         zeros.into_iter().for_each(|own| estimate.values[own] = 0.0);
 
         // What the scores cannot estimate is the same with random effects as without.
-        if let (Ok(pooled), Vcov::Robust) = (&pooled, estimate.covariance.method) {
+        if let (Ok(pooled), Vcov::Robust | Vcov::Survey) = (&pooled, estimate.covariance.method) {
             let at = AtMaximum {
                 posed: &pooled.problem,
                 solution: &pooled.solution,

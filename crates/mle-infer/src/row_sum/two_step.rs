@@ -240,6 +240,7 @@ impl Estimator {
             limit: None,
             searched: None,
             other_maxima: Vec::new(),
+            sets: Vec::new(),
             root: Root::Dense(root),
             covariance,
             loglik: None,

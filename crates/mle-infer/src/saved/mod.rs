@@ -226,6 +226,7 @@ impl Fit {
             is_streamed: false,
             origin: Some(origin),
             frame: OnceLock::new(),
+            imputations: OnceLock::new(),
         })
     }
 }
@@ -264,6 +265,8 @@ impl Estimate {
         lengths
             .chain(constraints)
             .all(|length| length == self.parameters.len())
+            && self.sets.len() != 1
+            && (self.sets.iter()).all(|set| set.parameters == self.parameters && set.is_coherent())
             && self.root.fits(self.parameters.len())
             && (self.random.iter()).all(|own| own.fits(self.parameters.len()))
             && (self.incidental as u64) < self.nobs.max(1)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use mle_data::{ReadOptions, Recipe, VariableKind};
+use mle_data::{Checksum, ReadOptions, Recipe, VariableKind};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Fit, Frame, SavedError};
@@ -25,11 +25,15 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
-    fn of(frame: &Frame) -> Self {
-        let source = frame.table.source();
+    /// That of a fit's frame, or of each of its imputations.
+    pub(crate) fn of(frames: &[Frame]) -> Self {
+        let source = frames[0].table.source();
         let checksum = |name: &String| {
-            let checksum = frame.table.categories(name).ok()?.checksum();
-            Some((name.clone(), format!("{checksum:016x}")))
+            let mut checksum = Checksum::default();
+            for frame in frames {
+                checksum.add(frame.table.categories(name).ok()?);
+            }
+            Some((name.clone(), format!("{:016x}", checksum.value())))
         };
         Self {
             path: None,
@@ -37,9 +41,9 @@ impl Origin {
             options: source
                 .map(|source| source.options.clone())
                 .unwrap_or_default(),
-            rows: frame.table.rows(),
-            checksums: frame.used.iter().filter_map(checksum).collect(),
-            places: Vec::new(),
+            rows: frames.iter().map(|frame| frame.table.rows()).sum(),
+            checksums: frames[0].used.iter().filter_map(checksum).collect(),
+            places: Vec::from_iter(source.map(|source| source.path.clone())),
         }
     }
 
@@ -121,7 +125,7 @@ impl Fit {
         let known = self
             .origin
             .clone()
-            .or_else(|| self.frame.get().map(Origin::of));
+            .or_else(|| self.frame.get().map(std::slice::from_ref).map(Origin::of));
         let mut origin = known.expect("a fit has its rows or their origin");
         // A pipe cannot be read again, and JSON cannot hold a path that is not text.
         let is_text = |path: &PathBuf| path.to_str().is_some();
@@ -197,8 +201,8 @@ impl Fit {
         given.clone().or(own)
     }
 
-    /// The rows of a loaded model, if they are still what they were.
-    pub(crate) fn reread(&self, others: &[&str]) -> Result<Frame, Error> {
+    /// The rows of a loaded model, or of each of its imputations, if they are still what they were.
+    pub(crate) fn reread(&self, others: &[&str]) -> Result<Vec<Frame>, Error> {
         let origin = self.origin.as_ref().ok_or(SavedError::NoData)?;
         // The layout of one format says nothing about that of a copy in another.
         let plain = origin.options.for_any_format();
@@ -226,7 +230,7 @@ impl Fit {
         path: &Path,
         options: &ReadOptions,
         others: &[&str],
-    ) -> Result<Frame, Error> {
+    ) -> Result<Vec<Frame>, Error> {
         if !path.exists() && path != Path::new("-") {
             return Err(SavedError::DataMissing {
                 path: path.to_owned(),
@@ -238,14 +242,16 @@ impl Fit {
             what,
         };
         let table = self.model.read_with(path, options, others)?;
-        let frame =
-            Frame::new(&self.model, table, Some(&self.layout)).map_err(|error| match error {
+        let frames = self
+            .model
+            .frames(table, &self.layout)
+            .map_err(|error| match error {
                 Error::Memory(_) => error,
                 _ => changed(error.to_string()).into(),
             })?;
-        match then.change(&Origin::of(&frame)) {
+        match then.change(&Origin::of(&frames)) {
             Some(what) => Err(changed(what).into()),
-            None => Ok(frame),
+            None => Ok(frames),
         }
     }
 }

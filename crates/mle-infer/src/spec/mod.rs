@@ -7,7 +7,7 @@ use mle_optim::Method;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Error, Estimator, Given, Model, Vcov, Weighting};
+use crate::{Error, Estimator, Given, Lonely, Model, Vcov, Weighting};
 
 /// Everything about a fit but the data, under the names that the command and study files use.
 ///
@@ -73,6 +73,22 @@ pub struct Spec {
     pub frequency_weights: Option<String>,
     /// The column of survey weights, which imply robust standard errors.
     pub sampling_weights: Option<String>,
+    /// The column that each row's variance is divided by, in a linear regression.
+    pub precision_weights: Option<String>,
+    /// The column that names each row's unit, for lags.
+    pub panel: Option<String>,
+    /// The column that numbers the periods, for lags.
+    pub time: Option<String>,
+    /// The column of a survey's strata.
+    pub strata: Option<String>,
+    /// The column of a survey's primary sampling units, which are numbered within strata.
+    pub psu: Option<String>,
+    /// The column with each stratum's population of primary sampling units.
+    pub fpc: Option<String>,
+    /// What to do with a stratum that has one primary sampling unit.
+    pub lonely: Option<Lonely>,
+    /// The column that numbers completed data sets, which are stacked.
+    pub imputation: Option<String>,
 
     /// The covariance.
     pub vcov: Option<Vcov>,
@@ -227,7 +243,9 @@ fn texts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::E
 /// A list, or one text with commas between the names.
 fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     Ok(match Texts::deserialize(deserializer)? {
-        Texts::One(text) => text.split(',').map(|name| name.trim().to_owned()).collect(),
+        Texts::One(text) => mle_expr::syntax::split_list(&text)
+            .map(str::to_owned)
+            .collect(),
         Texts::Several(names) => names,
     })
 }

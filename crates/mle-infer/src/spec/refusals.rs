@@ -8,8 +8,9 @@ use mle_optim::Method;
 
 use super::Spec;
 use crate::setting::{
-    ALT, BASE, CLASSES, CLUSTER, CONSTRAIN, DRAWS, EQ, FIRTH, ID, LEVELS, NESTS, NOMINAL,
-    OPTIMIZER, REPLICATES, SAMPLING_WEIGHTS, START, STARTS, Setting, TRACE,
+    ALT, BASE, CLASSES, CLUSTER, CONSTRAIN, DRAWS, EQ, FIRTH, FPC, ID, LEVELS, LONELY, NESTS,
+    NOMINAL, OPTIMIZER, PSU, REPLICATES, SAMPLING_WEIGHTS, START, STARTS, STRATA, Setting, TRACE,
+    TWO_STEP, VCOV,
 };
 use crate::{Estimator, SpecError, Vcov, Weighting};
 
@@ -86,6 +87,10 @@ impl Spec {
             return Err(SpecError::UnusedOption { family, option });
         }
 
+        self.check_design()?;
+        if self.precision_weights.is_some() && !family.is_some_and(Family::is_linear) {
+            return Err(SpecError::PrecisionFamily);
+        }
         let has_both_weights = self.frequency_weights.is_some() && self.sampling_weights.is_some();
         let is_plain_binary =
             kind == ResponseKind::Binary && parts == 1 && !roles.iter().any(Role::has_formula);
@@ -119,6 +124,25 @@ impl Spec {
         };
         match self.seed {
             Some(_) if !is_random() => Err(SpecError::IdleSeed),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Spec {
+    fn check_design(&self) -> Result<(), SpecError> {
+        let given = [(&self.strata, STRATA), (&self.psu, PSU), (&self.fpc, FPC)];
+        let part = first(given.map(|(column, option)| (column.is_some(), option)));
+        let others = [
+            (self.vcov.is_some(), VCOV),
+            (!self.cluster.is_empty(), CLUSTER),
+            (self.two_step, TWO_STEP),
+        ];
+        let needs = |option, needed| Err(SpecError::PartOfDesign { option, needed });
+        match (part, first(others)) {
+            _ if self.lonely.is_some() && self.strata.is_none() => needs(LONELY, STRATA),
+            (Some(option), _) if self.sampling_weights.is_none() => needs(option, SAMPLING_WEIGHTS),
+            (Some(_), Some(other)) => Err(SpecError::DesignExcludes { other }),
             _ => Ok(()),
         }
     }
@@ -162,7 +186,10 @@ impl Estimator {
         let trusts_model = matches!(self.vcov, Some(Vcov::Hessian | Vcov::Opg));
         let needs_sandwich = |cause| SpecError::NeedsSandwich { cause };
         let refusals = [
-            (self.vcov == Some(Vcov::Other), SpecError::NoOwnCovariance),
+            (
+                matches!(self.vcov, Some(Vcov::Other | Vcov::Survey)),
+                SpecError::NoOwnCovariance,
+            ),
             (
                 self.two_step && (is_bootstrap || self.vcov == Some(Vcov::Opg)),
                 SpecError::TwoStepCovariance,

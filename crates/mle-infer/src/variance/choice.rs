@@ -24,6 +24,8 @@ pub enum Vcov {
     Robust,
     /// The covariance of refits to resampled observations, or to resampled clusters.
     Bootstrap,
+    /// The linearised covariance of a survey's design, which its strata and PSUs imply.
+    Survey,
     /// A [`Variance`] that the caller supplied.
     Other,
 }
@@ -77,6 +79,9 @@ pub struct Covariance {
     /// The degrees of freedom of its t and F tests, unless they are normal and chi-squared.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub df: Option<f64>,
+    /// The number of imputations that it is pooled over, if there are such.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub imputations: Option<usize>,
 }
 
 impl fmt::Display for Covariance {
@@ -99,14 +104,20 @@ impl fmt::Display for Covariance {
                 " ({replicates} replicates, {failed} failed, seed {seed})"
             )?;
         }
-        for (index, (name, count)) in self.clusters.iter().enumerate() {
+        let clusters = self.clusters.iter().filter(|_| self.method != Vcov::Survey);
+        for (index, (name, count)) in clusters.enumerate() {
             write!(
                 f,
                 "{} {name} ({count} clusters)",
                 if index == 0 { ", clustered by" } else { " and" }
             )?;
         }
-        Ok(())
+        if let Some(df) = self.df {
+            write!(f, ", with {df} degrees of freedom")?;
+        }
+        (self.imputations).map_or(Ok(()), |count| {
+            write!(f, ", pooled over {count} imputations")
+        })
     }
 }
 
@@ -151,6 +162,7 @@ impl Estimator {
             two_step: false,
             name: None,
             df: None,
+            imputations: None,
         })
     }
 }
@@ -166,6 +178,7 @@ impl Covariance {
             bootstrap: None,
             two_step: false,
             df: None,
+            imputations: None,
         }
     }
 

@@ -7,6 +7,7 @@ mod clusters;
 pub(crate) mod root;
 pub(crate) mod sandwich;
 pub(crate) mod shortfall;
+pub(crate) mod survey;
 mod two_way;
 
 use faer::{Mat, MatRef};

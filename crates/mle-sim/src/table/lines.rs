@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use mle_data::Piece;
 use mle_dist::{Equation, Ratio, Regressors};
-use mle_infer::{Course, Fit, Level, Omission, Status, Uncertainty, VarianceComponent};
+use mle_infer::{Course, Fit, Level, Omission, Status, VarianceComponent};
 
 use super::labels::names_in;
 use super::{BlockKind, Entry};
@@ -222,7 +222,7 @@ fn entry(
             value: transform(value),
         },
         Status::Estimated => {
-            let plain = Uncertainty::new(value, fit.std_error(position), level);
+            let plain = fit.uncertainty_at(position, value, level);
             Entry::Estimated {
                 estimate: transform(value),
                 std_error: slope(value) * plain.std_error,

@@ -109,6 +109,7 @@ impl OnEdge {
         let mut tests = Tests {
             restrictions: self.texts,
             tests: vec![Test {
+                denominator_df: None,
                 test: TestKind::Lr,
                 statistic,
                 df,

@@ -7,19 +7,19 @@ mod hypothesis;
 mod penalty;
 mod restricted;
 mod testable;
+mod wald;
 
 use mle_expr::Graph;
 use mle_optim::linalg::{Cholesky, dot};
 use serde::Serialize;
 
-use super::chi_squared::{upper_tail, upper_tail_of_f};
+use super::chi_squared::upper_tail;
 use super::information::{Information, score_variance};
 use super::optimum::Optimum;
 use super::profile::{higher_maximum, not_highest};
 use crate::estimate::estimator::require_matrices;
 use crate::estimate::refit::Refitter;
 use crate::likelihood::{Estimable, Shared};
-use crate::orthonormal::Orthonormal;
 use crate::warning::listed;
 use crate::{Error, Estimate, Fit, InferenceError, Layout, Warning, WarningCode};
 use hypothesis::Restriction;
@@ -41,7 +41,7 @@ pub struct Tests {
     pub warnings: Vec<Warning>,
 }
 
-/// A chi-squared test.
+/// A chi-squared test, or an F test.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Test {
@@ -51,6 +51,9 @@ pub struct Test {
     pub statistic: f64,
     /// The number of restrictions.
     pub df: usize,
+    /// The degrees of freedom of the denominator, if the statistic is F.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub denominator_df: Option<f64>,
     /// The chance of a statistic this large if they hold.
     pub p_value: f64,
     /// For the Lagrange-multiplier test, the estimate of the score's variance.
@@ -84,6 +87,7 @@ impl Tests {
             test,
             statistic,
             df,
+            denominator_df: None,
             p_value: upper_tail(statistic, df),
             information,
         });
@@ -158,12 +162,9 @@ impl Estimate {
                 tests.withhold("Wald's test is", format!("`{term}` has no finite estimate"));
                 Some(InferenceError::Infinite { term })
             }
-            None => match self.wald_statistic(&restrictions) {
-                Ok(statistic) => {
-                    tests.add(TestKind::Wald, statistic, None);
-                    if let Some(df) = self.covariance.df {
-                        tests.tests[0].p_value = upper_tail_of_f(statistic, restrictions.len(), df);
-                    }
+            None => match self.wald_test(&restrictions) {
+                Ok(test) => {
+                    tests.tests.push(test);
                     None
                 }
                 Err(error @ InferenceError::Withheld { .. }) => {
@@ -191,38 +192,6 @@ impl Estimate {
             ),
         }
         Ok(tests)
-    }
-
-    fn wald_statistic(&self, restrictions: &[Restriction<'_>]) -> Result<f64, InferenceError> {
-        let count = restrictions.len();
-        let fewest = self
-            .covariance()
-            .clusters
-            .iter()
-            .map(|&(_, count)| count)
-            .min();
-        if let Some(clusters) = fewest.filter(|&clusters| clusters <= count) {
-            return Err(InferenceError::TooFewClusters { count, clusters });
-        }
-        let expand = |own: &Restriction<'_>| self.expand(own.difference, &own.text);
-        let expansions: Vec<_> = restrictions.iter().map(expand).collect::<Result<_, _>>()?;
-        if self.withholds_jointly(&Vec::from_iter(
-            expansions.iter().map(|own| &own.gradient[..]),
-        )) {
-            return Err(InferenceError::Withheld {
-                restrictions: listed(restrictions.iter().map(|own| &own.text)),
-                why: self.why_withheld(),
-            });
-        }
-        let (mut factors, mut values) = (Orthonormal::default(), Vec::new());
-        for (Restriction { text, .. }, expansion) in restrictions.iter().zip(expansions) {
-            if !factors.push(expansion.spread, expansion.floor) {
-                return Err(InferenceError::LowRank { text: text.clone() });
-            }
-            values.push(expansion.value);
-        }
-        let scores = factors.standardise(&values);
-        Ok(dot(&scores, &scores))
     }
 }
 
@@ -281,6 +250,10 @@ fn refit<'a>(
 impl Fit {
     /// As [`Estimate::test`], and a [term](Hypothesis::term) may be a whole factor or variable.
     pub fn test(&self, hypothesis: impl Into<Hypothesis>) -> Result<Tests, Error> {
+        // Only a Wald test is known of these, and nobody looks for the others.
+        if !self.sets.is_empty() || self.model.spec.has_design() {
+            return self.wald(hypothesis);
+        }
         self.test_terms(&hypothesis.into(), || self.log_likelihood().map(Some))
     }
 

@@ -69,6 +69,7 @@ impl Model {
             shortage,
         } = match table {
             Err(oversize) => oversize,
+            Ok(table) if self.spec.imputation.is_some() => return self.fit(table),
             Ok(table) => {
                 let (columns, rows) = (table.columns().len(), Some(table.rows()));
                 match Frame::within(budget, self, table, None) {
@@ -118,6 +119,9 @@ impl Model {
         Ok(Some(match source.format()? {
             _ if self.spec.id.is_some() => Obstacle::LongData,
             _ if !Parsed::of(self)?.grouped.is_empty() => Obstacle::Groups,
+            _ if Parsed::of(self)?.reach().any() => Obstacle::OtherRows,
+            _ if self.spec.has_design() => Obstacle::Design,
+            _ if self.spec.imputation.is_some() => Obstacle::Imputations,
             _ if self.spec.firth => Obstacle::Firth,
             _ if self.spec.vcov == Some(Vcov::Bootstrap) => Obstacle::Bootstrap,
             None => Obstacle::Pipe,
