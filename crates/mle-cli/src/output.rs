@@ -50,6 +50,7 @@ impl Output {
         } else {
             report()?
                 .colour(use_colour(&io::stdout()))
+                .whole_names(!io::stdout().is_terminal())
                 .write(self.format, io::stdout().lock())
         };
         finish_writing(written)

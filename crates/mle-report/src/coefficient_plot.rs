@@ -2,6 +2,7 @@
 
 use mle_sim::table::{Block, BlockKind, Entry, SideBySide, Term};
 
+use crate::layout::prose::capitalised;
 use crate::{Axis, Figure, Layer, Panel};
 
 /// The coefficients of one or more models, with a panel for each equation.
@@ -92,10 +93,4 @@ fn mark(entry: Option<Entry>) -> [f64; 3] {
         }) => [estimate, conf_low, conf_high],
         _ => [f64::NAN; 3],
     }
-}
-
-fn capitalised(text: &str) -> String {
-    let mut letters = text.chars();
-    let first = letters.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(letters).collect()
 }

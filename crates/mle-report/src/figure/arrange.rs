@@ -26,18 +26,55 @@ const WIDEST_CATEGORY: f64 = 150.0;
 const AXIS: Stroke = Stroke::solid(Paint::opaque(0x404040), 0.7);
 const GRID: Stroke = Stroke::solid(Paint::opaque(0xe8e8e8), 0.5);
 
+/// The least width or height of a plotting area in a figure of a given size.
+const SMALLEST_PLOT: f64 = 30.0;
+
 pub(super) fn scene(figure: &Figure) -> Scene {
+    let mut scene = scene_with(figure, plot_size(figure));
+    if let Some([width, height]) = figure.size {
+        (scene.width, scene.height) = (width, height);
+    }
+    scene
+}
+
+/// Whether a figure's labels leave its panels room at the size that it is given.
+pub(super) fn fits(figure: &Figure) -> bool {
+    let (plot, wanted) = (plot_size(figure), figure.size.unwrap_or([f64::INFINITY; 2]));
+    let scene = scene_with(figure, plot);
+    plot.iter().all(|&own| own > SMALLEST_PLOT)
+        && scene.width < wanted[0] + BORDER
+        && scene.height < wanted[1] + BORDER
+}
+
+/// The size of each plotting area.
+fn plot_size(figure: &Figure) -> [f64; 2] {
     // Each choice makes a figure about as wide as a page of text, with type at its true size.
-    let plot_size = match (figure.columns, figure.panels.len()) {
+    let usual = match (figure.columns, figure.panels.len()) {
         (1, 1) => [350.0, 225.0],
         (1, _) => [350.0, 140.0],
         (2, _) => [195.0, 145.0],
         _ => [140.0, 115.0],
     };
+    let Some(wanted) = figure.size else {
+        return usual;
+    };
+    // Margins change a little as their text wraps anew, so the areas take up the rest a few times.
+    let counts = [
+        figure.columns,
+        figure.panels.len().div_ceil(figure.columns).max(1),
+    ];
+    (0..6).fold(usual, |plot, _| {
+        let scene = scene_with(figure, plot);
+        let spare = [wanted[0] - scene.width, wanted[1] - scene.height];
+        [0, 1].map(|way| (plot[way] + spare[way] / counts[way] as f64).max(SMALLEST_PLOT))
+    })
+}
+
+fn scene_with(figure: &Figure, plot_size: [f64; 2]) -> Scene {
     let plans: Vec<Plan> = figure
         .panels
         .iter()
-        .map(|panel| Plan::new(panel, plot_size))
+        .map(|panel| Plan::new(panel, plot_size, figure.size.is_some()))
         .collect();
     let styles = style::assign(&figure.panels);
     // The panels of a column share their left edge, and those of a row their top.
@@ -57,7 +94,9 @@ pub(super) fn scene(figure: &Figure) -> Scene {
         .map(|span| span.total() + PANEL_GAP)
         .sum::<f64>()
         - PANEL_GAP;
-    let width = panels_width.max(plot_size[1]);
+    let width = figure
+        .size
+        .map_or(panels_width.max(plot_size[1]), |_| panels_width);
 
     let mut scene = Scene {
         width: width + 2.0 * BORDER,
@@ -175,8 +214,10 @@ struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    fn new(panel: &'a Panel, [mut width, mut height]: [f64; 2]) -> Self {
-        if panel.square {
+    /// The plotting area has about this size, and exactly that if it `is_fixed`.
+    fn new(panel: &'a Panel, size: [f64; 2], is_fixed: bool) -> Self {
+        let [mut width, mut height] = size;
+        if panel.square && !is_fixed {
             width = width.min(260.0);
             height = width;
         }
@@ -192,7 +233,7 @@ impl<'a> Plan<'a> {
             (height / 40.0).round().max(4.0) as usize,
             WIDEST_CATEGORY,
         );
-        if panel.lies_flat() {
+        if panel.lies_flat() && !is_fixed {
             let slot = narrowest_slot.max(largest(&y_ticks, Paragraph::height) + 8.0);
             height = (slot * y_ticks.len() as f64).max(0.4 * height);
             width = width.min(420.0 - largest(&y_ticks, Paragraph::width));
@@ -202,6 +243,7 @@ impl<'a> Plan<'a> {
             None => (spaced_ticks(&scales[0], width), false),
         };
 
+        let width = if is_fixed { size[0] } else { width };
         let title = Paragraph::new(&panel.title, PANEL_TITLE_SIZE, width);
         let x_label = Paragraph::new(&panel.x.label, AXIS_LABEL_SIZE, width);
         let y_label = Paragraph::new(&panel.y.label, AXIS_LABEL_SIZE, height);

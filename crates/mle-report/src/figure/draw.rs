@@ -16,6 +16,7 @@ pub(super) const MARKER_RADIUS: f64 = 2.6;
 const MOST_POINTS: usize = 4000;
 /// More points on a path than this would hide the line.
 const MOST_PATH_MARKERS: usize = 300;
+const RUG_HEIGHT: f64 = 6.0;
 const BIN_SIDE: f64 = 1.5;
 const BIN_SHADES: usize = 6;
 
@@ -73,6 +74,16 @@ pub(super) fn layers(panel: &Panel, styles: &[Style], frame: &Frame, scene: &mut
             of: count_like(&panel.layers),
         };
         painter.layer(layer, style, dodge);
+    }
+    let rug = panel.observed.iter().filter(|_| panel.shows_rug);
+    let (area, stroke) = (frame.area, Stroke::solid(Paint::INK.faded(0.35), 0.6));
+    for x in rug
+        .map(|&value| frame.x(value))
+        .filter(|x| (area.left..=area.right).contains(x))
+    {
+        painter
+            .scene
+            .line([[x, area.bottom], [x, area.bottom - RUG_HEIGHT]], stroke);
     }
     // Contours come last because their labels can go almost anywhere.
     painter.labels.sort_by_key(|label| label.inline);

@@ -43,7 +43,7 @@ pub(super) fn can_set(text: &str) -> bool {
 
 /// Traces a character, or an empty box if the font lacks it. Font units run upwards.
 pub(super) fn outline(c: char, builder: &mut dyn OutlineBuilder) {
-    FACE.outline_glyph(FACE.glyph_index(c).unwrap_or(GlyphId(0)), builder);
+    FACE.outline_glyph(GlyphId(glyph(c)), builder);
 }
 
 /// Lines no wider than `widest`, broken at spaces or, failing that, inside a word.
@@ -68,4 +68,16 @@ pub(super) fn wrap(text: &str, size: f64, widest: f64) -> Vec<String> {
         }
     }
     lines
+}
+
+/// The number of a character's glyph, or that of an empty box if the font lacks it.
+pub(super) fn glyph(c: char) -> u16 {
+    FACE.glyph_index(c).map_or(0, |glyph| glyph.0)
+}
+
+/// The left, bottom, right and top of the box that holds any glyph of this size.
+#[cfg(feature = "pdf")]
+pub(super) fn bounds(size: f64) -> [f64; 4] {
+    let all = FACE.global_bounding_box();
+    [all.x_min, all.y_min, all.x_max, all.y_max].map(|units| f64::from(units) * scale(size))
 }

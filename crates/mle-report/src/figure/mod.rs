@@ -6,12 +6,15 @@
 mod arrange;
 mod contour;
 mod draw;
+mod finish;
 mod font;
 mod geometry;
 mod labels;
 mod layer;
 mod legend;
 mod panel;
+#[cfg(feature = "pdf")]
+mod pdf;
 mod raster;
 mod scale;
 mod scene;
@@ -20,22 +23,60 @@ mod svg;
 
 use std::path::{Path, PathBuf};
 
+pub use finish::{AxisFinish, Finish};
 pub use layer::{Layer, Values};
 pub use panel::{Axis, Panel};
 pub use style::Colour;
+
+/// How every PDF of a figure begins. Its second line tells it from other documents.
+pub const PDF_BEGINNING: &[u8] = b"%PDF-1.7\n%\xed\xec\xe5\xe6";
 
 /// Why a figure could not be made into a file's contents.
 #[derive(Debug, thiserror::Error)]
 pub enum PlotError {
     /// The file's extension names no [`PlotFormat`].
-    #[error("cannot tell what kind of picture {} should be; end its name in .svg or .png", .0.display())]
+    #[error("cannot tell what kind of picture {} should be; end its name in .svg, .png or .pdf", .0.display())]
     UnknownFormat(PathBuf),
     /// The text would be unreadable at the number of pixels that a PNG is limited to.
     #[error("the figure is too large for a PNG; plot fewer things or write an .svg")]
     TooLarge,
-    /// The PNG encoder failed.
-    #[error("cannot encode the PNG: {0}")]
+    /// The encoder failed.
+    #[error("cannot encode the picture: {0}")]
     Encoding(String),
+    /// The program was built without the feature `pdf`.
+    #[error("a PDF needs the feature `pdf`; write an .svg or a .png")]
+    NoPdf,
+    /// No panel knows where the data lie.
+    #[error("a rug marks the data along a variable that is varied, and this plot has none")]
+    NoRug,
+    /// The size leaves the panels no room, or is too large.
+    #[error(
+        "the labels leave the panels no room at this size, or it is past the limit of {most} inches"
+    )]
+    BadSize {
+        /// The limit on either length.
+        most: f64,
+    },
+    /// Limits or logarithms were asked of an axis of categories.
+    #[error("the {axis} axis lists categories, so it has no limits or logarithms")]
+    Categories {
+        /// `x` or `y`.
+        axis: &'static str,
+    },
+    /// The limits enclose nothing.
+    #[error("the {axis} axis must run from a lower number to a higher one")]
+    BadLimits {
+        /// `x` or `y`.
+        axis: &'static str,
+    },
+    /// A logarithmic axis would lose values.
+    #[error(
+        "the {axis} axis reaches zero or below, where there are no logarithms; give it a positive lower limit"
+    )]
+    NotPositive {
+        /// `x` or `y`.
+        axis: &'static str,
+    },
 }
 
 /// The kinds of picture file.
@@ -45,6 +86,8 @@ pub enum PlotFormat {
     Svg,
     /// Pixels, at 300 to the inch.
     Png,
+    /// Vector graphics for LaTeX, with the font embedded. It needs the feature `pdf`.
+    Pdf,
 }
 
 impl PlotFormat {
@@ -54,6 +97,7 @@ impl PlotFormat {
         match path.extension() {
             Some(extension) if extension.eq_ignore_ascii_case("svg") => Ok(Self::Svg),
             Some(extension) if extension.eq_ignore_ascii_case("png") => Ok(Self::Png),
+            Some(extension) if extension.eq_ignore_ascii_case("pdf") => Ok(Self::Pdf),
             _ => Err(PlotError::UnknownFormat(path.to_owned())),
         }
     }
@@ -68,6 +112,8 @@ pub struct Figure {
     title: String,
     legend_title: String,
     note: String,
+    /// The width and the height in points, unless they follow from the panels.
+    size: Option<[f64; 2]>,
 }
 
 impl Figure {
@@ -86,6 +132,7 @@ impl Figure {
             title: String::new(),
             legend_title: String::new(),
             note: String::new(),
+            size: None,
         }
     }
 
@@ -122,6 +169,10 @@ impl Figure {
         match format {
             PlotFormat::Svg => Ok(self.svg().into_bytes()),
             PlotFormat::Png => self.png(),
+            #[cfg(feature = "pdf")]
+            PlotFormat::Pdf => pdf::pdf(&arrange::scene(self)),
+            #[cfg(not(feature = "pdf"))]
+            PlotFormat::Pdf => Err(PlotError::NoPdf),
         }
     }
 

@@ -71,6 +71,8 @@ pub struct Panel {
     pub(super) y: Axis,
     pub(super) layers: Vec<Layer>,
     pub(super) square: bool,
+    pub(super) observed: Vec<f64>,
+    pub(super) shows_rug: bool,
 }
 
 impl Panel {
@@ -82,6 +84,8 @@ impl Panel {
             y: y.into(),
             layers: Vec::new(),
             square: false,
+            observed: Vec::new(),
+            shows_rug: false,
         }
     }
 
@@ -100,6 +104,12 @@ impl Panel {
     /// Makes the panel as wide as it is high, as for an ROC curve or a Q-Q plot.
     pub fn square(mut self) -> Self {
         self.square = true;
+        self
+    }
+
+    /// Says where the data lie along the horizontal axis, for a [rug](super::Finish::rug) to show.
+    pub fn observed(mut self, values: impl Values) -> Self {
+        self.observed = collect(values);
         self
     }
 

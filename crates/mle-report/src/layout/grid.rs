@@ -4,6 +4,9 @@ use super::number::{Precision, write_cell};
 use super::prose::width;
 use super::table::{Align, Cell, Table};
 
+/// The spaces before the name of an [inner row](Table::inner_row).
+pub(super) const INNER_INDENT: usize = 2;
+
 /// A formatted cell, in the parts that alignment needs.
 #[derive(Clone, Copy)]
 pub(super) enum Shown<'a> {
@@ -58,9 +61,9 @@ pub(super) struct GridColumn {
 }
 
 impl GridColumn {
-    fn push(&mut self, cell: &Cell, precision: Precision) {
+    fn push(&mut self, cell: &Cell, precision: Precision, stars: &[f64]) {
         let start = self.text.len();
-        write_cell(cell, precision, &mut self.text);
+        write_cell(cell, precision, stars, &mut self.text);
         self.ends.push(self.text.len());
         match Shown::new(cell, &self.text[start..]) {
             Shown::Text(text) => {
@@ -129,7 +132,11 @@ impl<'a> Grid<'a> {
             for (row, cell) in table.column(index).enumerate() {
                 let own = (column.has_mixed_units)
                     .then(|| Precision::of(column, pair(table, row, index)));
-                formatted.push(cell, own.unwrap_or(precision));
+                let is_inner = index == 0 && table.is_inner(row);
+                formatted.push(cell, own.unwrap_or(precision), &table.stars);
+                if is_inner {
+                    formatted.prose = formatted.prose.max(width(&cell.to_string()) + INNER_INDENT);
+                }
             }
             formatted
         });

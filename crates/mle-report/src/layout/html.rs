@@ -99,7 +99,11 @@ fn write_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
                     write!(
                         out,
                         r#"<td style="{}">{text}</td>"#,
-                        style(index, missing, indent)
+                        style(
+                            index,
+                            missing,
+                            indent + 2 * usize::from(table.is_inner(row))
+                        )
                     )?;
                 }
                 writeln!(out, "</tr>")?;

@@ -1,17 +1,20 @@
 //! LaTeX that needs `booktabs` and no other package.
 //!
-//! Tables do not float, so that an author can put them in a `table` environment of their own.
+//! A table floats only if it has a caption, so that an author can put any other in a `table`
+//! environment of their own. A cell holds its number and nothing for alignment, so it is easy to edit.
 
 use std::io::{self, Write};
 
 use super::Block;
-use super::grid::{Grid, GridColumn, Shown};
+use super::grid::{Grid, Shown};
 use super::latex_escape::escape;
 use super::prose::{width, wrap};
 use super::table::{Align, Cell, Line, Table};
 
 /// A `tabular` cannot break across pages, so a longer table is continued in another.
 const LINES_PER_PAGE: usize = 38;
+/// A float cannot be continued at all, so a longer table does not float.
+const LINES_PER_FLOAT: usize = 44;
 /// Text columns wider than this many characters are set as paragraphs.
 const WIDEST_TEXT: usize = 40;
 
@@ -52,13 +55,22 @@ fn write_facts(facts: &[(String, Cell)], out: &mut dyn Write) -> io::Result<()> 
 fn write_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
     let grid = Grid::new(table);
     let span = table.columns.len();
-    writeln!(out, "% Needs \\usepackage{{booktabs}}\n\\begin{{center}}")?;
-    if !table.title.is_empty() {
-        writeln!(
+    writeln!(out, "% Needs \\usepackage{{booktabs}}")?;
+    if table.notes().any(|note| note.starts_with('*')) {
+        writeln!(out, r"\providecommand{{\sym}}[1]{{\rlap{{$^{{#1}}$}}}}")?;
+    }
+    let floats = table.is_captioned && table.lines().count() <= LINES_PER_FLOAT;
+    let title = escape(&table.title);
+    match (floats, title.is_empty()) {
+        (true, _) => writeln!(
             out,
-            r"\textbf{{{}}}\par\nobreak\smallskip",
-            escape(&table.title)
-        )?;
+            "\\begin{{table}}[htbp]\n\\centering\n\\caption{{{title}}}\\smallskip"
+        )?,
+        (false, true) => writeln!(out, r"\begin{{center}}")?,
+        (false, false) => writeln!(
+            out,
+            "\\begin{{center}}\n\\textbf{{{title}}}\\par\\nobreak\\smallskip"
+        )?,
     }
     let table_width = width_in_digits(&grid);
     match table_width {
@@ -71,7 +83,7 @@ fn write_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
     let (mut indent, mut lines_on_page, mut after_row) = ("", 0, false);
     for line in table.lines() {
         let may_break = after_row && !matches!(line, Line::Row(row) if table.continues_above(row));
-        if lines_on_page >= LINES_PER_PAGE && may_break {
+        if lines_on_page >= LINES_PER_PAGE && may_break && !floats {
             write!(
                 out,
                 "\\bottomrule\n\\end{{tabular}}}}\\par\\medskip\n{opening}"
@@ -95,12 +107,14 @@ fn write_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
                 writeln!(out, r"\midrule")?;
             }
             Line::Row(row) => {
-                let cells = grid
-                    .columns
-                    .iter()
-                    .enumerate()
-                    .map(|(index, column)| cell(grid.cell(row, index), column));
-                writeln!(out, r"{indent}{} \\", cells.collect::<Vec<_>>().join(" & "))?;
+                let cells = Vec::from_iter((0..span).map(|index| cell(grid.cell(row, index))));
+                let inner = if table.is_inner(row) { r"\quad " } else { "" };
+                let indent = if table.continues_above(row) {
+                    ""
+                } else {
+                    indent
+                };
+                writeln!(out, r"{indent}{inner}{} \\", cells.join(" & "))?;
             }
         }
         lines_on_page += 1;
@@ -118,7 +132,8 @@ fn write_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
             escape(line)
         )?;
     }
-    writeln!(out, "\\end{{tabular}}}}\n\\end{{center}}")
+    let environment = if floats { "table" } else { "center" };
+    writeln!(out, "\\end{{tabular}}}}\n\\end{{{environment}}}")
 }
 
 /// Roughly how wide the table is set. A line of the `article` class holds about 70 digits.
@@ -138,15 +153,10 @@ fn opening(grid: &Grid) -> String {
             Align::Left if column.prose > WIDEST_TEXT => r"p{0.4\linewidth}",
             Align::Left => "l",
             Align::Centre => "c",
+            // Estimates stand over their errors, as journals set them.
+            Align::Right if !column.widest_suffix.is_empty() => "c",
             Align::Right => "r",
         };
-        // Stars, exponents and closing parentheses hang to the right of the column, into this room.
-        if !column.widest_suffix.is_empty() {
-            text += &format!(
-                r"@{{\hphantom{{{}}}\hspace{{\tabcolsep}}}}",
-                math(&column.widest_suffix)
-            );
-        }
     }
     text += "}\n\\toprule\n";
     let header = grid.header();
@@ -164,7 +174,7 @@ fn opening(grid: &Grid) -> String {
     text
 }
 
-fn cell(cell: Shown, column: &GridColumn) -> String {
+fn cell(cell: Shown) -> String {
     match cell {
         Shown::Text(text) => escape(text),
         Shown::Number {
@@ -172,16 +182,13 @@ fn cell(cell: Shown, column: &GridColumn) -> String {
             fraction,
             suffix,
         } => {
-            let mut text = math(&[whole, fraction].concat());
-            if !suffix.is_empty() {
-                text += &format!(r"\rlap{{{}}}", math(suffix));
+            let (rest, stars) = suffix.split_at(suffix.find('*').unwrap_or(suffix.len()));
+            let number = math(&[whole, fraction, rest].concat());
+            if stars.is_empty() {
+                number
+            } else {
+                format!(r"{number}\sym{{{stars}}}")
             }
-            let missing = column.fraction - fraction.len();
-            if missing > 0 {
-                let point = if fraction.is_empty() { "." } else { "" };
-                text += &format!(r"\hphantom{{{point}{}}}", "0".repeat(missing - point.len()));
-            }
-            text
         }
         Shown::Interval(low, high) => math(&format!("[{low}, {high}]")),
     }
@@ -200,10 +207,6 @@ fn math(number: &str) -> String {
                     .unwrap_or(rest.len());
                 text += &format!(r"{{\times}}10^{{{}}}", &rest[..length]);
                 rest = &rest[length..];
-            }
-            '*' => {
-                text += &format!("{{}}^{{*{rest}}}");
-                rest = "";
             }
             '<' => text += "{<}",
             ' ' => text += r"\,",

@@ -79,6 +79,9 @@ fn write_table(table: &Table, out: &mut dyn Write) -> io::Result<()> {
     })?;
     for line in table.lines() {
         write_row(out, &|column| match line {
+            Line::Row(row) if column == 0 && table.is_inner(row) => {
+                format!("&emsp;{}", cell(row, column))
+            }
             Line::Row(row) => cell(row, column),
             Line::Section(title) if column == 0 => bold(title),
             Line::Section(_) | Line::Rule => String::new(),

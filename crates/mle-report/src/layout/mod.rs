@@ -97,6 +97,7 @@ pub struct Report {
     blocks: Vec<Block>,
     csv_table: Option<Table>,
     colour: bool,
+    whole_names: bool,
 }
 
 impl Report {
@@ -167,6 +168,13 @@ impl Report {
         self
     }
 
+    /// Whether [`Format::Text`] keeps each row's name on one line, however wide that makes a table.
+    /// That suits a file or a pipe, where other programs look for the names.
+    pub fn whole_names(mut self, whole_names: bool) -> Self {
+        self.whole_names = whole_names;
+        self
+    }
+
     /// The report as a string.
     pub fn render(&self, format: Format) -> String {
         let mut bytes = Vec::new();
@@ -184,7 +192,7 @@ impl Report {
 
     fn write_buffered(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         let write_block: &dyn Fn(&Block, &mut dyn Write) -> io::Result<()> = match format {
-            Format::Text => &|block, out| text::write(block, self.colour, out),
+            Format::Text => &|block, out| text::write(block, self, out),
             Format::Markdown => &markdown::write,
             Format::Latex => &latex::write,
             Format::Html => &html::write,

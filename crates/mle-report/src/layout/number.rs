@@ -6,7 +6,8 @@ use std::ops::Range;
 use super::prose::clean;
 use super::table::{Cell, Column};
 
-pub(super) const STARS_KEY: &str = "* p < 0.05, ** p < 0.01, *** p < 0.001";
+/// The p-values below which an estimate has one, two and three stars, unless a table has its own.
+pub(crate) const STARS: [f64; 3] = [0.05, 0.01, 0.001];
 
 /// Magnitudes outside this range get an exponent.
 const PLAIN: Range<f64> = 1e-4..1e9;
@@ -125,7 +126,7 @@ fn write_scientific(value: f64, digits: i32, out: &mut String) {
 }
 
 /// Appends the cell as plain text. The other formats dress this up.
-pub(super) fn write_cell(cell: &Cell, precision: Precision, out: &mut String) {
+pub(super) fn write_cell(cell: &Cell, precision: Precision, stars: &[f64], out: &mut String) {
     match *cell {
         Cell::Empty => {}
         Cell::Text(ref text) => out.push_str(&clean(text)),
@@ -138,9 +139,9 @@ pub(super) fn write_cell(cell: &Cell, precision: Precision, out: &mut String) {
         Cell::PValue(p) => Precision::Decimals(3).write(p, out),
         Cell::Estimate { value, p_value } => {
             precision.write(value, out);
-            let passed = [0.05, 0.01, 0.001]
-                .into_iter()
-                .filter(|&level| value.is_finite() && p_value < level);
+            let passed = stars
+                .iter()
+                .filter(|&&level| value.is_finite() && p_value < level);
             out.extend(passed.map(|_| '*'));
         }
         Cell::StdError(value) => {

@@ -72,3 +72,10 @@ pub(crate) fn escape_xml(text: &str) -> String {
     }
     escaped
 }
+
+/// The text with a capital first letter.
+pub(crate) fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(letters).collect()
+}

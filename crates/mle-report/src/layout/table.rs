@@ -51,6 +51,7 @@ impl fmt::Display for Cell {
         number::write_cell(
             self,
             Precision::of(&Column::new(""), [self].into_iter()),
+            &number::STARS,
             &mut text,
         );
         f.pad(&text)
@@ -206,6 +207,12 @@ pub struct Table {
     /// Each with the index of the row that it precedes.
     dividers: Vec<(usize, Divider)>,
     footnotes: Vec<String>,
+    /// The rows that are indented, in order.
+    inner: Vec<usize>,
+    pub(super) stars: Vec<f64>,
+    stars_key: String,
+    /// Whether the title is a caption, which LaTeX numbers.
+    pub(super) is_captioned: bool,
 }
 
 impl Table {
@@ -218,10 +225,34 @@ impl Table {
             cells: Vec::new(),
             dividers: Vec::new(),
             footnotes: Vec::new(),
+            inner: Vec::new(),
+            stars: Vec::new(),
+            stars_key: String::new(),
+            is_captioned: false,
         }
+        .stars(&number::STARS)
     }
 
-    /// A caption above the table.
+    /// A title that LaTeX numbers: there the table floats, unless it is longer than a page.
+    #[must_use]
+    pub fn caption(mut self, caption: impl AsRef<str>) -> Self {
+        self.is_captioned = true;
+        self.title(caption)
+    }
+
+    /// Gives an estimate a star for each of these levels that its p-value is below.
+    #[must_use]
+    pub fn stars(mut self, levels: &[f64]) -> Self {
+        self.stars = levels.to_vec();
+        self.stars.sort_by(|a, b| b.total_cmp(a));
+        self.stars.dedup();
+        let key = (self.stars.iter().zip(1..))
+            .map(|(level, count)| format!("{} p < {level}", "*".repeat(count)));
+        self.stars_key = Vec::from_iter(key).join(", ");
+        self
+    }
+
+    /// A title above the table.
     #[must_use]
     pub fn title(mut self, title: impl AsRef<str>) -> Self {
         self.title = clean(title.as_ref()).into_owned();
@@ -251,6 +282,16 @@ impl Table {
         );
         self.cells.resize(end, Cell::Empty);
         self
+    }
+
+    /// As [`row`](Self::row), for one that is a part of a row above it, as a level is of a factor.
+    pub fn inner_row(&mut self, cells: impl IntoIterator<Item = Cell>) -> &mut Self {
+        self.inner.push(self.row_count());
+        self.row(cells)
+    }
+
+    pub(super) fn is_inner(&self, row: usize) -> bool {
+        self.inner.binary_search(&row).is_ok()
     }
 
     /// Starts a block of rows, such as one equation's. It lasts until the next section or rule.
@@ -330,7 +371,8 @@ impl Table {
     pub(super) fn notes(&self) -> impl Iterator<Item = &str> {
         let starred =
             |cell: &Cell| matches!(cell, Cell::Estimate { p_value, .. } if !p_value.is_nan());
-        let key = self.cells.iter().any(starred).then_some(number::STARS_KEY);
+        let key =
+            (!self.stars.is_empty() && self.cells.iter().any(starred)).then_some(&*self.stars_key);
         self.footnotes.iter().map(String::as_str).chain(key)
     }
 }

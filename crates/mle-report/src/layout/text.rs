@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use super::Block;
-use super::grid::{Grid, GridColumn, Shown};
+use super::grid::{Grid, GridColumn, INNER_INDENT, Shown};
 use super::prose::{clean, width, wrap};
 use super::table::{Align, Cell, Line, Table};
+use super::{Block, Report};
 
 const LINE_WIDTH: usize = 80;
 const GAP: usize = 2;
@@ -22,10 +22,15 @@ enum Weight {
 struct Terminal<'a> {
     out: &'a mut dyn Write,
     colour: bool,
+    whole_names: bool,
 }
 
-pub(super) fn write(block: &Block, colour: bool, out: &mut dyn Write) -> io::Result<()> {
-    let mut terminal = Terminal { out, colour };
+pub(super) fn write(block: &Block, report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut terminal = Terminal {
+        out,
+        colour: report.colour,
+        whole_names: report.whole_names,
+    };
     match block {
         Block::Heading(text) => terminal.wrapped(text, Weight::Bold),
         Block::Paragraph(text) => terminal.wrapped(text, Weight::Plain),
@@ -73,7 +78,7 @@ impl Terminal<'_> {
     fn table(&mut self, table: &Table) -> io::Result<()> {
         let grid = Grid::new(table);
         let indent = if table.has_sections() { 2 } else { 0 };
-        let widths = column_widths(&grid, indent);
+        let widths = column_widths(&grid, indent, self.whole_names);
         let rule = "-".repeat(total_width(&widths));
         if !table.title.is_empty() {
             self.wrapped(&table.title, Weight::Bold)?;
@@ -111,7 +116,12 @@ impl Terminal<'_> {
                         text.clear();
                         push_cell(text, grid.cell(row, column), &grid.columns[column]);
                     }
-                    self.row(&grid, &texts, &widths, row_indent)?;
+                    self.row(
+                        &grid,
+                        &texts,
+                        &widths,
+                        row_indent + INNER_INDENT * usize::from(table.is_inner(row)),
+                    )?;
                 }
             }
         }
@@ -190,7 +200,7 @@ fn total_width(widths: &[usize]) -> usize {
 }
 
 /// Natural widths if they fit the line; otherwise headers are wrapped, and then text.
-fn column_widths(grid: &Grid, indent: usize) -> Vec<usize> {
+fn column_widths(grid: &Grid, indent: usize, whole_names: bool) -> Vec<usize> {
     let header = grid.header();
     let widths_with = |header_width: fn(&str) -> usize,
                        body_width: &dyn Fn(usize, &GridColumn) -> usize| {
@@ -210,7 +220,11 @@ fn column_widths(grid: &Grid, indent: usize) -> Vec<usize> {
     }
     let squeezed = |limit: usize| {
         widths_with(longest_word, &|index, column| {
-            let unbreakable = if index == 0 { 0 } else { column.longest_word };
+            let unbreakable = match index {
+                0 if whole_names => column.prose,
+                0 => 0,
+                _ => column.longest_word,
+            };
             column
                 .prose
                 .min(limit)
