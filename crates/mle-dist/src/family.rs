@@ -131,6 +131,17 @@ pub trait Family: Any + Send + Sync {
         None
     }
 
+    /// The Hessian of a sample's log-likelihood, where the family has a quicker way than its expression.
+    fn hessian(&self, _sample: &crate::Sample<'_>, _parameters: &[f64]) -> Option<faer::Mat<f64>> {
+        None
+    }
+
+    /// Whether the log-density's second derivatives are small enough to be written out. If not, the
+    /// family must have a [Hessian](Self::hessian) of its own, and nothing else may ask for them.
+    fn has_second_derivatives(&self, _shape: &Shape) -> bool {
+        true
+    }
+
     /// The expected value of the observed response; NaN in rows where it does not exist.
     fn mean<'g>(&self, _row: &Row<'g>) -> Option<Expr<'g>> {
         None

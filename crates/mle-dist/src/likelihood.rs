@@ -264,7 +264,16 @@ impl<'a> Likelihood<'a> {
     #[track_caller]
     pub fn evaluate_without_constant(&self, parameters: &[f64], order: Order) -> Totals {
         self.assert_count(parameters);
-        self.sample.total(self.kernel(order), parameters)
+        let own = self.with_own_hessian(parameters, order);
+        own.unwrap_or_else(|| self.sample.total(self.kernel(order), parameters))
+    }
+
+    /// The totals without the constant, if a Hessian is asked for and the family has [its own](Family::hessian).
+    pub fn with_own_hessian(&self, parameters: &[f64], order: Order) -> Option<Totals> {
+        let hessian =
+            (order == Order::Hessian).then(|| self.family.hessian(&self.sample, parameters))??;
+        let totals = self.sample.total(self.kernel(Order::Gradient), parameters);
+        Some(Totals { hessian, ..totals })
     }
 
     /// The compiled log-density without its [`constant`](Self::constant), for a total over the sample.
@@ -306,7 +315,8 @@ impl<'a> Likelihood<'a> {
     pub fn outer_product_kernel(&self) -> &Kernel {
         self.kernels.outer_product.get_or_init(|| {
             self.compile(|row, varying, _| {
-                let score = |predictor: usize| varying.derivative(row.all_predictors()[predictor]);
+                let scores = varying.gradient(row.all_predictors());
+                let score = |predictor: usize| scores[predictor];
                 self.sample
                     .kernel_of_parts(varying, Order::Hessian, score, |a, b| score(a) * score(b))
             })
@@ -331,11 +341,7 @@ impl<'a> Likelihood<'a> {
     pub fn predictor_scores(&self, parameters: &[f64]) -> Vec<Vec<f64>> {
         self.assert_count(parameters);
         self.compile(|row, varying, _| {
-            let scores: Vec<_> = row
-                .all_predictors()
-                .iter()
-                .map(|&predictor| varying.derivative(predictor))
-                .collect();
+            let scores = varying.gradient(row.all_predictors());
             self.sample.evaluate(&scores, parameters)
         })
     }

@@ -62,7 +62,7 @@ impl<'g> Expr<'g> {
     }
 }
 
-fn chain_rule<'g>(f: Expr<'g>, slope: impl Fn(Id) -> Expr<'g>) -> Expr<'g> {
+pub(crate) fn chain_rule<'g>(f: Expr<'g>, slope: impl Fn(Id) -> Expr<'g>) -> Expr<'g> {
     let (graph, node) = (f.graph, f.node());
     if node.operands().all(|operand| slope(operand).is_zero()) {
         return graph.constant(0.0);

@@ -32,6 +32,7 @@ mod machine;
 mod node;
 mod program;
 mod registers;
+mod reverse;
 pub mod setting;
 mod simd;
 mod structure;

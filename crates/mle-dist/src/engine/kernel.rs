@@ -42,9 +42,13 @@ impl Sample<'_> {
     /// Compiles `value`, an expression in this sample's [`row`](Self::row), and its derivatives.
     pub fn kernel(&self, value: Expr<'_>, order: Order) -> Kernel {
         let graph = value.graph();
-        let first = |predictor| value.derivative(graph.input(predictor));
+        let predictors = Vec::from_iter((0..self.predictors.len()).map(|own| graph.input(own)));
+        let gradient = (order == Order::Gradient).then(|| value.gradient(&predictors));
+        let first = |a: usize| {
+            (gradient.as_ref()).map_or_else(|| value.derivative(predictors[a]), |all| all[a])
+        };
         self.kernel_of_parts(value, order, first, |a, b| {
-            first(a).derivative(graph.input(b))
+            first(a).derivative(predictors[b])
         })
     }
 
@@ -120,7 +124,7 @@ impl Sample<'_> {
 
     /// `value` times the row's weight. A row of weight zero counts for nothing, even where its
     /// value is infinite.
-    pub(super) fn weighted<'g>(&self, value: Expr<'g>) -> Expr<'g> {
+    pub(crate) fn weighted<'g>(&self, value: Expr<'g>) -> Expr<'g> {
         self.weight_input().map_or(value, |input| {
             let weight = value.graph().input(input);
             weight.select(weight * value, 0.0)

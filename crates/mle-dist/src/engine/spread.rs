@@ -55,8 +55,8 @@ impl Sample<'_> {
         parameters: &[f64],
         root: MatRef<'_, f64>,
     ) -> Vec<f64> {
-        let (active, slopes): (Vec<_>, Vec<_>) = (0..self.predictors.len())
-            .map(|index| (index, value.derivative(value.graph().input(index))))
+        let slopes = value.gradient(self.row(value.graph()).all_predictors());
+        let (active, slopes): (Vec<_>, Vec<_>) = (slopes.into_iter().enumerate())
             .filter(|(_, slope)| !slope.is_zero())
             .unzip();
         let (program, root) = (self.compile(&slopes), SplitRoot::new(self, &active, root));

@@ -29,7 +29,10 @@ impl Family for Beta {
     }
 
     fn equations(&self, _: &Shape) -> Vec<Equation> {
-        vec![Equation::mean(), Equation::log_of("precision", 1).as_spread(-0.5)]
+        vec![
+            Equation::mean(),
+            Equation::log_of("precision", 1).as_spread(-0.5),
+        ]
     }
 
     /// The share and its complement are independent gammas, given that their sum is one.

@@ -130,7 +130,9 @@ impl Family for Biprobit {
     }
 
     fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {
-        let outcomes = [row.response()].into_iter().chain(row.column(&Role::Second));
+        let outcomes = [row.response()]
+            .into_iter()
+            .chain(row.column(&Role::Second));
         (outcomes.zip(row.all_predictors()))
             .map(|(y, &index)| Margin::binary(y, index))
             .collect()

@@ -2,8 +2,8 @@ use super::mlogit::{Softmax, softmax_shares};
 use super::utility;
 use crate::law::Law;
 use crate::{
-    Equation, Error, Expr, Family, Manual, Margin, Point, Quantity, Ratio, Requirement, ResponseKind, Row,
-    Shape, Start,
+    Equation, Error, Expr, Family, Manual, Margin, Point, Quantity, Ratio, Requirement,
+    ResponseKind, Row, Shape, Start,
 };
 
 /// McFadden's conditional logit: `P(j)` is proportional to `exp(x_j b + z g_j)` over a choice set.

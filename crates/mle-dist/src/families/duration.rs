@@ -133,7 +133,25 @@ impl Family for Duration {
     }
 
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
-        lifetime::log_density(row, |time, event| self.since_zero(row, time, event))
+        let plain = lifetime::log_density(row, |time, event| self.since_zero(row, time, event));
+        let Some(entry) =
+            (row.column(&Role::Entry)).filter(|_| self.error == LogTimeError::Logistic)
+        else {
+            return plain;
+        };
+        // The logistic's tail is so heavy that two tiny survival probabilities have an ordinary ratio.
+        let ((location, log_sigma), log_time) = (parameters(row), row.response().ln());
+        let standard = |distance: Expr<'g>| distance * (-log_sigma).exp();
+        let (z, width) = (
+            standard(log_time - location),
+            standard(log_time - entry.ln()),
+        );
+        let log_hazard = z.log_plogis() - log_sigma - log_time;
+        let log_odds = width + (-width).log1mexp() + (z - width).log_plogis();
+        entry.select(
+            lifetime::event(row).select(log_hazard, 0.0) - log_odds.log1pexp(),
+            plain,
+        )
     }
 
     fn log_survival<'g>(&self, row: &Row<'g>, time: Expr<'g>) -> Option<Expr<'g>> {

@@ -13,6 +13,9 @@ const LOWEST_BOUND: f64 = -36.0;
 /// A bound that no standard normal exceeds, as far as a double can tell.
 const NO_BOUND: f64 = 40.0;
 
+/// The longest chain whose second derivatives can be written out. Each link more than doubles them.
+pub(super) const MOST_WRITTEN: usize = 9;
+
 /// The condition that `loadings . e < bound`.
 pub(super) struct Condition<'g> {
     pub(super) loadings: Vec<Expr<'g>>,
@@ -22,7 +25,7 @@ pub(super) struct Condition<'g> {
 }
 
 /// Scrambled Sobol points inside the unit cube, as one vector for each coordinate.
-fn points(simulation: Simulation, dimensions: usize) -> Vec<Vec<f64>> {
+pub(super) fn points(simulation: Simulation, dimensions: usize) -> Vec<Vec<f64>> {
     // The generator gives the left ends of 2^23 cells, and zero is one of them.
     const HALF_CELL: f64 = 0.5 / (1 << 23) as f64;
     let seed = stream(simulation.seed, 0).next_u32();
@@ -44,7 +47,7 @@ pub(super) fn log_probability<'g>(
     let uniforms = graph.coordinates(points(simulation, chain.len() - 1));
     let (mut bound, mut draws, mut product) = (first, Vec::new(), graph.constant(1.0));
     for (link, uniform) in chain[1..].iter().zip(uniforms) {
-        draws.push((uniform * bound.max(LOWEST_BOUND).pnorm()).qnorm());
+        draws.push(draw(uniform, bound));
         let shifts = link.slopes.iter().zip(&draws);
         bound = shifts.fold(link.bound, |bound, (&slope, &draw)| bound - slope * draw);
         product = product * bound.pnorm();
@@ -52,15 +55,21 @@ pub(super) fn log_probability<'g>(
     first.log_pnorm() + product.average().ln()
 }
 
+/// A standard normal from under a bound.
+pub(super) fn draw<'g>(uniform: Expr<'g>, bound: Expr<'g>) -> Expr<'g> {
+    (uniform * bound.max(LOWEST_BOUND).pnorm()).qnorm()
+}
+
 /// The condition that the next normal is below `bound` less `slopes` times the earlier ones.
-struct Link<'g> {
-    bound: Expr<'g>,
-    slopes: Vec<Expr<'g>>,
+pub(super) struct Link<'g> {
+    pub(super) bound: Expr<'g>,
+    pub(super) slopes: Vec<Expr<'g>>,
 }
 
 /// Rotates the normals by Gram-Schmidt, so that each condition brings in one more of them.
-fn triangular(conditions: Vec<Condition<'_>>) -> Vec<Link<'_>> {
+pub(super) fn triangular(conditions: Vec<Condition<'_>>) -> Vec<Link<'_>> {
     let (mut chain, mut axes) = (Vec::new(), Vec::<Vec<Expr<'_>>>::new());
+    let is_short = conditions.len() <= MOST_WRITTEN;
     for condition in conditions {
         let (mut left, graph) = (condition.loadings, condition.bound.graph());
         let mut slopes = Vec::new();
@@ -75,7 +84,12 @@ fn triangular(conditions: Vec<Condition<'_>>) -> Vec<Link<'_>> {
         axes.push(left.into_iter().map(|a| a * shrink).collect());
         let scaled = |value, otherwise: f64| {
             let value = condition.applies.select(shrink * value, otherwise);
-            value.intermediate()
+            // In a long chain one derivative is cheaper than those by every slope.
+            if is_short {
+                value.intermediate()
+            } else {
+                value
+            }
         };
         chain.push(Link {
             bound: scaled(condition.bound, NO_BOUND),

@@ -74,7 +74,8 @@ impl Family for Heckman {
     fn equations(&self, _: &Shape) -> Vec<Equation> {
         let mut equations = limits::equations();
         equations.extend([
-            Equation::atanh_rho(Regressors::Part(2)).looking_from(&[-2.5, -1.2, -0.4, 0.4, 1.2, 2.5]),
+            Equation::atanh_rho(Regressors::Part(2))
+                .looking_from(&[-2.5, -1.2, -0.4, 0.4, 1.2, 2.5]),
             Equation::new("selection", Regressors::Selection),
         ]);
         equations

@@ -166,6 +166,9 @@ impl Family for Mixture {
     }
 
     fn check(&self, shape: &Shape) -> Result<(), Error> {
+        if !self.family.has_second_derivatives(shape) {
+            return Err(Error::needs(self.name(), "fewer alternatives"));
+        }
         self.family.check(shape)
     }
 

@@ -26,7 +26,11 @@ impl<'g> Softmax<'g> {
             .frozen();
         let shortfalls: Vec<_> = utilities.iter().map(|&utility| utility - largest).collect();
         let total = largest.graph().sum(shortfalls.iter().map(|gap| gap.exp()));
-        Self { shortfalls, largest, total }
+        Self {
+            shortfalls,
+            largest,
+            total,
+        }
     }
 
     /// The log of the sum of the exponentials.
@@ -118,6 +122,6 @@ impl Family for Mlogit {
 
     fn law(&self, at: &Point<'_>) -> Option<Box<dyn Law>> {
         let utilities = with_base(at.shape, at.all_predictors, 0.0);
- Some(Box::new(softmax_shares(utilities)))
+        Some(Box::new(softmax_shares(utilities)))
     }
 }

@@ -10,6 +10,7 @@ mod count;
 mod custom;
 mod entry;
 mod ghk;
+mod ghk_hessian;
 mod lifetime;
 mod limits;
 mod mixture;

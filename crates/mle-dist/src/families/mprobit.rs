@@ -12,7 +12,7 @@ use super::{Clogit, utility};
 use crate::law::{Categorical, Law};
 use crate::{
     Equation, Error, Expr, Family, Graph, Implied, Manual, Natural, Point, Regressors, Requirement,
-    ResponseKind, Row, Shape, Simulation, Start,
+    ResponseKind, Row, Sample, Shape, Simulation, Start,
 };
 
 /// Multinomial probit: the alternative of highest utility is chosen, where the utilities' errors
@@ -25,8 +25,8 @@ use crate::{
 pub struct Mprobit;
 
 impl Mprobit {
-    /// The most alternatives. Each one more than doubles the size of the Hessian's expression.
-    pub const MAX_ALTERNATIVES: usize = 10;
+    /// The most alternatives. Their covariance then has 189 parameters.
+    pub const MAX_ALTERNATIVES: usize = 20;
 }
 
 /// The row and column of each entry of `L` that is a parameter.
@@ -66,21 +66,28 @@ fn loadings<'g>(row: &Row<'g>) -> Vec<Vec<Expr<'g>>> {
         .collect()
 }
 
-/// The log of the probability that `choice` beats each rival in the choice set.
-fn log_probability<'g>(row: &Row<'g>, choice: Expr<'g>) -> Expr<'g> {
+/// The value of the `k`th alternative other than the `choice`.
+pub(super) fn rival<'g>(choice: Expr<'g>, k: usize, values: &[Expr<'g>]) -> Expr<'g> {
+    choice.gt(k as f64).select(values[k], values[k + 1])
+}
+
+/// The conditions that `choice` beats each rival in the choice set.
+pub(super) fn conditions<'g>(row: &Row<'g>, choice: Expr<'g>) -> Vec<Condition<'g>> {
     let utilities: Vec<_> = utility::of(row.shape(), row.all_predictors()).collect();
     let (loadings, offered) = (loadings(row), utility::choice_set(row));
     let condition = |k: usize| {
-        let rival = |values: &[Expr<'g>]| choice.gt(k as f64).select(values[k], values[k + 1]);
-        let lead = |values: &Vec<Expr<'g>>| rival(values) - pick(choice, values);
+        let lead = |values: &Vec<Expr<'g>>| rival(choice, k, values) - pick(choice, values);
         Condition {
             loadings: loadings.iter().map(lead).collect(),
             bound: -lead(&utilities),
-            applies: rival(&offered),
+            applies: rival(choice, k, &offered),
         }
     };
-    let conditions = (0..loadings.len()).map(condition).collect();
-    ghk::log_probability(conditions, row.shape().simulation)
+    (0..loadings.len()).map(condition).collect()
+}
+
+fn log_probability<'g>(row: &Row<'g>, choice: Expr<'g>) -> Expr<'g> {
+    ghk::log_probability(conditions(row, choice), row.shape().simulation)
 }
 
 /// Each probability is simulated apart, so they are scaled to sum to one.
@@ -158,7 +165,21 @@ impl Family for Mprobit {
     }
 
     fn margins<'g>(&self, row: &Row<'g>) -> Vec<crate::Margin<'g>> {
-        utility::margins(row)
+        match self.has_second_derivatives(row.shape()) {
+            true => utility::margins(row),
+            false => Vec::new(),
+        }
+    }
+
+    fn hessian(&self, sample: &Sample<'_>, parameters: &[f64]) -> Option<faer::Mat<f64>> {
+        /// With fewer alternatives the expression is quicker.
+        const FEWEST: usize = 6;
+        (sample.shape().outcomes.len() >= FEWEST)
+            .then(|| super::ghk_hessian::of(sample, parameters))
+    }
+
+    fn has_second_derivatives(&self, shape: &Shape) -> bool {
+        shape.outcomes.len() <= ghk::MOST_WRITTEN + 1
     }
 
     fn start<'g>(&self, row: &Row<'g>) -> Vec<Start<'g>> {

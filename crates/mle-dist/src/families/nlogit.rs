@@ -167,7 +167,8 @@ impl Family for Nlogit {
             let lambda = lambda.unwrap_or(1.0);
             let within = log_sum(&mut members.iter().map(|&j| logs[j] / lambda));
             if within > f64::NEG_INFINITY {
-                (members.iter()).for_each(|&j| logs[j] = logs[j] / lambda + (lambda - 1.0) * within);
+                (members.iter())
+                    .for_each(|&j| logs[j] = logs[j] / lambda + (lambda - 1.0) * within);
                 inclusive.push(lambda * within);
             }
         }

@@ -21,7 +21,9 @@ impl Family for Normal {
     fn equations(&self, _: &Shape) -> Vec<Equation> {
         vec![
             Equation::mean(),
-            Equation::log_of("variance", 1).shown_as("sigma", |x| (0.5 * x).exp()).as_spread(0.5),
+            Equation::log_of("variance", 1)
+                .shown_as("sigma", |x| (0.5 * x).exp())
+                .as_spread(0.5),
         ]
     }
 

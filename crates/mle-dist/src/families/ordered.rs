@@ -4,8 +4,8 @@ use super::binary::{Link, Logit, Probit};
 use super::category::{check_outcomes, is_an_outcome, pick};
 use crate::law::{Categorical, Law};
 use crate::{
-    Caution, Equation, Error, Expr, Family, Manual, Margin, Point, Quantity, Regressors, Requirement,
-    ResponseKind, Row, Shape, Start,
+    Caution, Equation, Error, Expr, Family, Manual, Margin, Point, Quantity, Regressors,
+    Requirement, ResponseKind, Row, Shape, Start,
 };
 
 /// Ordered categories with the logistic link: the proportional odds model.
@@ -70,7 +70,10 @@ fn standardised<'g>(row: &Row<'g>) -> (Expr<'g>, Vec<Expr<'g>>) {
     let (mean, cuts) = split(row.shape(), row.all_predictors());
     let scale = log_scale(row.shape(), row.all_predictors());
     let shrink = scale.map_or(row.constant(1.0), |log| (-log).exp());
-    (mean * shrink, cuts.iter().map(|&cut| cut * shrink).collect())
+    (
+        mean * shrink,
+        cuts.iter().map(|&cut| cut * shrink).collect(),
+    )
 }
 
 /// How many cuts lie below the one before them.
@@ -104,7 +107,9 @@ fn law<L: Link>(at: &Point<'_>) -> Categorical {
     let (mean, cuts) = split(at.shape, at.all_predictors);
     let cumulative = in_order(cuts, f64::max).into_iter();
     let scale = log_scale(at.shape, at.all_predictors).map_or(1.0, f64::exp);
-    let cumulative = cumulative.map(|cut| L::cdf((cut - mean) / scale)).chain([1.0]);
+    let cumulative = cumulative
+        .map(|cut| L::cdf((cut - mean) / scale))
+        .chain([1.0]);
     let step = |below: &mut f64, up_to| Some(up_to - std::mem::replace(below, up_to));
     Categorical {
         probabilities: cumulative.scan(0.0, step).collect(),

@@ -341,7 +341,12 @@ fn a_family_at_its_limit_is_the_family_that_it_contains() {
                     );
                     // The value, and its slope and curvature in the mean.
                     for (our, their) in [(0, 0), (1, 1), (1 + outer.len(), 1 + own.len())] {
-                        assert_near(ours[our][0], truth[their][0], 1e-12, &what);
+                        let sign = if our == 1 {
+                            case.source_of("mean").1
+                        } else {
+                            1.0
+                        };
+                        assert_near(sign * ours[our][0], truth[their][0], 1e-12, &what);
                     }
                     let [ours, truth] =
                         [trial.family.law(&limit), inner.law(&inside)].map(Option::unwrap);

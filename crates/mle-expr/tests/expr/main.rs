@@ -1,6 +1,7 @@
 //! Tests of the public interface.
 
 mod averages;
+mod bivariate;
 mod densities;
 mod derivatives;
 mod evaluation;

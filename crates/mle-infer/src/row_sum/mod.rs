@@ -173,6 +173,16 @@ impl LogLikelihood for RowSum<'_> {
     }
 
     fn evaluate(&self, at: &[f64], order: Order) -> Result<Totals<Symmetric>, Error> {
+        if let Some(totals) = self
+            .resident()
+            .and_then(|own| own.with_own_hessian(at, order))
+        {
+            return Ok(Totals {
+                value: totals.value,
+                gradient: totals.gradient,
+                hessian: totals.hessian.into(),
+            });
+        }
         compact::total_over(&self.rows, self.likelihood.kernel(order), at)
     }
 

@@ -200,3 +200,51 @@ fn a_saved_model_keeps_its_draws_and_seed() {
         assert!(refusal.to_string().contains("`draws` from 1 to 65536"));
     }
 }
+
+/// From six alternatives on the Hessian is not that of the expression, and past ten neither is the gradient.
+#[test]
+fn many_alternatives_have_the_derivatives_of_their_likelihood() {
+    for count in [6, 12] {
+        let (rows, mut rng) = (14, stream(2, count as u64));
+        let mut column =
+            |draw: &dyn Fn(f64) -> f64| Vec::from_iter((0..rows).map(|_| draw(rng.random())));
+        let attributes = (0..count).map(|_| Design::empty().column("x", column(&|u| u)));
+        let mut model = Likelihood::of(Mprobit)
+            .attributes(attributes.collect())
+            .outcomes((0..count).map(|own| own.to_string()), 1)
+            .response(column(&|u| (3.0 * u).floor()))
+            .weights(column(&|u| (3.0 * u).floor()))
+            .simulation(Simulation {
+                draws: 300,
+                seed: 1,
+            });
+        for absent in [3, 5] {
+            model = model.column(Role::Available(absent), column(&|u| f64::from(u < 0.7)));
+        }
+        let model = model.build().unwrap();
+        let at = Vec::from_iter(
+            model
+                .parameters()
+                .iter()
+                .map(|_| rng.random_range(-0.3..0.3)),
+        );
+        let exact = model.evaluate(&at, Order::Hessian);
+        for j in (0..at.len()).step_by(count / 6 * 2 - 1) {
+            let [up, down] = [1e-5, -1e-5].map(|step| {
+                let mut moved = at.clone();
+                moved[j] += step;
+                model.evaluate(&moved, Order::Gradient)
+            });
+            let is_near =
+                |ours: f64, change: f64| (ours - change / 2e-5).abs() < 1e-6 * (1.0 + ours.abs());
+            assert!(
+                is_near(exact.gradient[j], up.value - down.value),
+                "{count}: {j}"
+            );
+            for i in 0..at.len() {
+                let change = up.gradient[i] - down.gradient[i];
+                assert!(is_near(exact.hessian[(i, j)], change), "{count}: {i}, {j}");
+            }
+        }
+    }
+}
