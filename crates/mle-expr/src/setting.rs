@@ -48,7 +48,7 @@ settings! {
         ENTRY = "entry", TIES = "ties", SECOND = "second", ENDOGENOUS = "endogenous",
         NOMINAL = "nominal", NESTS = "nests", CLASSES = "classes", MEMBERSHIP = "membership",
         WIDE = "wide", TIMES = "times", ELASTICITY = "elasticity",
-        NODES = "nodes", REML = "reml", RANDOM = "random", LOGNORMAL = "lognormal",
+        QUASI = "quasi", NODES = "nodes", REML = "reml", RANDOM = "random", LOGNORMAL = "lognormal",
         PANEL = "panel", TIME = "time", STRATA = "strata", PSU = "psu", FPC = "fpc",
         LONELY = "lonely", IMPUTATION = "imputation", PRECISION_WEIGHTS = "precision_weights",
         BY = "by", DIFFERENCES = "differences", NEW = "new",

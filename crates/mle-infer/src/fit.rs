@@ -8,7 +8,7 @@ use mle_data::Table;
 use mle_dist::{Family, Likelihood, ResponseKind, Rows, Sample};
 
 use crate::estimate::search::pilot_rows;
-use crate::model::{Footprint, columns};
+use crate::model::{Footprint, Structure, columns};
 use crate::names::short_name;
 use crate::random::{KnownGroups, Mixed};
 use crate::saved::Origin;
@@ -58,11 +58,17 @@ impl Fit {
                     &frame.clusters,
                 )?;
         }
-        let mut estimate = match (frame.random(), &frame.design) {
-            (Some(grouped), _) => grouped.estimate(model, &frame)?,
-            (None, Some(design)) => design.estimate(estimator, &whole()?)?,
-            (None, None) => estimator.maximize_clustered(&whole()?, &frame.clusters)?,
+        let mut estimate = match (&frame.structure, &frame.design) {
+            (Structure::Random(grouped), _) => grouped.estimate(model, &frame)?,
+            (Structure::Conditional(strata), _) => {
+                strata.estimate(estimator, &model.spec, &frame)?
+            }
+            (_, Some(design)) => design.estimate(estimator, &whole()?)?,
+            (_, None) => estimator.maximize_clustered(&whole()?, &frame.clusters)?,
         };
+        if let Structure::Absorbed(effects) = &frame.structure {
+            effects.complete(&mut estimate, likelihood)?;
+        }
         if frame.has_independent_rows() {
             estimate.allow_for_incidental(&frame.layout, likelihood, rows)?;
             estimate.heed_cautions(&**likelihood.family(), rows)?;
@@ -127,8 +133,15 @@ impl Fit {
     /// The log-likelihood with intercepts and offsets alone, on the same rows, if it has a maximum.
     pub fn loglik_null(&self) -> Option<f64> {
         *self.loglik_null.get_or_init(|| {
-            let frame = self.frame.get().filter(|own| own.has_independent_rows())?;
-            self.null_loglik(&frame.likelihood)
+            let frame = self.frame.get()?;
+            match &frame.structure {
+                Structure::Independent => self.null_loglik(&frame.likelihood),
+                Structure::Absorbed(effects) => effects.null_loglik(self, &frame.likelihood),
+                Structure::Conditional(strata) => {
+                    strata.null_loglik(&frame.likelihood, self.covariance.weighting)
+                }
+                _ => None,
+            }
         })
     }
 
@@ -166,16 +179,27 @@ impl Fit {
     }
 
     /// The likelihood whose maximum is at this fit's [values](Estimate::values): the limiting one,
-    /// if some estimates are infinite.
+    /// if some estimates are infinite. Absorbed effects are an offset in it.
     pub fn likelihood(&self) -> Result<Likelihood<'static>, Error> {
-        Ok(self.estimate.limiting(&self.frame()?.likelihood))
+        if self.model.is_conditional() {
+            return Err(crate::AbsorbedError::NoIntercepts.into());
+        }
+        let limiting = self.estimate.limiting(&self.frame()?.likelihood);
+        Ok(match self.fitted()? {
+            Some((_, fitted)) => fitted.likelihood(&limiting),
+            None => limiting,
+        })
     }
 
     /// Any table's rows under this model, for prediction: the regressors by the frozen layout, and
     /// such other columns as the table has. There is no response, and there are no weights.
     ///
     /// Where estimates are infinite the rows are in their limit, or refused if it is not determined.
+    /// Absorbed effects are further parameters, with these [values](Self::sample_values).
     pub fn sample(&self, table: &Table) -> Result<Sample<'static>, Error> {
+        if let Some(sample) = self.sample_with_effects(table, None)? {
+            return Ok(sample);
+        }
         let sample = self.sample_by(table, None)?;
         Ok(self.limiting_sample(&*self.family()?, sample)?)
     }
@@ -187,6 +211,9 @@ impl Fit {
         table: &Table,
         variable: &str,
     ) -> Result<Sample<'static>, Error> {
+        if let Some(slopes) = self.sample_with_effects(table, Some(variable))? {
+            return Ok(slopes);
+        }
         let slopes = self.sample_by(table, Some(variable))?;
         if !self.is_limit() {
             return Ok(slopes);
@@ -194,7 +221,11 @@ impl Fit {
         Ok(self.limiting_slopes(&self.sample_by(table, None)?, slopes, variable)?)
     }
 
-    fn sample_by(&self, table: &Table, by: Option<&str>) -> Result<Sample<'static>, Error> {
+    pub(crate) fn sample_by(
+        &self,
+        table: &Table,
+        by: Option<&str>,
+    ) -> Result<Sample<'static>, Error> {
         let family = self.family_without_effects()?;
         let mut builder = match self.layout.choosers(table)? {
             Some(choosers) => choosers.regressors(&self.layout, &family, table, by)?,
@@ -234,10 +265,14 @@ fn collinear_warning(estimate: &Estimate) -> Option<Warning> {
     let names: Vec<_> = omitted
         .map(|index| short_name(&estimate.parameters, index))
         .collect();
+    let others = match estimate.absorbed {
+        Some(_) => "the absorbed effects and earlier terms",
+        None => "earlier terms",
+    };
     let verb = if names.len() == 1 { "is" } else { "are" };
     let message = || {
         format!(
-            "{} {verb} omitted as collinear: constant or a combination of earlier terms in the rows used",
+            "{} {verb} omitted as collinear: constant or a combination of {others} in the rows used",
             listed(&names)
         )
     };

@@ -70,6 +70,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod absorbed;
 mod caution;
 mod error;
 mod estimate;
@@ -98,9 +99,10 @@ mod variance;
 mod vector;
 mod warning;
 
+pub use absorbed::{AbsorbedEffects, AbsorbedTerm, EffectsError};
 pub use error::{
-    ChoiceError, DesignError, Difference, Error, InferenceError, MemoryError, ModelError,
-    NaturalEnd, NoEstimate, Obstacle, RandomError, Shortage, SpecError,
+    AbsorbedError, ChoiceError, DesignError, Difference, Error, InferenceError, MemoryError,
+    ModelError, NaturalEnd, NoEstimate, Obstacle, RandomError, Shortage, SpecError,
 };
 pub use estimate::{
     Caveat, Coefficient, Course, Estimate, Estimator, FreeLikelihood, Iteration, Omission,

@@ -55,6 +55,16 @@ fn wide_terms(recipe: &Recipe) -> impl Iterator<Item = (String, usize, Range<usi
     })
 }
 
+/// The warning for a term whose levels share so many `observations`, if those are too few.
+pub(crate) fn short_groups(term: &str, levels: usize, observations: f64) -> Option<Warning> {
+    let each = observations / levels as f64;
+    let message = format!(
+        "`{term}` has {levels} levels with {each:.1} observations each, too few to estimate a parameter for each without bias in the other estimates, which their intervals do not allow for. Condition on the groups with strata() in a logit, or treat them as random effects, as in (1 | g)"
+    );
+    let warning = Warning::new(WarningCode::IncidentalParameters, message);
+    (levels >= MANY_LEVELS && each < FEW_ROWS).then(|| warning.terms([term]).count(levels))
+}
+
 impl Estimate {
     /// For a `normal` model with a factor of 30 levels or more and under 20 rows a level, `n / (n - A)`,
     /// where `A` is the rank of such factors; otherwise 1. The maximum's variance is too small by this
@@ -91,14 +101,7 @@ impl Estimate {
             self.correct_variance(self.rank_of(&harmless, sample.intercept_of(0)));
         }
         if let Some(worst) = biasing.iter().max_by_key(|own| own.levels) {
-            let message = format!(
-                "`{}` has {} levels with {:.1} observations each, too few to estimate a parameter for each without bias in the other estimates, which their intervals do not allow for. Condition on the groups as strata, as `clogit` does, or treat them as random effects",
-                worst.label,
-                worst.levels,
-                rows / worst.levels as f64
-            );
-            let warning = Warning::new(WarningCode::IncidentalParameters, message);
-            (self.warnings).push(warning.terms([&worst.label]).count(worst.levels));
+            (self.warnings).extend(short_groups(&worst.label, worst.levels, rows));
         }
         Ok(())
     }
@@ -129,7 +132,8 @@ impl Estimate {
         inside.saturating_sub(within).min(self.df)
     }
 
-    fn correct_variance(&mut self, rank: usize) {
+    /// Allows for effects of this rank in a linear regression.
+    pub(crate) fn correct_variance(&mut self, rank: usize) {
         if rank as u64 >= self.nobs {
             return;
         }

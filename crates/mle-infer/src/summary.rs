@@ -65,6 +65,9 @@ pub struct Summary<Matrix = Mat<f64>> {
     pub coefficients: Vec<Coefficient>,
     /// The parameters that have none.
     pub omitted: Vec<Omitted>,
+    /// The `fe()` terms.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub absorbed: Vec<crate::AbsorbedTerm>,
     /// Sigma, rho and the like, where their equations are an intercept alone.
     pub natural: Vec<NaturalScale>,
     /// The standard deviations and correlations of random effects.
@@ -241,6 +244,9 @@ impl Fit {
                 .filter(|_| self.model.spec.has_design())
                 .map(|df| df as usize),
             coefficients: self.coefficients(level),
+            absorbed: self
+                .absorbed()
+                .map_or_else(Vec::new, |own| own.terms.clone()),
             natural: self.natural_scales(level)?,
             random: self.variance_components(level),
             random_effects: self.random_summary(),

@@ -16,7 +16,7 @@ use crate::vector::length;
 use crate::{Clusters, Error, Fit};
 
 /// An average whose variance the scores recover this well needs nothing put back.
-const WHOLE_SHARE: f64 = 0.9;
+pub(crate) const WHOLE_SHARE: f64 = 0.9;
 /// The clusters times the draws from which the noise that is put back is estimated, to about 7%.
 const DRAWN_CLUSTERS: usize = 400;
 
@@ -24,7 +24,8 @@ const DRAWN_CLUSTERS: usize = 400;
 #[derive(Debug)]
 pub struct Unconditional<'f> {
     fit: &'f Fit,
-    shortfall: &'f Shortfall,
+    /// None if there are absorbed effects, which have their own.
+    shortfall: Option<&'f Shortfall>,
     clusterings: &'f [Clusters],
     /// The fit's rows that share a cluster in every way.
     cells: Clusters,
@@ -32,6 +33,8 @@ pub struct Unconditional<'f> {
     averaged: Vec<u32>,
     /// Draws of the parameters' error, if the model is right.
     errors: Vec<Vec<f64>>,
+    /// The parameters of the samples that are averaged.
+    values: &'f [f64],
 }
 
 /// What each cluster adds to an average beyond its share. It is linear in the quantity.
@@ -59,15 +62,17 @@ impl Fit {
         let is_needed = !self.covariance.clusters.is_empty()
             && !self.covariance.two_step
             && self.random.is_none()
-            && (0..self.parameters.len()).any(|own| self.withholds_at(own));
-        let Some(shortfall) = self.estimate.shortfall.as_ref().filter(|_| is_needed) else {
+            && (self.absorbed.is_some()
+                || (0..self.parameters.len()).any(|own| self.withholds_at(own)));
+        if !is_needed {
             return Ok(None);
-        };
-        let clusterings = self.frame()?.clusters();
-        let cells = match clusterings {
-            [first, second] => first.crossed(second),
-            _ => clusterings[0].clone(),
-        };
+        }
+        let (clusterings, shortfall) = (
+            self.frame()?.clusters(),
+            self.shortfall.as_ref().filter(|_| self.absorbed.is_none()),
+        );
+        let cells =
+            (clusterings[1..].iter()).fold(clusterings[0].clone(), |cells, own| cells.crossed(own));
         let rows: Vec<_> = rows.collect();
         let present =
             |all: &Clusters| Clusters::new("", rows.iter().map(|&own| all.codes[own])).count;
@@ -75,10 +80,21 @@ impl Fit {
         if fewest < 2 {
             return Ok(None);
         }
-        let error = |draw: usize| {
+        let error = |(draw, shortfall): (usize, &Shortfall)| {
             let mut random = stream(DEFAULT_SEED, draw as u64);
             let normals = (0..shortfall.model.columns()).map(|_| random.sample(StandardNormal));
             shortfall.model.times(&Vec::from_iter(normals))
+        };
+        let count = DRAWN_CLUSTERS.div_ceil(fewest);
+        let errors = match self.fitted()? {
+            Some((_, fitted)) => fitted
+                .draws(count)
+                .map(|own| [own.coefficients, own.effects].concat())
+                .collect(),
+            None => (0..count)
+                .zip(shortfall.into_iter().cycle())
+                .map(error)
+                .collect(),
         };
         Ok(Some(Unconditional {
             fit: self,
@@ -86,7 +102,8 @@ impl Fit {
             clusterings,
             averaged: rows.iter().map(|&own| cells.codes[own]).collect(),
             cells,
-            errors: (0..DRAWN_CLUSTERS.div_ceil(fewest)).map(error).collect(),
+            errors,
+            values: self.sample_values()?,
         }))
     }
 }
@@ -96,7 +113,7 @@ impl Unconditional<'_> {
     pub fn deviations(&self, sample: &Sample<'_>, value: Expr<'_>) -> Deviations {
         let inputs = (0..sample.predictors()).map(|own| value.graph().input(own));
         let outputs = inputs.map(|own| value.derivative(own)).chain([value]);
-        let mut slopes = sample.evaluate(&Vec::from_iter(outputs), self.fit.values());
+        let mut slopes = sample.evaluate(&Vec::from_iter(outputs), self.values);
         let values = slopes.pop().expect("the value came last");
         let changes = self.errors.iter().map(|own| along(sample, &slopes, own));
         let each = [values].into_iter().chain(changes);
@@ -131,6 +148,31 @@ impl Unconditional<'_> {
         dot(&totals, &totals)
     }
 
+    /// The variance that the parameters' error alone would give an average between the clusters of one way.
+    pub(crate) fn noise(&self, way: usize, deviations: &Deviations) -> f64 {
+        let draws = deviations.0.chunks(self.cells.count).skip(1);
+        let noise: f64 = draws
+            .map(|own| self.squares(&self.clusterings[way], own))
+            .sum();
+        noise / self.errors.len() as f64
+    }
+
+    /// Adds each cell's deviation to the first of its rows, if there are any deviations.
+    pub(crate) fn add_to_rows(&self, deviations: &Deviations, rows: &mut [f64]) -> bool {
+        let mut left = deviations
+            .0
+            .iter()
+            .take(self.cells.count)
+            .enumerate()
+            .peekable();
+        for (row, &cell) in rows.iter_mut().zip(&self.cells.codes) {
+            *row += left
+                .next_if(|own| own.0 == cell as usize)
+                .map_or(0.0, |own| *own.1);
+        }
+        !deviations.0.is_empty()
+    }
+
     /// The standard error of an average, if the scores lose some of its variance and its variation
     /// between clusters makes that good. It does not for the effect of one cluster's dummy.
     pub fn std_error(
@@ -138,17 +180,16 @@ impl Unconditional<'_> {
         gradient: &[f64],
         deviations: &Deviations,
     ) -> Result<Option<f64>, Error> {
-        let Some((deviations, changes)) = deviations.0.split_at_checked(self.cells.count) else {
+        let (Some(own), Some(shortfall)) = (deviations.0.get(..self.cells.count), self.shortfall)
+        else {
             return Ok(None);
         };
-        let spread = self.shortfall.model.spread_along(gradient);
+        let spread = shortfall.model.spread_along(gradient);
         let (error, mut is_needed) = (length(&spread), false);
-        for way in &self.shortfall.ways {
-            let clusters = &self.clusterings[way.clustering.unwrap_or(0)];
-            let draws = changes.chunks(self.cells.count);
-            let noise: f64 = draws.map(|own| self.squares(clusters, own)).sum();
+        for way in &shortfall.ways {
+            let noise = self.noise(way.clustering.unwrap_or(0), deviations);
             let share = way.share_along(gradient, error);
-            if share + way.factor * noise / self.errors.len() as f64 / error.powi(2) < LEAST_SHARE {
+            if share + way.factor * noise / error.powi(2) < LEAST_SHARE {
                 return Ok(None);
             }
             is_needed |= share < WHOLE_SHARE;
@@ -156,25 +197,26 @@ impl Unconditional<'_> {
         if !is_needed {
             return Ok(None);
         }
-        let (likelihood, mut influences) = (self.fit.likelihood()?, deviations.to_vec());
+        let (likelihood, mut influences) = (self.fit.likelihood()?, own.to_vec());
         let scores = weighted_scores(&likelihood, self.fit.values());
-        let direction = self.shortfall.model.times(&spread);
+        let direction = shortfall.model.times(&spread);
         let of_rows = along(likelihood.sample(), &scores, &direction);
         for (&cell, influence) in self.cells.codes.iter().zip(of_rows) {
             influences[cell as usize] += influence;
         }
         let variance =
             |own: &Clusters| small_sample_factor(own.count as f64) * self.squares(own, &influences);
-        let variance = match self.clusterings {
-            [first, second] => variance(first) + variance(second) - variance(&self.cells),
-            _ => variance(&self.cells),
-        };
+        let crossings = crate::variance::crossings(self.clusterings);
+        let variance: f64 = crossings
+            .iter()
+            .map(|(sign, own)| sign * variance(own))
+            .sum();
         Ok((variance > 0.0).then(|| variance.sqrt()))
     }
 }
 
 /// Each row's change along a direction in the parameters, given its slopes by the predictors.
-fn along(sample: &Sample<'_>, slopes: &[Vec<f64>], direction: &[f64]) -> Vec<f64> {
+pub(crate) fn along(sample: &Sample<'_>, slopes: &[Vec<f64>], direction: &[f64]) -> Vec<f64> {
     let (bare, graph) = (sample.without_offsets(), Graph::new());
     let changes = bare.evaluate(bare.row(&graph).all_predictors(), direction);
     let mut totals = vec![0.0; sample.rows()];

@@ -112,6 +112,8 @@ pub enum WarningCode {
     IntervalWithheld,
     /// A factor has too few rows in each of its many levels, which biases the other estimates.
     IncidentalParameters,
+    /// The rank of absorbed effects is bounded, and not known.
+    RankBound,
     /// The estimates make no proper model in some rows, as when cut points cross.
     ImproperModel,
 }

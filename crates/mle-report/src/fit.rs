@@ -74,7 +74,7 @@ pub fn fit(fit: &Fit, level: Level) -> Result<Report, mle_infer::Error> {
     }
     crate::random::add_components(&mut table, fit, level);
     table.footnote(format!("Standard errors: {}.", fit.covariance()));
-    for note in crate::random::notes(fit) {
+    for note in [crate::random::notes(fit), crate::absorbed::notes(fit)].concat() {
         table.footnote(note);
     }
     if fit.variance_factor() > 1.0 {

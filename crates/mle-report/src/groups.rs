@@ -68,7 +68,10 @@ pub fn groups(effects: &GroupEffects, level: Level) -> Report {
             );
         }
     }
-    table.footnote("Conditional modes and standard deviations, at the fitted parameters.");
+    table.footnote(match effects.absorbed {
+        true => "Each later term is measured from its first level that rows link to. An effect has no standard error if it is infinite, if the data fix only its sum with others, or if the covariance cannot give one.",
+        false => "Conditional modes and standard deviations, at the fitted parameters.",
+    });
     Report::new().table(table).csv_table(whole)
 }
 
@@ -81,7 +84,8 @@ pub fn groups_figure(effects: &GroupEffects, level: Level) -> crate::Figure {
     /// The most that are drawn. Evenly spaced ranks stand for more.
     const MOST_DRAWN: usize = 300;
     let panel = |(name, all): (String, &[GroupEffect])| {
-        let mut sorted: Vec<_> = all.iter().collect();
+        let all: Vec<_> = all.iter().filter(|own| own.estimate.is_finite()).collect();
+        let mut sorted = all.clone();
         sorted.sort_by(|a, b| b.estimate.total_cmp(&a.estimate));
         let count = all.len().min(MOST_DRAWN);
         let ranks: Vec<_> = (0..count)
@@ -108,9 +112,12 @@ pub fn groups_figure(effects: &GroupEffects, level: Level) -> crate::Figure {
         };
         panel.title(name)
     };
-    let mut note = format!(
-        "Dots are conditional modes, and lines are {level} intervals at the fitted parameters."
-    );
+    let mut note = match effects.absorbed {
+        true => format!("Dots are the finite fixed effects, and lines are {level} intervals."),
+        false => format!(
+            "Dots are conditional modes, and lines are {level} intervals at the fitted parameters."
+        ),
+    };
     if by_term(effects).any(|own| own.1.len() > MOST_DRAWN) {
         note += &format!(" Of more than {MOST_DRAWN} groups, evenly spaced ranks are shown.");
     }

@@ -45,6 +45,7 @@
 //! [Bitstream Vera licence](https://dejavu-fonts.github.io/License.html) and covers Latin, Greek
 //! and Cyrillic. An SVG leaves other scripts to its viewer's fonts; a PNG cannot show them properly.
 
+mod absorbed;
 #[cfg(feature = "plots")]
 mod coefficient_plot;
 mod describe;

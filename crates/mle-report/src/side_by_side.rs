@@ -167,7 +167,8 @@ fn statistics(models: &[ModelSummary]) -> Vec<(String, String, Vec<Cell>)> {
             models.iter().map(|own| count(own).into()).collect(),
         )
     });
-    rows.splice(1..1, groups);
+    rows.splice(1..1, groups.chain(crate::absorbed::cluster_rows(models)));
+    rows.splice(..0, crate::absorbed::effect_rows(models));
     rows
 }
 

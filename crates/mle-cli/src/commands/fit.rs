@@ -201,9 +201,13 @@ struct Estimation {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 
-    /// Cluster standard errors by a column, or by two
+    /// Cluster standard errors by a column or by a:b, in up to three ways
     #[arg(long, value_name = "COLUMN")]
     cluster: Vec<String>,
+
+    /// Let poisson take any response from 0 up, and logit, probit or cloglog any share; implies robust errors
+    #[arg(long)]
+    quasi: bool,
 
     /// For heckman: a probit and then least squares, in place of maximum likelihood
     #[arg(long)]
@@ -295,6 +299,7 @@ fn spec(
         replicates: how.replicates,
         seed: how.seed,
         cluster: crate::options::items(&how.cluster),
+        quasi: how.quasi,
         two_step: how.two_step,
         firth: how.firth,
         nodes: how.nodes,

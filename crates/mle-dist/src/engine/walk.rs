@@ -80,6 +80,16 @@ impl<'a> Sample<'a> {
         sample
     }
 
+    /// The parameter and the value of a row's level in each of a predictor's wide factors.
+    pub fn levels_in(&self, predictor: usize, row: usize) -> impl Iterator<Item = (usize, f64)> {
+        let factors = self.predictors[predictor].coded.iter();
+        factors.filter_map(move |(first, factor)| {
+            let value = factor.values.as_ref().map_or(1.0, |values| values[row]);
+            let code = factor.codes[row] as usize;
+            (code < factor.width).then_some((first + code, value))
+        })
+    }
+
     /// These rows with a parameter for each of `levels` more in a predictor, after all the others.
     /// A row's column is its code, and holds its slope or else 1. A code of `levels` is no column.
     #[must_use]

@@ -90,6 +90,13 @@ impl Absorbed {
         )
     }
 
+    /// Begins a climb from a point whose effects are all but the best.
+    pub fn climb_near(&self, mut point: Point) -> Option<Climb<'static>> {
+        self.unpin(&mut point);
+        let sums = self.sums(self.functions.newton(), &point);
+        Climb::at(self.clone(), point, sums, &Guess::default(), 0.0, &|| ())
+    }
+
     /// The best effects for some coefficients, from a point `near` them. The answer depends on
     /// nothing else, so evaluations may run at once. There is none if the climb fails.
     pub fn concentrate(&self, near: &Concentrated, coefficients: &[f64]) -> Option<Concentrated> {

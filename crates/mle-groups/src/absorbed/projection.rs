@@ -266,16 +266,20 @@ impl Absorbed {
         Some(projection.of(Point::new(given, effects), free)?.0)
     }
 
-    /// The effects that, with these coefficients, give the first predictor some `values` in every
-    /// row. The values leave out the offset.
-    pub fn matching(&self, coefficients: Vec<f64>, values: Vec<f64>) -> Option<Point> {
+    /// The effects that, with these coefficients moved along the columns of `free`, bring the first
+    /// predictor nearest to some `values`. The values leave out the offset.
+    pub fn matching(
+        &self,
+        coefficients: Vec<f64>,
+        values: Vec<f64>,
+        free: MatRef<'_, f64>,
+    ) -> Option<Point> {
         let offset = Vec::from_iter(values.into_iter().map(|value| -value));
         let sample = self.functions.bare().with_offset(0, Some(offset.into()));
-        let none = Mat::zeros(coefficients.len(), 0);
         let start = Point::new(coefficients, vec![0.0; self.levels.count()]);
         Some(
             Projection::new(self, &sample, self.all_live())?
-                .of(start, none.as_ref())?
+                .of(start, free)?
                 .0,
         )
     }

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use faer::{Mat, MatRef};
 use mle_dist::{DEFAULT_SEED, Walk, stream};
-use mle_expr::{BLOCK_ROWS, Block, InstructionSet};
+use mle_expr::{BLOCK_ROWS, Block, Graph, InstructionSet};
 use mle_optim::linalg::{dot, product};
 use rand::RngExt;
 use rayon::prelude::*;
 
 use super::lanes::{LANES, Lanes, vectorised};
-use super::pass::RowFunction;
+use super::pass::{Mode, RowFunction};
 use super::system::{Accuracy, Concentrated};
 use super::{Absorbed, Point};
 
@@ -200,12 +200,34 @@ impl Absorbed {
 
     /// The model with the outer product of all the scores, the effects' among them, as its information.
     pub fn by_outer_product(&self, at: &Concentrated) -> Option<Concentrated> {
+        self.by_function(self.functions.outer_product(), at)
+    }
+
+    /// The coefficients' information, given that of each row about each pair of its predictors in
+    /// the order of a packed lower triangle.
+    pub fn with_information(&self, at: &Concentrated, pairs: Vec<Vec<f64>>) -> Option<Mat<f64>> {
+        let (mut sample, graph) = (self.likelihood.sample().clone(), Graph::new());
+        let first = sample.predictors() + sample.shape().roles.len();
+        for pair in pairs {
+            sample.add_scratch(&graph, pair);
+        }
+        let function = RowFunction::for_newton(
+            &sample,
+            Mode::Plain,
+            |row, _| row.constant(0.0),
+            |[a, b], [own, _]| -own.graph().input(first + b * (b + 1) / 2 + a),
+        );
+        Some(-self.by_function(&function, at)?.totals().hessian)
+    }
+
+    fn by_function(&self, function: &RowFunction, at: &Concentrated) -> Option<Concentrated> {
         let point = at.point();
         let accuracy = Accuracy {
             step: f64::INFINITY,
             columns: 1e-14,
         };
-        let sums = self.sums(self.functions.outer_product(), &point);
+        let mut sums = self.sums(function, &point);
+        sums.spread = [1.0; 2];
         let mut system = self.system(sums, &at.system.guess(), accuracy)?;
         system.solved[0].iter_mut().for_each(|own| own.0[0] = 0.0);
         Some(Concentrated {

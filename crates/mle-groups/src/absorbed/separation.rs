@@ -95,6 +95,11 @@ impl Absorbed {
         self.drift.as_deref()
     }
 
+    /// Whether a row has a weight, and is not at its limit.
+    pub fn is_live(&self, row: usize) -> bool {
+        self.states[row].is_live()
+    }
+
     /// The number of rows at their limits.
     pub fn separated_rows(&self) -> usize {
         self.states

@@ -1,5 +1,6 @@
 //! Everything that can go wrong, sorted by whether the input or the data's shape is to blame.
 
+mod absorbed;
 mod choice;
 mod design;
 mod inference;
@@ -18,6 +19,7 @@ use mle_expr::syntax::{Syntax, SyntaxError, SyntaxErrorKind};
 
 use crate::SavedError;
 
+pub use absorbed::AbsorbedError;
 pub use choice::ChoiceError;
 pub use design::DesignError;
 pub use inference::{Difference, InferenceError};
@@ -56,6 +58,9 @@ pub enum Error {
     /// Random effects cannot be had as they were asked for.
     #[error(transparent)]
     Random(#[from] RandomError),
+    /// Absorbed effects or strata do not allow it.
+    #[error(transparent)]
+    Absorbed(#[from] AbsorbedError),
     /// The job needs more memory than it may have.
     #[error(transparent)]
     Memory(#[from] MemoryError),
@@ -95,7 +100,11 @@ impl Error {
             Self::Syntax(_) | Self::Family(mle_dist::Error::Syntax(_)) => "bad_expression",
             Self::Family(mle_dist::Error::OutsideSupport { .. })
             | Self::Model(ModelError::OutsideSupport { .. }) => "outside_support",
-            Self::Family(_) | Self::Spec(_) | Self::Model(_) | Self::Memory(_) => "bad_model",
+            Self::Family(_)
+            | Self::Spec(_)
+            | Self::Absorbed(_)
+            | Self::Model(_)
+            | Self::Memory(_) => "bad_model",
             Self::Random(_) => "bad_model",
             Self::Inference(why) => why.code(),
             Self::Design(_) => "bad_design",

@@ -14,6 +14,16 @@ pub enum NoEstimate {
     NotConverged { iterations: usize },
 
     #[error(
+        "the search for the absorbed effects found no maximum; some levels may have too few rows for this family, or be fitted exactly. Leave those out, or absorb fewer terms"
+    )]
+    EffectsNotFound,
+
+    #[error(
+        "no stratum of `{strata}` has both outcomes, so the conditional likelihood says nothing"
+    )]
+    NoVaryingStrata { strata: String },
+
+    #[error(
         "the log-likelihood grows without limit, so it has no maximum; check its signs, and whether the model fits some rows exactly"
     )]
     Unbounded,
@@ -136,13 +146,17 @@ pub enum NoEstimate {
 impl NoEstimate {
     pub(super) fn code(&self) -> &'static str {
         match self {
-            Self::NotConverged { .. } | Self::BadStart | Self::Overflow { .. } => "not_converged",
+            Self::NotConverged { .. }
+            | Self::EffectsNotFound
+            | Self::BadStart
+            | Self::Overflow { .. } => "not_converged",
             Self::NotHighest { .. } => "higher_maximum",
             Self::BootstrapFailed { .. } => "bootstrap_failed",
             Self::NoFirstStep { .. } => "separation",
-            Self::CollinearMills | Self::OneRowGroups { .. } | Self::IdleEffects { .. } => {
-                "not_identified"
-            }
+            Self::NoVaryingStrata { .. }
+            | Self::CollinearMills
+            | Self::OneRowGroups { .. }
+            | Self::IdleEffects { .. } => "not_identified",
             Self::ImpossibleRho { .. } => "boundary",
             Self::Kink | Self::NoModes => "not_converged",
             Self::Separation { .. } | Self::Undetermined { .. } | Self::InfiniteEffect { .. } => {

@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use crate::setting::{
     ALT, CLASSES, CLUSTER, FIRTH, FREQUENCY_WEIGHTS, ID, LEVELS, MEMBERSHIP, PANEL,
-    PRECISION_WEIGHTS, REPLICATES, SAMPLING_WEIGHTS, SEED, STARTS, Setting, TIME, TWO_STEP, VCOV,
+    PRECISION_WEIGHTS, QUASI, REPLICATES, SAMPLING_WEIGHTS, SEED, STARTS, Setting, TIME, TRIALS,
+    TWO_STEP, VCOV,
 };
 
 /// Why options are refused.
@@ -63,7 +64,7 @@ pub enum SpecError {
     #[error("the covariance is one of hessian, opg, robust and bootstrap")]
     UnknownVcov { name: String },
 
-    #[error("{CLUSTER} takes one or two columns, and has {count}")]
+    #[error("{CLUSTER} takes up to three columns, and has {count}")]
     TooManyClusterings { count: usize },
 
     #[error(
@@ -71,8 +72,13 @@ pub enum SpecError {
     )]
     NeedsSandwich { cause: Setting },
 
-    #[error("the bootstrap resamples clusters in one way only; for two, use {VCOV} robust")]
+    #[error("the bootstrap resamples clusters in one way only; for more, use {VCOV} robust")]
     TwoWayBootstrap,
+
+    #[error(
+        "{QUASI} says nothing of the response's distribution, which {TRIALS}, {FIRTH} and {CLASSES} need; for shares of known totals, weight the rows"
+    )]
+    QuasiExcludes,
 
     #[error("a covariance of your own goes to `maximize_with`")]
     NoOwnCovariance,

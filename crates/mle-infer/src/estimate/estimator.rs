@@ -289,6 +289,7 @@ impl Estimator {
             },
             shortfall: spread.shortfall,
             incidental: 0,
+            absorbed: None,
             random: None,
             r_squared: None,
             loglik: Some(posed.working.loglik(maximum.value)?),

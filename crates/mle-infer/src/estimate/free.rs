@@ -47,6 +47,10 @@ impl Fit {
     /// The model's plain likelihood under its constraints: with no penalty, and not its limit
     /// where the estimate is one.
     pub fn free_likelihood(&self) -> Result<FreeLikelihood<'static>, Error> {
+        if self.absorbed.is_some() {
+            let what = "a posterior, which integrates over the effects,";
+            return Err(crate::AbsorbedError::NeedsLevels { what }.into());
+        }
         if self.random.is_some() {
             let (what, why) = (
                 "a posterior",

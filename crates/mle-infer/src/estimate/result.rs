@@ -42,6 +42,8 @@ pub struct Estimate {
     /// That of a linear regression whose log-likelihoods do not tell it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) r_squared: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) absorbed: Option<crate::AbsorbedEffects>,
     pub(crate) loglik: Option<f64>,
     #[serde(default)]
     pub(crate) is_penalised: bool,

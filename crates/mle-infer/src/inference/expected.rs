@@ -62,6 +62,27 @@ fn over_outcomes(likelihood: &Likelihood<'_>, values: &[f64]) -> Option<Symmetri
 /// For numbers: each row's expected products of scores by its few predictors become columns, which
 /// one pass then spreads over the parameters.
 fn over_possibilities(likelihood: &Likelihood<'_>, values: &[f64]) -> Option<Symmetric> {
+    let (mut joined, graph) = (likelihood.sample().clone(), Graph::new());
+    for (pair, column) in expected_by_rows(likelihood, values)?
+        .into_iter()
+        .enumerate()
+    {
+        joined = joined.with_column(added_column(pair), column);
+    }
+    let (row, zero) = (joined.row(&graph), graph.constant(0.0));
+    let product = |a: usize, b: usize| {
+        row.column(&added_column(b * (b + 1) / 2 + a))
+            .unwrap_or(zero)
+    };
+    let kernel = joined.kernel_of_parts(zero, Order::Hessian, |_| zero, product);
+    Some(compact::total(&joined, &kernel, values).hessian)
+}
+
+/// Each row's information about each pair of its predictors, in the order of a packed lower triangle.
+pub(crate) fn expected_by_rows(
+    likelihood: &Likelihood<'_>,
+    values: &[f64],
+) -> Option<Vec<Vec<f64>>> {
     let (sample, graph) = (likelihood.sample(), Graph::new());
     let row = sample.row(&graph);
     let log_density = likelihood.family().log_density(&row);
@@ -91,21 +112,14 @@ fn over_possibilities(likelihood: &Likelihood<'_>, values: &[f64]) -> Option<Sym
         vec![part(0)?]
     };
 
-    let mut joined = sample.clone();
-    for pair in 0..rows.pairs.len() {
-        let column: Vec<_> = parts
-            .iter_mut()
-            .flat_map(|part| std::mem::take(&mut part[pair]))
-            .collect();
-        joined = joined.with_column(added_column(pair), column);
-    }
-    let (row, zero) = (joined.row(&graph), graph.constant(0.0));
-    let product = |a: usize, b: usize| {
-        row.column(&added_column(b * (b + 1) / 2 + a))
-            .unwrap_or(zero)
+    let column = |pair: usize| {
+        Vec::from_iter(
+            parts
+                .iter_mut()
+                .flat_map(|part| std::mem::take(&mut part[pair])),
+        )
     };
-    let kernel = joined.kernel_of_parts(zero, Order::Hessian, |_| zero, product);
-    Some(compact::total(&joined, &kernel, values).hessian)
+    Some((0..rows.pairs.len()).map(column).collect())
 }
 
 struct Rows<'l, 'a> {

@@ -82,7 +82,10 @@ pub(super) fn score_variance(
     values: &[f64],
 ) -> Result<(Totals<Symmetric>, Information), Error> {
     let rows = likelihood.row_sum().and_then(|rows| rows.resident());
-    let (hessian, information) = match rows.and_then(|rows| expected_information(rows, values)) {
+    let (hessian, information) = match rows.map_or_else(
+        || likelihood.information(values),
+        |rows| Ok(expected_information(rows, values)),
+    )? {
         Some(expected) => (expected, Information::Expected),
         None => match (!likelihood.traits().has_few_units)
             .then(|| likelihood.score_products(values))

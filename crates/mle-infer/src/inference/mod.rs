@@ -16,6 +16,7 @@ mod test;
 pub(crate) use chi_squared::upper_tail;
 pub use compare::{Candidate, Comparison, Criteria, PairTest, Reference};
 pub use derive::Derived;
+pub(crate) use expected::expected_by_rows;
 pub use information::{Information, Scores};
 pub use profile::{Interval, Profile, ProfilePoint, Region, Surface, SurfaceAxis};
 pub use test::{Hypothesis, Test, TestKind, Tests};

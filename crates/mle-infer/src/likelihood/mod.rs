@@ -178,6 +178,18 @@ pub trait LogLikelihood: Send + Sync {
         Ok(true)
     }
 
+    /// The expected information, where it is not a sum over rows and yet has one.
+    #[doc(hidden)]
+    fn information(&self, _at: &[f64]) -> Result<Option<Symmetric>, Error> {
+        Ok(None)
+    }
+
+    /// Itself, if it has absorbed effects.
+    #[doc(hidden)]
+    fn concentrated(&self) -> Option<&crate::absorbed::ConcentratedLikelihood> {
+        None
+    }
+
     /// The rows behind it, for the methods that only a sum over rows has.
     #[doc(hidden)]
     fn row_sum(&self) -> Option<&RowSum<'_>> {

@@ -3,33 +3,76 @@
 use std::hash::Hash;
 
 use foldhash::HashMap;
-use mle_data::{Table, Values};
+use mle_data::{Grouping, Groups, Table, Values};
 
 use crate::{Clusters, Error, Memory, MemoryError};
 
 /// The rows that are numbered between two looks at the room for keys.
 const STRETCH: usize = 4096;
 
-/// The clusters of a column, numbered in order of appearance.
+/// The clusters of a column or of `a:b`, numbered in order of appearance.
 pub(super) struct Numbering {
+    name: String,
+    rows: usize,
+    /// One for each column, from the first batch on.
+    columns: Vec<OfColumn>,
+}
+
+struct OfColumn {
     clusters: Clusters,
     numbers: HashMap<u64, u32>,
     texts: HashMap<String, u32>,
 }
 
+/// The columns of a clustering: those of `a:b`, unless one has that very name.
+pub(super) fn cluster_columns<'n>(name: &'n str, header: &[String]) -> Vec<&'n str> {
+    match header.iter().any(|own| own == name) {
+        true => vec![name],
+        false => name.split(':').map(str::trim).collect(),
+    }
+}
+
 /// The clusters of a whole table.
 pub(super) fn clusters(table: &Table, name: &str) -> Result<Clusters, Error> {
-    if let Values::Text(factor) = table.categories(name)?.values() {
-        return Ok(Clusters::of_codes(name, &factor.codes, factor.levels.len()));
-    }
-    let mut numbering = Numbering::new(name, table.rows())?;
-    numbering.add(table)?;
-    Ok(numbering.finish())
+    let columns = cluster_columns(name, table.header()).into_iter();
+    let groups = Groups::of(table, &Grouping(columns.map(str::to_owned).collect()))?;
+    Ok(Clusters::of_codes(name, groups.codes(), groups.count()))
 }
 
 impl Numbering {
     /// With room for so many rows.
     pub(super) fn new(name: &str, rows: usize) -> Result<Self, MemoryError> {
+        Memory::of_rows(rows, size_of::<u32>()).require(|| job(name))?;
+        Ok(Self {
+            name: name.to_owned(),
+            rows,
+            columns: Vec::new(),
+        })
+    }
+
+    /// Adds the next rows.
+    pub(super) fn add(&mut self, table: &Table) -> Result<(), Error> {
+        if self.columns.is_empty() {
+            let columns = cluster_columns(&self.name, table.header()).into_iter();
+            self.columns =
+                (columns.map(|own| OfColumn::new(own, self.rows))).collect::<Result<_, _>>()?;
+        }
+        self.columns.iter_mut().try_for_each(|own| own.add(table))
+    }
+
+    pub(super) fn finish(self) -> Clusters {
+        let all = self.columns.into_iter().map(OfColumn::finish);
+        let crossed = all.reduce(|outer, inner| outer.crossed(&inner));
+        Clusters {
+            name: self.name,
+            ..crossed.unwrap_or_else(|| Clusters::of_codes("", &[], 0))
+        }
+    }
+}
+
+impl OfColumn {
+    /// With room for so many rows.
+    fn new(name: &str, rows: usize) -> Result<Self, MemoryError> {
         Memory::of_rows(rows, size_of::<u32>()).require(|| job(name))?;
         Ok(Self {
             clusters: Clusters {
@@ -43,7 +86,7 @@ impl Numbering {
     }
 
     /// Adds the next rows. A batch's own codes for texts mean nothing in another.
-    pub(super) fn add(&mut self, table: &Table) -> Result<(), Error> {
+    fn add(&mut self, table: &Table) -> Result<(), Error> {
         let Clusters { name, codes, .. } = &mut self.clusters;
         match table.categories(name)?.values() {
             Values::Numbers(keys) | Values::Logical(keys) => {
@@ -67,7 +110,7 @@ impl Numbering {
         Ok(())
     }
 
-    pub(super) fn finish(self) -> Clusters {
+    fn finish(self) -> Clusters {
         Clusters {
             count: self.numbers.len() + self.texts.len(),
             ..self.clusters

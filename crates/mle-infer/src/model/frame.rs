@@ -9,7 +9,7 @@ use mle_dist::{Builder, Family, Likelihood, Role};
 use mle_expr::Graph;
 use mle_expr::syntax::{format_number, named_constant};
 
-use super::clusters::clusters;
+use super::clusters::{cluster_columns, clusters};
 use super::design::Sampled;
 use super::memory::{Budget, Footprint};
 use super::parsed::{Parsed, Stochastic};
@@ -222,7 +222,10 @@ impl<'m> Chosen<'m> {
             return Ok(design.clusters().to_vec());
         }
         let of = |name: &String| match &self.choosers {
-            Some(choosers) => clusters(&choosers.table(&self.table, &[name])?, name),
+            Some(choosers) => clusters(
+                &choosers.table(&self.table, &cluster_columns(name, self.table.header()))?,
+                name,
+            ),
             None => clusters(&self.table, name),
         };
         self.parsed.model.spec.cluster.iter().map(of).collect()
@@ -348,7 +351,13 @@ fn other_columns<'p>(parsed: &'p Parsed<'_>, table: &Table) -> Result<Vec<&'p st
             });
         }
     }
-    Ok(names.into_iter().chain(parsed.option_columns()).collect())
+    let ways = parsed.model.spec.cluster.iter();
+    let clusters = ways.flat_map(|way| cluster_columns(way, table.header()));
+    Ok(names
+        .into_iter()
+        .chain(parsed.option_columns())
+        .chain(clusters)
+        .collect())
 }
 
 /// The family. A custom one has its comparisons with text made into columns of the table.

@@ -84,7 +84,10 @@ impl Layout {
                 equation.part() == Some(index)
                     && !matches!(equation.regressors, Regressors::Part(_))
             };
-            let intercept = if index < shape.parts && equations.iter().any(forbids) {
+            let mut grouped = parsed.grouped.iter().filter(|own| own.0 == index);
+            let is_absorbed =
+                grouped.any(|own| crate::absorbed::Effects::replaces_intercept(&own.1));
+            let intercept = if is_absorbed || index < shape.parts && equations.iter().any(forbids) {
                 Intercept::Never
             } else {
                 Intercept::AsWritten

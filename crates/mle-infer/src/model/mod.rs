@@ -42,6 +42,7 @@ pub use memory::{Memory, read_within_memory};
 pub use response::Coding;
 pub use rows::Dropped;
 pub use streamed::Opened;
+pub(crate) use structure::Structure;
 
 /// A [`Spec`] with what only a program can give: a family of its own, or a trace.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -205,7 +206,7 @@ impl Model {
         self
     }
 
-    /// Clusters the standard errors by a column. A second call clusters in two ways.
+    /// Clusters the standard errors by a column, or by `a:b`. Further calls cluster in two or three ways.
     pub fn cluster(mut self, column: impl Into<String>) -> Self {
         self.spec.cluster.push(column.into());
         self
@@ -227,6 +228,12 @@ impl Model {
     /// Names the column that numbers completed data sets, which are each fitted and then pooled.
     pub fn imputation(mut self, column: impl Into<String>) -> Self {
         self.spec.imputation = Some(column.into());
+        self
+    }
+
+    /// Maximises the pseudo-likelihood of a response that is not whole, with robust standard errors.
+    pub fn quasi(mut self) -> Self {
+        self.spec.quasi = true;
         self
     }
 
@@ -262,6 +269,11 @@ impl Model {
     /// Makes every refusal that needs no data. A fit does so too.
     pub fn check(&self) -> Result<(), Error> {
         Parsed::of(self).map(drop)
+    }
+
+    /// Whether it is a logit that is conditional on each stratum's successes.
+    pub fn is_conditional(&self) -> bool {
+        Parsed::of(self).is_ok_and(|parsed| parsed.is_conditional())
     }
 
     /// The family's name.

@@ -9,6 +9,7 @@ use mle_dist::families::{self, Custom};
 use mle_dist::{Family, ResponseKind};
 use mle_expr::syntax::Syntax;
 
+use super::clusters::cluster_columns;
 use super::known::Known;
 use super::{Given, Model, beside};
 use crate::{Error, ModelError};
@@ -107,6 +108,9 @@ impl<'m> Parsed<'m> {
         let is_partial = family.is_some_and(Family::is_partial);
         model.spec.parsed_nests()?;
         if let Stochastic::Family { family, .. } = &mut stochastic {
+            if let Some(quasi) = families::Quasi::of(family).filter(|_| model.spec.quasi) {
+                *family = Arc::new(quasi);
+            }
             *family = model.of_classes(Arc::clone(family))?;
         }
         let mut grouped = Vec::new();
@@ -203,7 +207,23 @@ impl<'m> Parsed<'m> {
         })
     }
 
-    /// The columns that options name.
+    /// Whether it is a logit with `strata()`.
+    pub(super) fn is_conditional(&self) -> bool {
+        let is_logit = matches!(&self.stochastic, Stochastic::Family { family, .. } if family.has_conditional_likelihood());
+        is_logit
+            && self
+                .grouped
+                .iter()
+                .any(|(_, term)| term.kind == GroupedKind::Strata)
+    }
+
+    /// Every name that a clustering may stand for, before the data's header is known.
+    pub(super) fn cluster_names(&self) -> impl Iterator<Item = &str> {
+        let ways = self.model.spec.cluster.iter();
+        ways.flat_map(|way| [way.as_str()].into_iter().chain(cluster_columns(way, &[])))
+    }
+
+    /// The columns that options name, but for the clusters.
     pub(super) fn option_columns(&self) -> impl Iterator<Item = &str> {
         let model = self.model;
         let given = model.columns.iter().filter_map(|(_, given)| {
@@ -216,7 +236,6 @@ impl<'m> Parsed<'m> {
         given
             .chain(&model.spec.id)
             .chain(&model.spec.alt)
-            .chain(&model.spec.cluster)
             .chain(
                 [
                     &model.spec.strata,
@@ -246,11 +265,7 @@ impl<'m> Parsed<'m> {
         let expressions = (self.all_parts().map(Part::syntax))
             .chain(self.outcomes())
             .chain(&self.filter);
-        let groups = model
-            .spec
-            .cluster
-            .iter()
-            .chain(&model.spec.id)
+        let groups = (model.spec.id.iter())
             .chain(&model.spec.alt)
             .chain(
                 [&model.spec.strata, &model.spec.psu, &model.spec.panel]
@@ -258,7 +273,10 @@ impl<'m> Parsed<'m> {
                     .flatten(),
             )
             .chain(self.grouped.iter().flat_map(|(_, term)| &term.grouping.0));
-        let names = expressions.flat_map(category_columns).map(str::to_owned);
+        let names = expressions
+            .flat_map(category_columns)
+            .chain(self.cluster_names())
+            .map(str::to_owned);
         options.categories.extend(names.chain(groups.cloned()));
         options.unweighted |= model.weight_column().is_some();
         options
@@ -277,6 +295,7 @@ impl<'m> Parsed<'m> {
         Wanted::Named(
             names
                 .chain(self.option_columns())
+                .chain(self.cluster_names())
                 .chain(self.model.spec.imputation.as_deref())
                 .map(str::to_owned)
                 .chain(self.inputs())

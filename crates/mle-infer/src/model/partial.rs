@@ -45,7 +45,7 @@ impl Parsed<'_> {
         let mut needed: Vec<_> = model
             .weight_column()
             .into_iter()
-            .chain(model.spec.cluster.iter().map(String::as_str))
+            .chain(self.cluster_names())
             .chain(
                 [&model.spec.strata, &model.spec.psu]
                     .into_iter()

@@ -7,6 +7,7 @@ use mle_dist::Rows;
 
 use super::Frame;
 use super::parsed::Parsed;
+use crate::absorbed::{Effects, Stratified};
 use crate::random::Grouped;
 use crate::row_sum::RowSum;
 use crate::{Error, Fit, Shared, Weighting};
@@ -18,6 +19,10 @@ pub(crate) enum Structure {
     Independent,
     /// They are independent given their groups' random effects.
     Random(Arc<Grouped>),
+    /// They are independent, and share effects that are concentrated out.
+    Absorbed(Arc<Effects>),
+    /// They are taken given each stratum's number of successes.
+    Conditional(Arc<Stratified>),
 }
 
 impl Structure {
@@ -28,10 +33,19 @@ impl Structure {
             frame.likelihood = extended;
             return Ok(Self::Random(Arc::new(grouped)));
         }
-        match parsed.grouped.first() {
-            None => Ok(Self::Independent),
-            Some((_, term)) => Err(Error::misplaced(&term.syntax, "a plain term")),
-        }
+        let (grouped, spec) = (&parsed.grouped, &parsed.model.spec);
+        Ok(match grouped.first().map(|own| &own.1.kind) {
+            None => Self::Independent,
+            Some(GroupedKind::Strata) => {
+                Self::Conditional(Arc::new(Stratified::of(grouped, spec, frame)?))
+            }
+            Some(_) => Self::Absorbed(Arc::new(Effects::of(
+                grouped,
+                spec,
+                &frame.table,
+                &frame.likelihood,
+            )?)),
+        })
     }
 }
 
@@ -64,6 +78,19 @@ impl Frame {
         matches!(self.structure, Structure::Independent)
     }
 
+    /// Whether its formula has `fe()`, or `strata()` in a logit.
+    pub fn has_absorbed_levels(&self) -> bool {
+        self.absorbed_levels().is_some()
+    }
+
+    pub(crate) fn absorbed_levels(&self) -> Option<&Arc<mle_groups::absorbed::Levels>> {
+        match &self.structure {
+            Structure::Absorbed(effects) => Some(&effects.levels),
+            Structure::Conditional(strata) => Some(&strata.0.levels),
+            _ => None,
+        }
+    }
+
     /// Its random effects, if it has any.
     pub(crate) fn random(&self) -> Option<&Grouped> {
         match &self.structure {
@@ -85,6 +112,10 @@ impl Frame {
     ) -> Result<Shared<'static>, Error> {
         Ok(match &self.structure {
             Structure::Random(grouped) => grouped.log_likelihood(self, weighting)?,
+            Structure::Absorbed(effects) => {
+                Shared::new(effects.log_likelihood(&self.likelihood, weighting)?)
+            }
+            Structure::Conditional(strata) => strata.log_likelihood(&self.likelihood, weighting)?,
             Structure::Independent => {
                 Shared::new(RowSum::new(&self.likelihood, rows.clone(), weighting)?)
             }

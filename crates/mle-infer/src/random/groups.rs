@@ -13,6 +13,9 @@ use crate::{Error, Fit, NoEstimate, RandomError};
 pub struct GroupEffects {
     /// By grouping, then by term, then by level.
     pub groups: Vec<GroupEffect>,
+    /// Whether they are absorbed fixed effects, and not random ones.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub absorbed: bool,
 }
 
 /// One effect of one group.
@@ -27,9 +30,10 @@ pub struct GroupEffect {
     pub equation: String,
     /// The term that it multiplies.
     pub term: String,
-    /// Its conditional mode.
+    /// Its conditional mode. An absorbed effect is infinite if its level separates.
     pub estimate: f64,
-    /// Its conditional standard deviation, at the fitted parameters.
+    /// Its conditional standard deviation, at the fitted parameters. That of an absorbed effect is
+    /// its standard error, or NaN if it has none.
     pub std_error: f64,
 }
 
@@ -120,8 +124,15 @@ impl Fit {
         Ok(self.known_groups.get_or_init(|| known))
     }
 
-    /// Each group's conditional modes and standard deviations.
+    /// Each group's conditional modes and standard deviations, or its absorbed effects.
     pub fn group_effects(&self) -> Result<GroupEffects, Error> {
+        if let Some((effects, fitted)) = self.fitted()? {
+            let groups = fitted.group_effects(self, effects)?;
+            return Ok(GroupEffects {
+                groups,
+                absorbed: true,
+            });
+        }
         let known = self.known_groups()?;
         let blocks = self.random.as_ref().map_or(&[][..], |own| &own.blocks);
         let first =
@@ -167,6 +178,9 @@ impl Fit {
                 }
             }
         }
-        Ok(GroupEffects { groups })
+        Ok(GroupEffects {
+            groups,
+            absorbed: false,
+        })
     }
 }

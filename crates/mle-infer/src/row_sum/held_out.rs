@@ -47,6 +47,11 @@ impl Fit {
             ..self.model.estimator()
         };
         let training = likelihood.over(weighted(training));
+        if let Some((effects, _)) = self.fitted()? {
+            let fold =
+                self.held_out_with_effects(effects, &estimator, training, weighted(held_out))?;
+            return Ok(fold.and_then(|(refit, rows)| refit.loglik_of(&rows)));
+        }
         let estimate = match random {
             Some(grouped) => grouped.refit(self, &training, estimator),
             None => estimator.maximize(&training),

@@ -71,6 +71,24 @@ impl Fit {
         sample: &Sample<'_>,
         omitted: &[usize],
     ) -> Result<Vec<(usize, Vec<bool>)>, Error> {
+        let Some((_, fitted)) = self.fitted()? else {
+            return self.open_among_columns(sample, omitted);
+        };
+        // Absorbed effects have dependences of their own, and share in those of their equation.
+        let (mut open, rows) = (
+            self.open_among_columns(sample, omitted)?,
+            fitted.open_rows(sample),
+        );
+        open.retain(|own| own.0 != 0);
+        open.extend(rows.contains(&true).then_some((0, rows)));
+        Ok(open)
+    }
+
+    fn open_among_columns(
+        &self,
+        sample: &Sample<'_>,
+        omitted: &[usize],
+    ) -> Result<Vec<(usize, Vec<bool>)>, Error> {
         if omitted.is_empty() {
             return Ok(Vec::new());
         }

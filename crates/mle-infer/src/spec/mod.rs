@@ -96,9 +96,12 @@ pub struct Spec {
     pub replicates: Option<usize>,
     /// The seed of whatever is random.
     pub seed: Option<u64>,
-    /// The one or two columns that standard errors are clustered by.
+    /// The one to three columns that standard errors are clustered by. `a:b` is each pair of values.
     #[serde(deserialize_with = "names")]
     pub cluster: Vec<String>,
+    /// Whether to maximise the pseudo-likelihood of a response that is not whole, such as a flow
+    /// or a share. It implies robust standard errors.
+    pub quasi: bool,
     /// Whether to take Heckman's two steps in place of maximum likelihood.
     pub two_step: bool,
     /// Whether to penalise a binary model by Firth's method.
@@ -196,7 +199,7 @@ impl Spec {
         Estimator {
             constraints: joined(&self.constrain),
             start: joined(&self.start),
-            vcov: self.vcov,
+            vcov: self.vcov.or(self.quasi.then_some(Vcov::Robust)),
             replicates: self.replicates,
             seed: self.seed,
             weighting: self.weighting(),

@@ -9,8 +9,8 @@ use mle_optim::Method;
 use super::Spec;
 use crate::setting::{
     ALT, BASE, CLASSES, CLUSTER, CONSTRAIN, DRAWS, EQ, FIRTH, FPC, ID, LEVELS, LONELY, NESTS,
-    NOMINAL, OPTIMIZER, PSU, REPLICATES, SAMPLING_WEIGHTS, START, STARTS, STRATA, Setting, TRACE,
-    TWO_STEP, VCOV,
+    NOMINAL, OPTIMIZER, PSU, QUASI, REPLICATES, SAMPLING_WEIGHTS, START, STARTS, STRATA, Setting,
+    TRACE, TWO_STEP, VCOV,
 };
 use crate::{Estimator, SpecError, Vcov, Weighting};
 
@@ -56,6 +56,10 @@ impl Spec {
             .filter_map(|role| Some((!roles.contains(&role), role.setting()?)));
         let unused = [
             (self.draws.is_some() && !is_simulated, DRAWS),
+            (
+                self.quasi && family.and_then(Family::quasi_range).is_none(),
+                QUASI,
+            ),
             (self.id.is_some() && !is_long, ID),
             (self.alt.is_some() && !is_long, ALT),
             (!self.eq.is_empty() && family.is_some(), EQ),
@@ -96,6 +100,14 @@ impl Spec {
             kind == ResponseKind::Binary && parts == 1 && !roles.iter().any(Role::has_formula);
         let refusals = [
             (has_both_weights, SpecError::BothWeights),
+            (
+                self.quasi && matches!(self.vcov, Some(Vcov::Hessian | Vcov::Opg)),
+                SpecError::NeedsSandwich { cause: QUASI },
+            ),
+            (
+                self.quasi && (self.trials.is_some() || self.firth || self.is_mixture()),
+                SpecError::QuasiExcludes,
+            ),
             (
                 self.membership.is_some() && !self.is_mixture(),
                 SpecError::IdleMembership,
@@ -196,7 +208,7 @@ impl Estimator {
             ),
             (self.firth && is_bootstrap, SpecError::FirthBootstrap),
             (
-                clusterings > 2,
+                clusterings > 3,
                 SpecError::TooManyClusterings { count: clusterings },
             ),
             (trusts_model && clusterings > 0, needs_sandwich(CLUSTER)),

@@ -86,3 +86,20 @@ pub(super) fn few_clusters(clusters: &[Clusters]) -> Option<Warning> {
             .count(fewest.count)
     })
 }
+
+/// The clusterings whose sums of squares make up a multiway sandwich, each after its sign: every
+/// one that is given, less the crossing of each two, plus that of three (Cameron, Gelbach and Miller).
+pub(crate) fn crossings(clusters: &[Clusters]) -> Vec<(f64, Clusters)> {
+    let mut all: Vec<(usize, Clusters)> = Vec::new();
+    for own in clusters {
+        let crossed = all
+            .iter()
+            .map(|(ways, other)| (ways + 1, other.crossed(own)));
+        all.extend(crossed.chain([(1, own.clone())]).collect::<Vec<_>>());
+    }
+    all.sort_by_key(|own| own.0);
+    let sign = |ways: usize| if ways % 2 == 1 { 1.0 } else { -1.0 };
+    all.into_iter()
+        .map(|(ways, own)| (sign(ways), own))
+        .collect()
+}

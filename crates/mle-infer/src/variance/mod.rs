@@ -16,6 +16,7 @@ use mle_optim::linalg::Cholesky;
 pub use self::bootstrap::Bootstrap;
 pub use self::choice::{Covariance, Vcov, Weighting};
 pub use self::clusters::Clusters;
+pub(crate) use self::clusters::crossings;
 use self::root::Root;
 use self::shortfall::Shortfall;
 use crate::estimate::problem::Problem;
@@ -152,7 +153,10 @@ impl Variance for OuterProduct {
     }
 
     fn spread(&self, at: &AtMaximum<'_, '_>) -> Result<Spread, Error> {
-        let products = at.problem().working.score_products(&at.point())?;
+        let products = match at.problem().working.concentrated() {
+            Some(model) => Some(model.outer_product(&at.point())?),
+            None => at.problem().working.score_products(&at.point())?,
+        };
         let products = at
             .problem()
             .space

@@ -4,7 +4,7 @@ use faer::{Mat, MatRef, Scale};
 use mle_optim::linalg::{Cholesky, Symmetric, product, symmetric_eigen};
 
 use super::bread::{Bread, Filling, batches};
-use super::clusters::few_clusters;
+use super::clusters::{crossings, few_clusters};
 use super::root::Root;
 use super::shortfall::Shortfall;
 use super::{AtMaximum, Spread, Variance, two_way};
@@ -13,7 +13,7 @@ use crate::likelihood::LogLikelihood;
 use crate::row_sum::RowSum;
 use crate::{Clusters, Error, ModelError, NoEstimate, Warning, WarningCode};
 
-/// The sandwich over independent units, or over clusters of them in one or two ways.
+/// The sandwich over independent units, or over clusters of them in one or more ways.
 pub(super) struct Sandwich<'c>(pub(super) &'c [Clusters]);
 
 impl Variance for Sandwich<'_> {
@@ -42,10 +42,15 @@ impl Variance for Sandwich<'_> {
                 require_matrices(point.len(), 0)?;
                 let by = |clusters: &[Clusters]| filling(&*problem.working, &point, clusters);
                 match (clusters, &shortfall) {
-                    ([first, second], Some(shortfall)) => {
-                        let both = by(&[first.crossed(second)])?;
-                        let fillings = [by(&clusters[..1])?, by(&clusters[1..])?, both];
-                        two_way::spread(at, fillings, shortfall)?
+                    ([_, _, ..], Some(shortfall)) => {
+                        let signed = |(sign, own)| Ok(by(&[own])? * Scale(sign));
+                        let fillings = crossings(clusters).into_iter().map(signed);
+                        two_way::spread(
+                            at,
+                            &fillings.collect::<Result<Vec<_>, Error>>()?,
+                            clusters.len(),
+                            shortfall,
+                        )?
                     }
                     _ => around(at, problem.space.hessian(by(clusters)?).as_ref())?,
                 }
@@ -121,7 +126,7 @@ fn unit_filling(likelihood: &dyn LogLikelihood, at: &[f64]) -> Result<Symmetric,
     Ok(products.scaled(small_sample_factor(likelihood.observations()?.round())))
 }
 
-/// The filling for independent units, for one clustering, or for two less that of their intersection.
+/// The filling for independent units, for one clustering, or for the [`crossings`] of several.
 pub(crate) fn filling(
     likelihood: &dyn LogLikelihood,
     at: &[f64],
@@ -139,8 +144,14 @@ pub(crate) fn filling(
     };
     Ok(match clusters {
         [] => unit_filling(likelihood, at)?.into(),
-        [first, second] => by(first)? + by(second)? - by(&first.crossed(second))?,
-        _ => by(&clusters[0])?,
+        [only] => by(only)?,
+        _ => {
+            let mut sum = Mat::zeros(at.len(), at.len());
+            for (sign, own) in crossings(clusters) {
+                sum += by(&own)? * Scale(sign);
+            }
+            sum
+        }
     })
 }
 

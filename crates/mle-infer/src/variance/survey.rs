@@ -152,6 +152,24 @@ impl SurveyDesign {
             }
     }
 
+    /// The variance of the total of some terms, one for each unit.
+    pub(crate) fn variance_of(&self, terms: &[f64]) -> f64 {
+        let (mut totals, mut sums) = (
+            vec![0.0; self.psus.count],
+            vec![[0.0; 2]; self.strata.len()],
+        );
+        (self.psus.codes.iter().zip(terms)).for_each(|(&psu, term)| totals[psu as usize] += term);
+        for (&stratum, total) in self.stratum_of_psu.iter().zip(totals) {
+            let [sum, squares] = &mut sums[stratum as usize];
+            (*sum, *squares) = (*sum + total, *squares + total * total);
+        }
+        let of_stratum = |(stratum, [sum, squares]): (&Stratum, [f64; 2])| match stratum.psus {
+            0 | 1 => self.factor(stratum) * squares,
+            psus => self.factor(stratum) * (squares - sum * sum / psus as f64),
+        };
+        self.strata.iter().zip(sums).map(of_stratum).sum()
+    }
+
     /// The filling in the working parameters. Each PSU is taken about the mean of those before it
     /// in its stratum, as in Welford's method, so one pass serves and no digits cancel.
     fn filling(&self, at: &AtMaximum<'_, '_>) -> Result<Mat<f64>, Error> {

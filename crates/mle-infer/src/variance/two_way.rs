@@ -1,4 +1,4 @@
-//! The repair of a two-way clustered covariance that is not positive semi-definite.
+//! The repair of a two- or three-way clustered covariance that is not positive semi-definite.
 //!
 //! Setting its negative eigenvalues to zero raises every variance. Dummies nested in the clusters
 //! bring large negative ones, which must not reach the other coefficients.
@@ -17,23 +17,25 @@ use crate::{Error, NoEstimate, Warning};
 /// A sum of squared scores this small beside another clustering's is zero but for rounding.
 const VANISHED: f64 = 1e-8;
 
-/// The sandwich, from the fillings of two clusterings and of their intersection.
+/// The sandwich, from the signed fillings of so many `ways` to cluster, and then of their crossings.
 pub(super) fn spread(
     at: &AtMaximum<'_, '_>,
-    fillings: [Mat<f64>; 3],
+    fillings: &[Mat<f64>],
+    ways: usize,
     shortfall: &Shortfall,
 ) -> Result<Spread, Error> {
     let (problem, information) = (at.problem(), at.information());
     // A term that the clusters' dummies explain has no score in any of them.
     let is_absorbed = |&own: &usize| {
-        let [first, second, both] = fillings.each_ref().map(|filling| filling[(own, own)]);
-        first.min(second) < VANISHED * first.max(second).max(both)
+        let squares = fillings.iter().map(|filling| filling[(own, own)].abs());
+        let least = squares.clone().take(ways).fold(f64::INFINITY, f64::min);
+        least < VANISHED * squares.fold(0.0, f64::max)
     };
     let reported = (0..fillings[0].nrows()).filter(|&own| !shortfall.withholds_at(own));
     let (absorbed, spared): (Vec<_>, Vec<_>) = reported.partition(is_absorbed);
 
-    let ([first, second, both], bread) = (fillings, information.inverse_root());
-    let filling = problem.space.hessian(first + second - both);
+    let whole = (fillings[1..].iter()).fold(fillings[0].clone(), |sum, own| sum + own);
+    let (filling, bread) = (problem.space.hessian(whole), information.inverse_root());
     let half = product(bread.transpose(), filling.as_ref());
     let inner = product(half.as_ref(), bread.as_ref());
     let gradients = problem.directions(&bread);

@@ -1,7 +1,7 @@
 //! An average over rows, with all that its standard error needs.
 
 use mle_dist::{Expr, Graph, Order, Row, Sample};
-use mle_infer::{Deviations, Fit, Unconditional, Warning, WarningCode};
+use mle_infer::{Deviations, EffectsError, Fit, Unconditional, Warning, WarningCode};
 use mle_optim::linalg::add_multiple;
 use serde::Serialize;
 
@@ -38,15 +38,41 @@ pub(super) enum Withheld {
     Scores,
     /// It rests on an infinite coefficient.
     Separation,
+    /// With absorbed effects, those of so many rows would take too long.
+    TooMany,
+    /// It moves in jumps, and absorbed effects allow only the delta method.
+    Jumps,
 }
 
 impl Withheld {
-    pub const ALL: [Self; 2] = [Self::Scores, Self::Separation];
+    pub const ALL: [Self; 4] = [Self::Scores, Self::Separation, Self::TooMany, Self::Jumps];
+
+    /// A standard error with absorbed effects and how it was found, or why there is none.
+    pub fn unless(error: EffectsError) -> Result<(f64, IntervalMethod), Self> {
+        match error {
+            EffectsError::Delta(error) => Ok((error, IntervalMethod::Delta)),
+            EffectsError::Unconditional(error) => Ok((error, IntervalMethod::Unconditional)),
+            EffectsError::TooMany => Err(Self::TooMany),
+            _ => Err(Self::Scores),
+        }
+    }
 
     /// The warning that this is so of `what`.
     pub fn warning(self, fit: &Fit, what: &str) -> Warning {
         match self {
             Self::Scores => fit.withheld_warning(what),
+            Self::TooMany => Warning::new(
+                WarningCode::IntervalWithheld,
+                format!(
+                    "standard errors are withheld for {what}: with so many absorbed levels each needs a solve of its own. Predict for fewer rows at a time"
+                ),
+            ),
+            Self::Jumps => Warning::new(
+                WarningCode::IntervalWithheld,
+                format!(
+                    "standard errors are withheld for {what}: a quantile of counts moves in jumps, and with absorbed effects intervals are by the delta method. Ask for a probability or the mean"
+                ),
+            ),
             Self::Separation => Warning::new(
                 WarningCode::Separation,
                 format!(
@@ -123,6 +149,11 @@ impl Average {
     ) -> Result<Result<(f64, IntervalMethod), Withheld>, Error> {
         if self.is_separated {
             return Ok(Err(Withheld::Separation));
+        } else if let Some(error) = fit.std_error_with_effects(
+            &self.gradient,
+            unconditional.map(|own| (own, &self.deviations)),
+        )? {
+            return Ok(Withheld::unless(error));
         } else if let Some(unconditional) = unconditional
             && let Some(error) = unconditional.std_error(&self.gradient, &self.deviations)?
         {

@@ -29,7 +29,10 @@ const BATCH_DRAWS: usize = 2048;
 
 /// Draws from the normal distribution that a fit's estimates and covariance define.
 pub(super) struct Draws {
+    /// With absorbed effects there are fewer than `count`, and they serve for responses alone: noise
+    /// in so many parameters would move the centre of an average's draws.
     vectors: Vec<Vec<f64>>,
+    count: usize,
     seed: u64,
 }
 
@@ -50,6 +53,13 @@ impl Draws {
             return Err(QuantityError::Draws { most }.into());
         }
         require_draws(measure.fit, count)?;
+        if let Some(vectors) = measure.fit.draws_with_effects(count)? {
+            return Ok(Self {
+                vectors,
+                count,
+                seed,
+            });
+        }
         let root = measure.fit.covariance_root();
         let cuts = measure.equations.iter().filter_map(|equation| {
             let Regressors::CutPoints(names) = &equation.regressors else {
@@ -84,11 +94,15 @@ impl Draws {
             true => (0..count).map(draw).collect(),
             false => (0..count).into_par_iter().map(draw).collect(),
         };
-        Ok(Self { vectors, seed })
+        Ok(Self {
+            vectors,
+            count,
+            seed,
+        })
     }
 
     pub fn count(&self) -> usize {
-        self.vectors.len()
+        self.count
     }
 
     /// Draws of the quantity's `averages` over a sample, one for each of its outcomes.
@@ -116,6 +130,9 @@ impl Draws {
             is_displaced: false,
         };
         let mut drawn: Vec<_> = averages.into_iter().map(start).collect();
+        if measure.fit.absorbed().is_some() {
+            return drawn;
+        }
         let cost = sample.rows().max(256) * if measure.is_numerical() { 32 } else { 1 };
         for batch in self.vectors.chunks(
             (BATCH_WORK / cost)
@@ -154,7 +171,8 @@ impl Draws {
         let mut outputs = inputs(&row);
         outputs.push(measure.is_law_open(&row).unwrap_or(graph.constant(0.0)));
         let mut responses = Vec::with_capacity(self.vectors.len());
-        for batch in self.vectors.chunks(BATCH_DRAWS) {
+        let vectors: Vec<_> = self.vectors.iter().cycle().take(self.count).collect();
+        for batch in vectors.chunks(BATCH_DRAWS) {
             let mut streams: Vec<_> = (responses.len()..responses.len() + batch.len())
                 .map(|index| stream(self.seed, 2 * index as u64 + 1))
                 .collect();

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use mle_dist::{Expr, Role, Row, Sample};
 use mle_infer::{Fit, Omission, Status, Warning, WarningCode, listed, short_name};
@@ -19,9 +20,10 @@ pub(super) fn flags<'g>(row: &Row<'g>) -> Vec<(usize, Expr<'g>)> {
     (0..row.all_predictors().len()).filter_map(flag).collect()
 }
 
-/// Marks the open predictors of samples, and remembers which omitted terms they needed.
+/// Marks the open predictors of samples, and remembers which omitted terms they needed, and
+/// whether any was open among absorbed effects.
 #[derive(Default)]
-pub(super) struct OpenTerms(Mutex<BTreeSet<usize>>);
+pub(super) struct OpenTerms(Mutex<BTreeSet<usize>>, AtomicBool);
 
 impl OpenTerms {
     /// The sample with the columns that [`flags`] reads.
@@ -29,7 +31,9 @@ impl OpenTerms {
         let is_collinear = |&own: &usize| fit.status()[own] == Status::Omitted(Omission::Collinear);
         let mut omitted: Vec<_> = (0..fit.status().len()).filter(is_collinear).collect();
         let open = fit.open_predictors(&sample, &omitted)?;
-        if !open.is_empty() {
+        if fit.absorbed().is_some() && open.iter().any(|own| own.0 == 0) {
+            self.1.store(true, Ordering::Relaxed);
+        } else if !open.is_empty() {
             let mut known = self.0.lock().expect("no holder panics");
             omitted.retain(|own| !known.contains(own));
             add_needed(fit, &sample, &omitted, &mut known)?;
@@ -43,6 +47,12 @@ impl OpenTerms {
 
     /// Explains why a result is `lacking`, if any sample had open rows.
     pub fn warning(&self, fit: &Fit, lacking: &str) -> Option<Warning> {
+        if self.1.load(Ordering::Relaxed) {
+            let message = format!(
+                "{lacking}: the fitted rows cannot speak for those values together, as when no row links two absorbed levels, or a term that the effects explain is changed"
+            );
+            return Some(Warning::new(WarningCode::Collinear, message));
+        }
         let known = self.0.lock().expect("no holder panics");
         let terms = Vec::from_iter(known.iter().map(|&own| short_name(fit.parameters(), own)));
         let names = listed(&terms);

@@ -94,6 +94,17 @@ impl<'s> Population<'s> {
             let variable = variable.name().to_owned();
             return Err(QuantityError::InfiniteAtMean { variable }.into());
         }
+        let absorbed = subject
+            .measure
+            .fit
+            .absorbed()
+            .filter(|own| own.separated_rows > 0);
+        if let Some(own) =
+            absorbed.filter(|_| others == Others::Mean && subject.measure.uses_equation[0])
+        {
+            let variable = own.terms[0].term.clone();
+            return Err(QuantityError::InfiniteAtMean { variable }.into());
+        }
         let needs = subject.measure.needs();
         let free = || {
             subject
@@ -198,7 +209,7 @@ impl<'s> Population<'s> {
         sample: &Sample<'_>,
         make: impl for<'g> FnOnce(&Row<'g>) -> Vec<Expr<'g>>,
     ) -> Vec<Average> {
-        let parameters = self.subject.measure.fit.values();
+        let parameters = self.subject.measure.sample_values;
         Average::of(sample, parameters, self.unconditional.as_ref(), make)
     }
 

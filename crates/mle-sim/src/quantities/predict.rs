@@ -260,7 +260,7 @@ impl<'f> PredictionQuery<'f> {
         let (parameters, graph) = (&measure.parameters()[..], Graph::new());
         let sample = measure.expanded(&measure.sample(&rows)?, parameters, Order::Gradient);
         let values = measure.values(&sample.row(&graph));
-        let std_errors = |&value| match measure.jumps() {
+        let std_errors = |&value| match measure.jumps() || fit.absorbed().is_some() {
             true => vec![f64::NAN; sample.rows()],
             false => measure.std_errors(&sample, value, fit.covariance_root(), 1.0),
         };
@@ -280,7 +280,7 @@ impl<'f> PredictionQuery<'f> {
             &values,
             &separated,
             &mut columns.std_errors,
-        );
+        )?;
         let rows_where = |condition: Option<_>| {
             let truths = condition.map(|own| sample.evaluate(&[own], parameters).remove(0));
             let truths = truths.into_iter().flatten().enumerate();
@@ -356,17 +356,34 @@ impl<'f> PredictionQuery<'f> {
     }
 }
 
-/// Takes away the standard errors that would mislead, and says why.
+/// Takes away the standard errors that would mislead, and says why. Those with absorbed effects
+/// are found on the way.
 fn withhold(
     measure: &Measure<'_>,
     sample: &Sample<'_>,
     values: &[mle_dist::Expr<'_>],
     separated: &Separated,
     std_errors: &mut [Vec<f64>],
-) -> Vec<Warning> {
+) -> Result<Vec<Warning>, Error> {
     let (fit, mut reasons) = (measure.fit, vec![None; sample.rows()]);
     for (&value, errors) in values.iter().zip(std_errors) {
-        let withheld = fit.withheld_among(|root| measure.std_errors(sample, value, root, 0.0));
+        let withheld = match fit.absorbed() {
+            Some(_) => Vec::new(),
+            None => fit.withheld_among(|root| measure.std_errors(sample, value, root, 0.0)),
+        };
+        let found = (!measure.jumps()).then(|| fit.std_errors_with_effects(sample, value));
+        for (row, found) in found
+            .transpose()?
+            .into_iter()
+            .flatten()
+            .flatten()
+            .enumerate()
+        {
+            match Withheld::unless(found) {
+                Ok((error, _)) => errors[row] = error,
+                Err(why) => reasons[row] = Some(why),
+            }
+        }
         for (row, (error, reason)) in errors.iter_mut().zip(&mut reasons).enumerate() {
             if separated.has(row) {
                 (*error, *reason) = (f64::NAN, Some(Withheld::Separation));
@@ -379,7 +396,7 @@ fn withhold(
         let count = reasons.iter().filter(|&&own| own == Some(why)).count();
         (count > 0).then(|| why.warning(fit, &rows(count)).count(count))
     };
-    Withheld::ALL.into_iter().filter_map(warning).collect()
+    Ok(Withheld::ALL.into_iter().filter_map(warning).collect())
 }
 
 /// The predictions of a `table`, of which `rows` are those that are `complete`. In long data each

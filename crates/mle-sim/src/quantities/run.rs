@@ -64,7 +64,7 @@ impl<'r> Run<'r> {
     fn simulate(&self, scenario: &Scenario<'_>) -> Result<(Sample<'static>, Vec<Drawn>), Error> {
         let (measure, table) = (&self.subject.measure, self.population.under(scenario)?);
         let sample = self.population.sample(&table)?;
-        let expanded = measure.expanded(&sample, measure.fit.values(), Order::Gradient);
+        let expanded = measure.expanded(&sample, measure.sample_values, Order::Gradient);
         let mut averages = self.population.averages(&expanded, |row| {
             // A quantity that jumps has no slope, but it is as well determined as its predictor.
             let first = row.all_predictors()[0];
@@ -92,6 +92,7 @@ impl<'r> Run<'r> {
         let verdict = match self.population.std_error(&drawn.average)? {
             _ if !estimate.is_finite() => Ok((f64::NAN, IntervalMethod::Delta)),
             Ok((_, IntervalMethod::Unconditional)) if measure.jumps() => Err(Withheld::Scores),
+            Ok(_) if measure.jumps() && drawn.draws.is_empty() => Err(Withheld::Jumps),
             verdict => verdict,
         };
         let (error, method) = match verdict {
@@ -102,7 +103,9 @@ impl<'r> Run<'r> {
             }
         };
         let is_smooth = quantity != Kind::Predicted && !measure.jumps() && error > 0.0;
-        if is_smooth && (drawn.is_displaced || method == IntervalMethod::Unconditional) {
+        if drawn.draws.is_empty()
+            || is_smooth && (drawn.is_displaced || method == IntervalMethod::Unconditional)
+        {
             let range = match quantity {
                 Kind::Expected => measure.range,
                 Kind::Ratio if measure.range != Range::Any => Range::Positive,
@@ -175,7 +178,7 @@ impl<'r> Run<'r> {
         let graph = Graph::new();
         let row = sample.row(&graph);
         if let Some(trials) = row.column(&Role::Trials) {
-            let count = sample.sum(trials * measure.values(&row)[0], measure.fit.values());
+            let count = sample.sum(trials * measure.values(&row)[0], measure.sample_values);
             drawn[0].average.value = count / total_weight(&sample);
         }
         self.record(Kind::Predicted, scenario, &drawn)?;

@@ -177,7 +177,7 @@ impl<'w> Work<'w> {
     }
 
     fn parameters(&self) -> &'w [f64] {
-        self.subject.measure.fit.values()
+        self.subject.measure.sample_values
     }
 
     fn average_at(&self, setting: &Setting<'w>) -> Result<Vec<Average>, Error> {

@@ -142,7 +142,8 @@ impl<'f> Subject<'f> {
                 .is_some_and(|long| long.alt() == Some(variable.name()))
         };
         let is_count = |own: &Variable| !own.matters && Some(own.name()) == self.trials();
-        let variables = (self.variables.iter()).filter(|own| !is_alt(own) && !is_count(own));
+        let variables = (self.variables.iter())
+            .filter(|own| !is_alt(own) && !is_count(own) && !own.is_absorbed);
         variables
             .flat_map(|variable| {
                 self.each_alternative(Target {

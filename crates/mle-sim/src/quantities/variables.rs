@@ -1,6 +1,7 @@
 //! The variables that a scenario can change, and what the fitted rows say about them.
 
 use mle_data::{Column, Level, Recipe, Table, Usage, Values, VariableKind};
+use mle_expr::Syntax;
 use mle_infer::{Omission, Status};
 
 use super::QuantityError;
@@ -18,6 +19,8 @@ pub(super) struct Variable {
     pub levels: Option<Vec<Level>>,
     /// How the quantity's equations and its own expression use it.
     pub usage: Usage,
+    /// Whether it only names absorbed levels, which are too many to ask about unbidden.
+    pub is_absorbed: bool,
     /// Whether the quantity depends on it at all.
     pub matters: bool,
     /// Whether one of its terms is omitted as collinear, or helps to explain one that is.
@@ -76,9 +79,27 @@ impl Variable {
                 positions.extend(columns.iter().filter_map(|column| Some(first? + column)));
             }
         }
+        let terms = || fit.absorbed().into_iter().flat_map(|own| &own.terms);
+        let is_grouping = terms().any(|term| term.columns.iter().any(|own| own == name));
+        let slopes = terms().filter(|term| term.slope_columns.iter().any(|own| own == name));
+        let slopes: Vec<_> = slopes
+            .filter_map(|term| Syntax::parse(term.slope.as_ref()?).ok())
+            .collect();
+        let is_absorbed = is_grouping && !usage.any() && slopes.is_empty();
+        if measure.uses_equation[0] {
+            for slope in &slopes {
+                // Each level has a slope of its own, as if the variable's term were curved.
+                usage = usage | Usage::in_expression(slope, name);
+                (usage.curved, acts_directly) = (true, true);
+            }
+            usage.stepped |= is_grouping;
+            acts_directly |= is_grouping;
+        }
         Self {
+            is_absorbed,
             levels: learnt.or_else(|| {
-                (!matches!(column.values(), Values::Numbers(_))).then(|| levels_in(column))
+                (is_absorbed || !matches!(column.values(), Values::Numbers(_)))
+                    .then(|| levels_in(column))
             }),
             column: column.clone(),
             matters: usage.any(),

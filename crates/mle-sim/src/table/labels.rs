@@ -45,6 +45,20 @@ impl Labels {
         })
     }
 
+    /// `fe(state):year` as `State × Year`.
+    pub fn absorbed(&self, term: &mle_infer::AbsorbedTerm) -> String {
+        let names = term.columns.iter().chain(&term.slope);
+        let labels: Vec<_> = names
+            .map(|own| self.get(own).unwrap_or_else(|| own.clone()))
+            .collect();
+        let kind = if term.slope.is_some() {
+            "slopes"
+        } else {
+            "fixed effects"
+        };
+        format!("{} {kind}", labels.join(" × "))
+    }
+
     fn touches(&self, expression: &Syntax) -> bool {
         let names = names_in(expression);
         names.iter().any(|name| self.get(name).is_some())

@@ -141,7 +141,11 @@ impl Tabulation {
             let response = fit.layout().response();
             let response = response.map(|(syntax, _)| labels.expression(syntax));
             let bases = bases::levels(lines, &labels);
-            models.push(ModelSummary::of(name, fit, response, bases, hidden));
+            let terms = fit.absorbed().into_iter().flat_map(|own| &own.terms);
+            let absorbed = terms.map(|own| labels.absorbed(own)).collect();
+            models.push(ModelSummary::of(
+                name, fit, response, bases, absorbed, hidden,
+            ));
         }
         let different_bases = bases::set_apart(&fits, &mut lines);
         let warnings = models.iter().zip(&fits).flat_map(|(model, fit)| {

@@ -44,6 +44,9 @@ pub struct ModelSummary {
     /// Whether its likelihood is the restricted one.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub reml: bool,
+    /// What each of its `fe()` terms absorbs, labelled, as in `State × Year fixed effects`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fixed_effects: Vec<String>,
     /// The number of free parameters.
     pub df: usize,
     /// The log-likelihood; none for a two-step estimate.
@@ -80,6 +83,7 @@ impl ModelSummary {
         fit: &Fit,
         response: Option<String>,
         base_levels: Vec<BaseLevel>,
+        fixed_effects: Vec<String>,
         hidden: usize,
     ) -> Self {
         Self {
@@ -96,6 +100,7 @@ impl ModelSummary {
                 .map(|own| own.groupings().to_vec())
                 .unwrap_or_default(),
             reml: fit.random_effects().is_some_and(|own| own.is_restricted()),
+            fixed_effects,
             df: fit.df(),
             loglik: fit.loglik(),
             pseudo_r2: fit.pseudo_r2(),

@@ -52,7 +52,7 @@ groups! {
         [infer]
             BoundaryTest, ComponentKind, GroupCount, Integration, RandomEffects, RandomSummary,
             GroupEffect, GroupEffects, Random, VarianceComponent,
-            Bootstrap, Coding, Coefficient, Course, Covariance, Criteria, Dropped, Estimator, Facts,
+            AbsorbedEffects, AbsorbedTerm, Bootstrap, Coding, Coefficient, Course, Covariance, Criteria, Dropped, Estimator, Facts,
             Given, Information, Interval, Iteration, Layout, Level, LongForm, Model, NaturalScale,
             Omission, Omitted, OtherMaximum, PairTest, ProfilePoint, Reference, Region, Searched,
             Spec, Status, Summary, SurfaceAxis, Test, TestKind, Uncertainty, Vcov, Warning,
@@ -98,7 +98,7 @@ groups! {
             ZeroInflated;
         [infer]
             RandomView,
-            Candidate, Choosers, Clusters, Deviations, FileKind, Frame, FreeLikelihood, Function,
+            EffectsError, Candidate, Choosers, Clusters, Deviations, FileKind, Frame, FreeLikelihood, Function,
             Hypothesis, Memory, Modality, Names, NaturalEnd, Obstacle, Scores, Shared, Shortage,
             Spread, Start, Traits, VcovRows;
         [sim] EffectsQuery, PredictionQuery, Settings, SimulationQuery;
@@ -119,7 +119,7 @@ groups! {
         [data::formula] FormulaError, FormulaErrorKind;
         [dist] Error, NestError, PassError;
         [infer]
-            Caveat, ChoiceError, Difference, Error, FoldFailure, InferenceError, MemoryError,
+            AbsorbedError, Caveat, ChoiceError, Difference, Error, FoldFailure, InferenceError, MemoryError,
             ModelError, NoEstimate, OtherKind, RandomError, SavedError, SpecError, WriteError;
         [sim] Error, QuantityError;
         [sim::bayes] BayesError;

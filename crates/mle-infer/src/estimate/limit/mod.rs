@@ -119,6 +119,9 @@ pub struct Limit {
     pub(crate) rows: usize,
     /// One for each parameter.
     pub(crate) runoffs: Vec<Option<Runoff>>,
+    /// The part of the direction that absorbed effects take, beside the working columns.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) effects: Vec<f64>,
 }
 
 impl Limit {

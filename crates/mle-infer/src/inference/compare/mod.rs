@@ -1,5 +1,6 @@
 //! Comparisons of models of the same data.
 
+mod absorbed;
 mod data;
 mod mimic;
 mod nesting;
@@ -30,6 +31,7 @@ pub struct Candidate<'m> {
     /// The likelihood as it was specified. It differs if the estimate is a limit.
     specified: Likelihood<'m>,
     table: Option<&'m Table>,
+    frame: Option<&'m crate::Frame>,
 }
 
 impl<'m> Candidate<'m> {
@@ -45,16 +47,19 @@ impl<'m> Candidate<'m> {
             fitted: estimate.limiting(likelihood),
             specified: likelihood.clone(),
             table: None,
+            frame: None,
         }
     }
 
     /// A fitted model. One that was loaded reads its data.
     pub fn of(name: impl Into<String>, fit: &'m Fit) -> Result<Self, Error> {
         let frame = fit.frame()?;
-        Ok(Self {
-            table: Some(frame.table()),
-            ..Self::new(name, fit.estimate(), frame.without_effects())
-        })
+        let mut candidate = Self::new(name, fit.estimate(), frame.without_effects());
+        (candidate.table, candidate.frame) = (Some(frame.table()), Some(frame));
+        if fit.absorbed.is_some() {
+            candidate.fitted = fit.likelihood()?;
+        }
+        Ok(candidate)
     }
 
     fn criteria(&self) -> Result<Criteria, InferenceError> {
@@ -155,6 +160,7 @@ impl Comparison {
         };
         data::check_same(candidates, &mut comparison.warnings)?;
         random::check_restrictions(candidates)?;
+        absorbed::check_strata(candidates)?;
         let mut valid = Vec::new();
         for (position, candidate) in candidates.iter().enumerate() {
             let Candidate { name, estimate, .. } = candidate;
@@ -164,7 +170,7 @@ impl Comparison {
                 ));
             } else {
                 // A model's random effects are compared by their names, and its rows without them.
-                if estimate.random.is_none() {
+                if estimate.random.is_none() && candidate.strata().is_none() {
                     estimate.check_is_of(
                         &candidate
                             .fitted
@@ -183,24 +189,30 @@ impl Comparison {
         }
         for gap in 1..valid.len() {
             for ((a, first), (b, second)) in valid.iter().zip(&valid[gap..]) {
-                let size = |own: &Specification<'_>| own.dimension() + random::size(own.estimate);
+                let size = |own: &Specification<'_>| match own.estimate.random {
+                    Some(_) => own.dimension() + random::size(own.estimate),
+                    None => own.estimate.df(),
+                };
                 let (pair, small, large) = match size(first) > size(second) {
                     true => ([*b, *a], second, first),
                     false => ([*a, *b], first, second),
                 };
                 let is_random = small.estimate.random.is_some() || large.estimate.random.is_some();
-                let why = match (
-                    small.within(large),
-                    Extension::of(small.estimate, large.estimate),
-                ) {
+                let [inner, outer] = pair.map(|own| &candidates[own]);
+                let within = match inner.has_levels() || outer.has_levels() {
+                    true if is_random => None,
+                    true => absorbed::within((inner, small), outer)?,
+                    false => small.within(large),
+                };
+                let why = match (within, Extension::of(small.estimate, large.estimate)) {
                     (Some(plain), Ok(extension)) => {
-                        let df = large.dimension() - small.dimension() + extension.df;
+                        let df = size(large) - size(small);
                         let (reference, factor) =
                             (extension.reference(plain), large.estimate.variance_factor());
                         comparison.add_ratio(pair, df, reference, factor, extension.error);
                         continue;
                     }
-                    _ if !is_random => {
+                    _ if !is_random && inner.strata().is_none() => {
                         comparison.add_vuong([*a, *b], candidates);
                         continue;
                     }

@@ -8,8 +8,6 @@ use crate::{Estimate, Integration, RandomError};
 pub(super) struct Extension {
     /// The variances that it adds.
     variances: usize,
-    /// Those, and the correlations.
-    pub(super) df: usize,
     /// How far the difference of their log-likelihoods may be out, because their integrals differ.
     pub(super) error: f64,
 }
@@ -53,7 +51,6 @@ impl Extension {
         let effects = |own: &Estimate| blocks(own).iter().map(Block::size).sum::<usize>();
         Ok(Self {
             variances: effects(large) - effects(small),
-            df: size(large) - size(small),
             error: match integrals {
                 [Some(a), Some(b)]
                     if a != b

@@ -14,7 +14,7 @@ impl Limit {
     }
 
     /// Whether a saved limit fits a model with these numbers of parameters and predictors.
-    pub(in crate::row_sum) fn fits(&self, sample: &Sample<'_>) -> bool {
+    pub(crate) fn fits(&self, sample: &Sample<'_>) -> bool {
         let count = sample.parameters();
         let mut vectors = self.span.iter().chain([&self.direction]);
         vectors.all(|vector| vector.len() == count)
@@ -48,8 +48,15 @@ impl Estimate {
     /// for an ordinary estimate. A quantity that differs between the two rows is not finite.
     pub fn further<'g>(&self, row: &Row<'g>) -> Option<Row<'g>> {
         let mut predictors = row.all_predictors().to_vec();
-        for (predictor, stand_in) in predictors.iter_mut().zip(&self.limit.as_ref()?.stand_ins) {
+        let stand_ins = self.limit.as_ref().map(|limit| &limit.stand_ins[..]);
+        for (predictor, stand_in) in predictors
+            .iter_mut()
+            .zip(stand_ins.or(self.absorbed.as_ref().and(Some(&[])))?)
+        {
             *predictor = stand_in.further(*predictor);
+        }
+        if self.absorbed.is_some() {
+            predictors[0] = StandIn::Alone.further(predictors[0]);
         }
         Some(row.with_predictors(&predictors))
     }

@@ -154,6 +154,7 @@ impl Directions<'_, '_> {
             margins: check.margins,
             rows: check.rows,
             runoffs: Vec::new(),
+            effects: Vec::new(),
         };
         limit.runoffs = self.runoffs(&limit)?;
         Ok(Some(limit))

@@ -5,6 +5,7 @@
 //! sandwich's filling estimates only `H - Σ H_g H⁻¹ H_g`, even if the model is right. A standard
 //! error that would recover too small a share of the model's own variance is withheld.
 
+mod absorbed;
 mod curvature;
 mod loss;
 
@@ -65,6 +66,9 @@ impl Shortfall {
         factor: fn(f64) -> f64,
     ) -> Result<Option<Self>, Error> {
         let (problem, point) = (at.problem(), at.point());
+        if let Some(model) = problem.working.concentrated() {
+            return Self::with_effects(model, at, clusters, factor);
+        }
         let Some(model) = problem
             .working
             .row_sum()
@@ -196,9 +200,13 @@ impl Estimate {
     /// Why standard errors are [withheld](Self::withholds), as a clause, and what to do.
     pub fn why_withheld(&self) -> String {
         let ways = self.shortfall.iter().flat_map(|own| &own.ways);
-        let names: Vec<_> = ways
+        let mut names: Vec<_> = ways
             .filter_map(|way| Some(&self.covariance.clusters.get(way.clustering?)?.0))
             .collect();
+        // Absorbed effects lose their variance where no coefficient does.
+        if names.is_empty() && self.absorbed.is_some() {
+            names.extend(self.covariance.clusters.iter().map(|own| &own.0));
+        }
         match names[..] {
             [] => "the scores cannot estimate a variance that rests on a few rows, as that of a rare dummy does. Merge rare levels, or use the model's own standard errors".to_owned(),
             _ => format!(

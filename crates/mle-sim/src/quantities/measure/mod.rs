@@ -23,6 +23,8 @@ pub(super) use range::Range;
 /// A quantity, as an expression in a model's row.
 pub(super) struct Measure<'f> {
     pub fit: &'f Fit,
+    /// The fitted parameters of its samples, with any absorbed effects.
+    pub sample_values: &'f [f64],
     pub family: Arc<dyn Family>,
     /// What it makes of random effects, if the model has any.
     pub random: Option<RandomView<'f>>,
@@ -59,7 +61,16 @@ pub(super) fn model_columns(fit: &Fit) -> impl Iterator<Item = &str> {
     let given = given_columns(fit).map(|(_, name)| name);
     variables
         .map(|variable| variable.name.as_str())
+        .chain(absorbed_columns(fit))
         .chain(given)
+}
+
+/// The columns that name absorbed levels, and those in their slopes.
+pub(super) fn absorbed_columns(fit: &Fit) -> impl Iterator<Item = &str> {
+    let terms = fit.absorbed().into_iter().flat_map(|own| &own.terms);
+    terms
+        .flat_map(|own| own.columns.iter().chain(&own.slope_columns))
+        .map(String::as_str)
 }
 
 /// The columns that tell the chooser and the alternative of a row of long data.
@@ -96,7 +107,7 @@ impl<'f> Measure<'f> {
                 _ => table.column(&variable.name)?,
             };
         }
-        for name in placing_columns(fit) {
+        for name in placing_columns(fit).chain(absorbed_columns(fit)) {
             table.categories(name)?;
         }
         for (_, name) in given_columns(fit) {
@@ -131,6 +142,7 @@ impl<'f> Measure<'f> {
         };
         let mut measure = Self {
             fit,
+            sample_values: fit.sample_values()?,
             family: Arc::clone(&family),
             random,
             names_predictor: (written.names().iter())
@@ -261,6 +273,7 @@ impl<'f> Measure<'f> {
         let own = self.columns.iter().map(String::as_str);
         variables
             .chain(given.map(|(_, name)| name))
+            .chain(absorbed_columns(self.fit).filter(|_| self.uses_equation[0]))
             .chain(own)
             .collect()
     }
@@ -312,7 +325,7 @@ impl<'f> Measure<'f> {
 
     /// The values of the parameters of its [samples](Self::sample).
     pub fn parameters(&self) -> Vec<f64> {
-        (self.random.as_ref()).map_or_else(|| self.fit.values().to_vec(), RandomView::values)
+        (self.random.as_ref()).map_or_else(|| self.sample_values.to_vec(), RandomView::values)
     }
 
     /// A value's standard error in each row, from a root of the fit's covariance and this share of

@@ -135,6 +135,11 @@ impl Truth {
         let [frame, other] =
             rehearsals.map(|table| Ok::<_, Error>(skeleton.frame(response.placeholder(table)?)?));
         let (frame, other) = (frame?, other?);
+        if frame.has_absorbed_levels() {
+            return Err(place.invalid(
+                "fe() belongs to a [[fit]]; in the [truth], draw the effects as a variable or as random effects",
+            ));
+        }
 
         let entries = entry.values.clone().unwrap_or_default();
         let values = values::stated(&entries, &frame, (&[], &[]), source)?;
