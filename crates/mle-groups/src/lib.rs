@@ -6,4 +6,5 @@
 pub mod absorbed;
 pub mod conditional;
 pub mod random;
+pub mod risk_sets;
 pub mod sparse;

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use mle_data::Table;
 use mle_dist::{Family, Likelihood, ResponseKind, Rows, Sample};
 
+use crate::cox::AtTimes;
 use crate::estimate::search::pilot_rows;
 use crate::model::{Footprint, Structure, columns};
 use crate::names::short_name;
@@ -133,6 +134,9 @@ impl Fit {
     /// The log-likelihood with intercepts and offsets alone, on the same rows, if it has a maximum.
     pub fn loglik_null(&self) -> Option<f64> {
         *self.loglik_null.get_or_init(|| {
+            if let Some((_, cox)) = self.frame.get().and_then(|_| self.cox().ok()?) {
+                return cox.null_loglik().ok();
+            }
             let frame = self.frame.get()?;
             match &frame.structure {
                 Structure::Independent => self.null_loglik(&frame.likelihood),
@@ -200,8 +204,11 @@ impl Fit {
         if let Some(sample) = self.sample_with_effects(table, None)? {
             return Ok(sample);
         }
-        let sample = self.sample_by(table, None)?;
-        Ok(self.limiting_sample(&*self.family()?, sample)?)
+        let (sample, family) = (self.sample_by(table, None)?, self.family()?);
+        Ok(AtTimes::limiting(
+            &*family,
+            self.limiting_sample(&*family, sample)?,
+        ))
     }
 
     /// As [`sample`](Self::sample), with each predictor replaced by its derivative by a variable.

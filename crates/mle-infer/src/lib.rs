@@ -72,6 +72,7 @@
 
 mod absorbed;
 mod caution;
+mod cox;
 mod error;
 mod estimate;
 mod fit;
@@ -100,6 +101,7 @@ mod vector;
 mod warning;
 
 pub use absorbed::{AbsorbedEffects, AbsorbedTerm, EffectsError};
+pub use cox::{Baseline, KaplanMeier, SurvivalStep};
 pub use error::{
     AbsorbedError, ChoiceError, DesignError, Difference, Error, InferenceError, MemoryError,
     ModelError, NaturalEnd, NoEstimate, Obstacle, RandomError, Shortage, SpecError,
@@ -110,6 +112,7 @@ pub use estimate::{
 };
 pub use fit::Fit;
 pub use imputed::Pooled;
+pub use inference::TermTest;
 pub use inference::{
     Candidate, Comparison, Criteria, Derived, Hypothesis, Information, Interval, PairTest, Profile,
     ProfilePoint, Reference, Region, Scores, Surface, SurfaceAxis, Test, TestKind, Tests,
@@ -124,6 +127,7 @@ pub use mle_dist::{
     Ratio, Role, Row, Shape, SpecialCase, Totals, families,
 };
 pub use mle_expr::setting;
+pub use mle_groups::risk_sets::Ties;
 pub use mle_optim::Method;
 pub use mle_optim::linalg::Symmetric;
 pub use model::{

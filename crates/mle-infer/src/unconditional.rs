@@ -61,6 +61,7 @@ impl Fit {
     ) -> Result<Option<Unconditional<'_>>, Error> {
         let is_needed = !self.covariance.clusters.is_empty()
             && !self.covariance.two_step
+            && !self.family()?.is_partial()
             && self.random.is_none()
             && (self.absorbed.is_some()
                 || (0..self.parameters.len()).any(|own| self.withholds_at(own)));

@@ -86,9 +86,9 @@ pub use posterior::{normal_update, posterior, posterior_draws};
 pub use profile::{profile, surface};
 #[cfg(feature = "plots")]
 pub use profile::{profile_figure, surface_figure};
-pub use quantities::{effects, predictions, simulation};
+pub use quantities::{effects, predictions, simulation, survival};
 #[cfg(feature = "plots")]
-pub use quantities::{effects_figure, predictions_figure, simulation_figure};
+pub use quantities::{effects_figure, predictions_figure, simulation_figure, survival_figure};
 pub use side_by_side::{Beneath, TableStyle, side_by_side};
 #[cfg(feature = "plots")]
 pub use study::study_figure;

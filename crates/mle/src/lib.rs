@@ -16,7 +16,7 @@ pub use mle_sim::bayes::{Posterior, Sampler};
 pub use mle_sim::diagnose::{Checks, Diagnosis};
 pub use mle_sim::study::Study;
 pub use mle_sim::table::Tabulation;
-pub use mle_sim::{Effects, Error, Predictions, Simulation};
+pub use mle_sim::{Effects, Error, Predictions, Simulation, SurvivalCurves};
 
 pub use {
     mle_data as data, mle_dist as dist, mle_expr as expr, mle_infer as infer, mle_optim as optim,

@@ -43,7 +43,7 @@ impl Arguments {
             .into_iter()
             .fold(checks, Checks::folds)
             .run(&fit)?;
-        if self.level.is_some() && found.coverage.is_none() {
+        if self.level.is_some() && found.coverage.is_none() && found.survival.is_none() {
             return Err(Failure::usage(
                 "this model's response has no prediction intervals; leave out --level",
             ));

@@ -27,6 +27,9 @@ pub struct Arguments {
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
     set: Vec<String>,
 
+    /// Give elasticities: the `average` of the rows' own, or the `aggregate` one of their total
+    #[arg(long, value_name = "KIND", num_args = 0..=1, require_equals = true, default_missing_value = "average")]
+    elasticity: Option<mle_sim::Elasticity>,
     #[command(flatten)]
     unset: Unset,
 
@@ -48,6 +51,10 @@ impl Arguments {
             .level(self.confidence.level);
         query = self.variables.iter().fold(query, EffectsQuery::variable);
         query = self.unset.over.into_iter().fold(query, EffectsQuery::over);
+        query = self
+            .elasticity
+            .into_iter()
+            .fold(query, EffectsQuery::elasticity);
         query = self.by.iter().fold(query, EffectsQuery::by);
         query = self.set.iter().fold(query, EffectsQuery::set);
         query = self

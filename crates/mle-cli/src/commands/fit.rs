@@ -93,6 +93,9 @@ struct FamilyOptions {
     #[arg(long, value_name = "COLUMN")]
     alt: Option<String>,
 
+    /// The data have a row for each chooser, and columns such as cost.bus and cost.car
+    #[arg(long)]
+    wide: bool,
     /// The number of points that simulate each probability of mprobit [default: 512]
     #[arg(long, value_name = "N")]
     draws: Option<usize>,
@@ -108,6 +111,9 @@ struct FamilyOptions {
     /// The time from which each row is at risk: late entry, or the start of a spell
     #[arg(long, value_name = "COLUMN")]
     entry: Option<String>,
+    /// How cox counts failures at the same time: efron or breslow [default: efron]
+    #[arg(long, value_name = "RULE")]
+    ties: Option<mle_infer::Ties>,
     /// The other outcome of a biprobit, such as "insured ~ age"
     #[arg(long, value_name = "FORMULA")]
     second: Option<String>,
@@ -274,9 +280,11 @@ fn spec(
         base: options.base,
         id: options.id,
         alt: options.alt,
+        wide: options.wide,
         draws: options.draws,
         selection: options.selection,
         entry: options.entry,
+        ties: options.ties,
         second: options.second,
         endogenous: options.endogenous,
         nominal: options.nominal,

@@ -15,6 +15,7 @@ mod predict;
 mod profile;
 mod sim;
 mod study;
+mod survival;
 mod table;
 mod test;
 
@@ -33,6 +34,7 @@ pub enum Command {
     Groups(groups::Arguments),
     Effects(effects::Arguments),
     Sim(sim::Arguments),
+    Survival(survival::Arguments),
     Diagnose(diagnose::Arguments),
     Table(table::Arguments),
     Posterior(posterior::Arguments),
@@ -60,6 +62,7 @@ impl Command {
             Self::Predict(arguments) => arguments.run(output),
             Self::Groups(arguments) => arguments.run(output),
             Self::Effects(arguments) => arguments.run(output),
+            Self::Survival(arguments) => arguments.run(output),
             Self::Sim(arguments) => arguments.run(output),
         }
     }

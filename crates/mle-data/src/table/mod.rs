@@ -9,6 +9,7 @@ mod error;
 mod factor;
 mod order;
 mod partition;
+mod repeat;
 mod rows;
 mod stack;
 mod weighted;
@@ -40,6 +41,8 @@ pub struct Table {
     columns: Vec<Column>,
     rows: usize,
     kept: Option<Arc<Kept>>,
+    /// How many rows each of the file's has become, before `kept` applies.
+    copies: usize,
     origin: Arc<Origin>,
 }
 
@@ -91,6 +94,7 @@ impl Table {
             columns,
             rows,
             kept: None,
+            copies: 1,
             origin: Arc::new(origin),
         }
     }
@@ -225,7 +229,7 @@ impl Table {
     }
 
     fn unfiltered(&self, row: usize) -> usize {
-        self.kept.as_ref().map_or(row, |kept| kept.original(row))
+        self.kept.as_ref().map_or(row, |kept| kept.original(row)) / self.copies
     }
 
     /// The file and the options it was read with, unless the table was made in memory.

@@ -67,6 +67,7 @@ families! {
     instrumented: IvProbit, IvTobit;
     duration: Exponential, Weibull, LogNormal, LogLogistic;
     gompertz: Gompertz;
+    cox: Cox;
 }
 
 /// Whether this is one of [`all`], and not a program's own family under the same name.

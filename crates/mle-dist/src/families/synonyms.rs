@@ -3,7 +3,7 @@
 use mle_expr::syntax::nearest;
 
 /// Each family, and its other names in lower case without punctuation.
-const SYNONYMS: [(&str, &str); 31] = [
+const SYNONYMS: [(&str, &str); 32] = [
     (
         "normal",
         "gaussian ols lm linear reg regress regression hetregress norm",
@@ -48,6 +48,7 @@ const SYNONYMS: [(&str, &str); 31] = [
     ("interval", "intreg"),
     ("heckman", "heckit selection sampleselection"),
     ("weibull", "survreg streg aft survival duration"),
+    ("cox", "coxph stcox phreg proportionalhazards"),
     ("biprobit", "bivariateprobit bvprobit"),
     ("heckprobit", "heckprob"),
     ("nlogit", "nested nestedlogit"),

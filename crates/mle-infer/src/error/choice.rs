@@ -2,13 +2,31 @@
 
 use mle_data::Place;
 
-use crate::setting::ID;
+use crate::setting::{ALT, ID, WIDE};
 
 /// Why the rows of long data do not form choice sets.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum ChoiceError {
+    #[error(
+        "wide data need a column such as `{attribute}.{alternative}` for each attribute and alternative, and lack that one; add it, with 0 if it does not apply"
+    )]
+    NoAttribute {
+        attribute: String,
+        alternative: String,
+    },
+
+    #[error(
+        "with {WIDE}, {ALT} names a new column for the alternatives, and the data have `{column}` already"
+    )]
+    AlternativeExists { column: String },
+
+    #[error(
+        "in wide data `{column}` names the alternative chosen, so it must have from 2 to {most} values"
+    )]
+    AlternativeCount { column: String, most: usize },
+
     #[error(
         "`{column}` marks no choice for {chooser}, whose rows start at {place}; each chooser needs exactly one"
     )]

@@ -129,6 +129,15 @@ pub enum Difference {
         "have likelihoods of different kinds: one gives the response a density and the other a probability"
     )]
     Measure,
+
+    #[error("have likelihoods of different kinds: Cox's is a partial one")]
+    Partial,
+
+    #[error("have different risk sets; give both the same strata, entries and rule for ties")]
+    RiskSets,
+
+    #[error("explain different second outcomes, or only one of them explains such")]
+    Second,
 }
 
 impl InferenceError {

@@ -65,6 +65,8 @@ pub enum Obstacle {
     Design,
     /// Stacked imputations.
     Imputations,
+    /// Each failure is compared with all who were at risk.
+    RiskSets,
     /// Firth's penalty.
     Firth,
     /// The bootstrap.
@@ -81,6 +83,7 @@ impl Obstacle {
             Self::OtherRows => "save that column in the file",
             Self::Design => "cluster by the PSUs, which is conservative",
             Self::Imputations => "use fewer imputations",
+            Self::RiskSets => "fit a sample of the rows, or a parametric family",
             Self::Firth => "leave the penalty out",
             Self::Bootstrap => "use robust standard errors",
         }
@@ -99,6 +102,7 @@ impl fmt::Display for Obstacle {
             }
             Self::Design => "a survey's design",
             Self::Imputations => "multiple imputation",
+            Self::RiskSets => "a Cox model",
             Self::Firth => "a fit with Firth's penalty",
             Self::Bootstrap => "the bootstrap",
         })

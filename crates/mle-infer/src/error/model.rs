@@ -82,6 +82,16 @@ pub enum ModelError {
     NoSelection { column: String },
 
     #[error(
+        "no row used ends in a failure, so there is nothing to compare; the event's column is 1 for a failure"
+    )]
+    NoFailures,
+
+    #[error(
+        "a Cox model says nothing of time {time}, since no row was followed past {last}; ask about an earlier time, or fit a parametric family"
+    )]
+    PastFollowUp { time: String, last: String },
+
+    #[error(
         "`{column}` and the response each explain the other, which no joint distribution allows; keep one direction"
     )]
     Simultaneous { column: String },

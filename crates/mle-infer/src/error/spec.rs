@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use crate::setting::{
     ALT, CLASSES, CLUSTER, FIRTH, FREQUENCY_WEIGHTS, ID, LEVELS, MEMBERSHIP, PANEL,
     PRECISION_WEIGHTS, QUASI, REPLICATES, SAMPLING_WEIGHTS, SEED, STARTS, Setting, TIME, TRIALS,
-    TWO_STEP, VCOV,
+    TWO_STEP, VCOV, WIDE,
 };
 
 /// Why options are refused.
@@ -23,7 +23,7 @@ pub enum SpecError {
     },
 
     #[error(
-        "a choice model reads a row for each chooser and alternative; name the chooser's column with {ID}, and the alternative's with {ALT}"
+        "a choice model reads a row for each chooser and alternative; name the chooser's column with {ID}, and the alternative's with {ALT}. For a row for each chooser, give {WIDE}"
     )]
     NoChooser,
 

@@ -43,11 +43,7 @@ fn over_outcomes(likelihood: &Likelihood<'_>, values: &[f64]) -> Option<Symmetri
         .map(|(outcome, probability)| {
             let log_density =
                 family.log_density(&row.with_response(graph.constant(outcome as f64)));
-            let scores: Vec<_> = row
-                .all_predictors()
-                .iter()
-                .map(|&by| log_density.derivative(by))
-                .collect();
+            let scores = log_density.gradient(row.all_predictors());
             let product = |a: usize, b: usize| {
                 probability
                     .gt(0.0)

@@ -3,6 +3,7 @@
 //! Each works on an [`Estimate`](crate::Estimate) and its likelihood, and has a shorter form on a
 //! [`Fit`](crate::Fit). Refits start from a `Optimum`, and those that hold something fixed are `Slices`.
 
+mod assumption;
 mod chi_squared;
 mod compare;
 mod derive;
@@ -13,6 +14,7 @@ mod profile;
 mod slices;
 mod test;
 
+pub use assumption::TermTest;
 pub(crate) use chi_squared::upper_tail;
 pub use compare::{Candidate, Comparison, Criteria, PairTest, Reference};
 pub use derive::Derived;

@@ -190,6 +190,13 @@ pub trait LogLikelihood: Send + Sync {
         None
     }
 
+    /// Rows whose curvatures are about each unit's part of the information at a point, for a
+    /// likelihood that is no sum over rows. They tell which robust errors the scores cannot estimate.
+    #[doc(hidden)]
+    fn information_rows(&self, _at: &[f64]) -> Result<Option<RowSum<'static>>, Error> {
+        Ok(None)
+    }
+
     /// The rows behind it, for the methods that only a sum over rows has.
     #[doc(hidden)]
     fn row_sum(&self) -> Option<&RowSum<'_>> {

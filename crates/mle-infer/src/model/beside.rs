@@ -3,9 +3,9 @@
 
 use std::sync::Arc;
 
-use mle_data::{Formula, Part, Recipe};
+use mle_data::{Formula, Part, Recipe, Table};
 use mle_dist::families::Mixture;
-use mle_dist::{Family, INTERCEPT, Nest, ResponseKind, Role};
+use mle_dist::{Family, INTERCEPT, Nest, ResponseKind, Role, Sample};
 use mle_expr::syntax::Syntax;
 
 use super::Model;
@@ -67,6 +67,12 @@ impl Model {
     /// Gives the terms that a mixture's shares depend on.
     pub fn membership(mut self, terms: impl Into<String>) -> Self {
         self.spec.membership = Some(terms.into());
+        self
+    }
+
+    /// Says how a Cox model counts failures at the same time.
+    pub fn ties(mut self, ties: crate::Ties) -> Self {
+        self.spec.ties = Some(ties);
         self
     }
 
@@ -146,5 +152,42 @@ pub(super) fn check_nominal(main: &Recipe, nominal: &Recipe) -> Result<(), Model
     match (nominal.names().iter()).find(|name| main.names().contains(name)) {
         Some(term) => Err(ModelError::NominalTwice { term: term.clone() }),
         None => Ok(()),
+    }
+}
+
+impl crate::Fit {
+    /// The columns of the data that tell what was observed in a row, and that it cannot do without.
+    pub fn outcome_columns(&self) -> Vec<&str> {
+        let given = self.model.given().iter().filter_map(|own| match own {
+            (role, crate::Given::Column(name)) if role.is_outcome() => Some(name.as_str()),
+            _ => None,
+        });
+        self.layout
+            .left_sides()
+            .flat_map(Syntax::names)
+            .chain(given)
+            .collect()
+    }
+
+    /// A table's [sample](Self::sample) with what was observed in each row.
+    pub fn with_outcomes(
+        &self,
+        mut sample: Sample<'static>,
+        table: &Table,
+    ) -> Result<Sample<'static>, Error> {
+        let roles = self.family()?.roles().into_iter().filter(Role::is_outcome);
+        for role in roles.chain([Role::Response]) {
+            let Some(mut data) = self.layout.column(&role, &self.model, table)? else {
+                continue;
+            };
+            if let Some((choosers, (response, _))) =
+                self.layout.choosers(table)?.zip(self.layout.response())
+            {
+                let marks = Vec::from_iter((0..table.rows()).map(|row| data.at(row)));
+                data = choosers.choices(table, response, &marks)?.into();
+            }
+            sample = sample.with_column(role, data);
+        }
+        Ok(sample)
     }
 }

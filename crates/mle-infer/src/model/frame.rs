@@ -183,6 +183,7 @@ struct Chosen<'m> {
 impl<'m> Chosen<'m> {
     fn of(model: &'m Model, table: Table, frozen: Option<&Layout>) -> Result<Self, Error> {
         let parsed = Parsed::of(model)?;
+        let table = parsed.lengthened(table, frozen)?;
         let mut parsed = match frozen {
             Some(layout) => parsed.for_part_of_data(layout.known()),
             None => parsed,

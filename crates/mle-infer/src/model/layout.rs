@@ -249,6 +249,14 @@ impl Layout {
             .map(|(syntax, coding)| (syntax, coding))
     }
 
+    /// The response, and the left side of any second formula.
+    pub(super) fn left_sides(&self) -> impl Iterator<Item = &Syntax> {
+        self.response
+            .iter()
+            .chain(&self.selected)
+            .map(|(syntax, _)| syntax)
+    }
+
     /// What a message should call the column in a role.
     pub(super) fn name_of(&self, role: &Role, model: &Model) -> String {
         let given = model.columns.iter().find(|(given, _)| given == role);
@@ -274,6 +282,11 @@ impl Layout {
         self.completed(builder, |recipe| {
             Ok(design(recipe.names(), columns(recipe, table)?))
         })
+    }
+
+    /// Adds a part after the formula's own.
+    pub(crate) fn add_part(&mut self, recipe: Recipe) {
+        self.parts.push(recipe);
     }
 
     /// The number of the formula's own parts, which come first among the [recipes](Self::recipes).

@@ -85,7 +85,7 @@ impl Model {
     pub(crate) fn of(spec: Spec) -> Self {
         Self {
             columns: spec.given(),
-            spec,
+            spec: spec.with_long_names(),
             ..Self::default()
         }
     }

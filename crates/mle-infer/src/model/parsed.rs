@@ -284,23 +284,25 @@ impl<'m> Parsed<'m> {
 
     /// The columns to read.
     pub(super) fn wanted(&self) -> Wanted {
-        if self.all_parts().any(Part::has_dot) {
-            return Wanted::All;
+        match self.model.spec.wide || self.all_parts().any(Part::has_dot) {
+            true => Wanted::All,
+            false => Wanted::Named(self.names().collect()),
         }
+    }
+
+    /// Every name in the model's texts and options that may be a column's.
+    pub(super) fn names(&self) -> impl Iterator<Item = String> {
         let names = self
             .all_parts()
             .flat_map(Part::names)
             .chain(self.outcome_names())
             .chain(self.filter.iter().flat_map(Syntax::names));
-        Wanted::Named(
-            names
-                .chain(self.option_columns())
-                .chain(self.cluster_names())
-                .chain(self.model.spec.imputation.as_deref())
-                .map(str::to_owned)
-                .chain(self.inputs())
-                .collect(),
-        )
+        names
+            .chain(self.option_columns())
+            .chain(self.cluster_names())
+            .chain(self.model.spec.imputation.as_deref())
+            .map(str::to_owned)
+            .chain(self.inputs())
     }
 }
 

@@ -8,6 +8,7 @@ use mle_dist::Rows;
 use super::Frame;
 use super::parsed::Parsed;
 use crate::absorbed::{Effects, Stratified};
+use crate::cox::RiskSets;
 use crate::random::Grouped;
 use crate::row_sum::RowSum;
 use crate::{Error, Fit, Shared, Weighting};
@@ -17,6 +18,8 @@ use crate::{Error, Fit, Shared, Weighting};
 pub(crate) enum Structure {
     /// They are independent, and their log-densities add up.
     Independent,
+    /// Each failure is compared with the rows that were then at risk.
+    RiskSets(Arc<RiskSets>),
     /// They are independent given their groups' random effects.
     Random(Arc<Grouped>),
     /// They are independent, and share effects that are concentrated out.
@@ -28,6 +31,14 @@ pub(crate) enum Structure {
 impl Structure {
     /// The structure that a model's grouped terms ask for, over a frame of independent rows.
     pub(super) fn of(parsed: &Parsed<'_>, frame: &mut Frame) -> Result<Self, Error> {
+        if frame.likelihood.family().is_partial() {
+            let ties = parsed.model.spec.ties.unwrap_or_default();
+            return Ok(Self::RiskSets(Arc::new(RiskSets::of(
+                frame,
+                &parsed.grouped,
+                ties,
+            )?)));
+        }
         if !frame.layout.random_terms().is_empty() {
             let (grouped, extended) = Grouped::of(frame, &parsed.model.spec)?;
             frame.likelihood = extended;
@@ -116,6 +127,7 @@ impl Frame {
                 Shared::new(effects.log_likelihood(&self.likelihood, weighting)?)
             }
             Structure::Conditional(strata) => strata.log_likelihood(&self.likelihood, weighting)?,
+            Structure::RiskSets(sets) => Shared::new(sets.likelihood(&self.likelihood, weighting)?),
             Structure::Independent => {
                 Shared::new(RowSum::new(&self.likelihood, rows.clone(), weighting)?)
             }

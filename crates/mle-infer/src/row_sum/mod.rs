@@ -11,7 +11,7 @@ mod held_out;
 mod null;
 mod other_starts;
 mod recession;
-mod regressions;
+pub(crate) mod regressions;
 pub(crate) mod relations;
 pub(crate) mod scores;
 mod start;

@@ -4,7 +4,7 @@ use mle_optim::linalg::{Symmetric, dot};
 
 /// The columns taken so far. The levels of a wide factor are kept out of the triangular factor,
 /// so each costs only as much as the other columns.
-pub(super) struct Regressions<'g> {
+pub(crate) struct Regressions<'g> {
     gram: &'g Symmetric,
     levels: Vec<usize>,
     others: Vec<usize>,
@@ -13,16 +13,16 @@ pub(super) struct Regressions<'g> {
 }
 
 /// One column beside those taken so far.
-pub(super) struct Regression {
+pub(crate) struct Regression {
     column: usize,
     /// Its parts along the factor's columns.
     parts: Vec<f64>,
     /// Its residual sum of squares.
-    pub(super) unexplained: f64,
+    pub(crate) unexplained: f64,
 }
 
 impl<'g> Regressions<'g> {
-    pub(super) fn new(gram: &'g Symmetric) -> Self {
+    pub(crate) fn new(gram: &'g Symmetric) -> Self {
         Self {
             gram,
             levels: Vec::new(),
@@ -31,7 +31,7 @@ impl<'g> Regressions<'g> {
         }
     }
 
-    pub(super) fn of(&self, column: usize) -> Regression {
+    pub(crate) fn of(&self, column: usize) -> Regression {
         let gram = self.gram;
         // No level explains any of another.
         let levels = if gram.is_apart(column) {
@@ -58,7 +58,7 @@ impl<'g> Regressions<'g> {
     }
 
     /// The slope on each column taken so far.
-    pub(super) fn slopes(&self, regression: &Regression) -> Vec<(usize, f64)> {
+    pub(crate) fn slopes(&self, regression: &Regression) -> Vec<(usize, f64)> {
         let (gram, mut solved) = (self.gram, regression.parts.clone());
         for (index, row) in self.factor.iter().enumerate().rev() {
             let slope = solved[index] / row[index];
@@ -79,7 +79,7 @@ impl<'g> Regressions<'g> {
     }
 
     /// Takes a column of which something is unexplained.
-    pub(super) fn take(&mut self, regression: Regression) {
+    pub(crate) fn take(&mut self, regression: Regression) {
         let Regression {
             column,
             mut parts,

@@ -39,6 +39,8 @@ pub struct Spec {
     pub event: Option<String>,
     /// The column of times from which rows are at risk.
     pub entry: Option<String>,
+    /// How a Cox model counts failures at the same time.
+    pub ties: Option<crate::Ties>,
     /// An ordered response's levels, from lowest to highest.
     pub levels: Option<Vec<String>>,
     /// The outcome or alternative that the others are compared with.
@@ -47,6 +49,9 @@ pub struct Spec {
     pub id: Option<String>,
     /// In long data, the column that names each row's alternative.
     pub alt: Option<String>,
+    /// Whether a choice model's data have a row for each chooser, and a column such as `cost.bus` for
+    /// each attribute and alternative.
+    pub wide: bool,
     /// The number of points over which a probability is simulated.
     pub draws: Option<usize>,
     /// The selection equation, such as `works ~ kids + age`.

@@ -60,6 +60,11 @@ impl Spec {
                 self.quasi && family.and_then(Family::quasi_range).is_none(),
                 QUASI,
             ),
+            (
+                self.ties.is_some() && !family.is_some_and(Family::is_partial),
+                crate::setting::TIES,
+            ),
+            (self.wide && !is_long, crate::setting::WIDE),
             (self.id.is_some() && !is_long, ID),
             (self.alt.is_some() && !is_long, ALT),
             (!self.eq.is_empty() && family.is_some(), EQ),

@@ -67,6 +67,33 @@ pub(super) fn table(found: &Diagnosis) -> Table {
             [None, Some(bin.observed), Some(bin.expected)],
         );
     }
+    for (check, tests) in [
+        ("proportional_hazards", &found.proportional_hazards),
+        ("parallel_lines", &found.parallel_lines),
+    ] {
+        for own in tests {
+            add(
+                check,
+                &own.term,
+                [None, Some(own.statistic), Some(own.df as f64)],
+            );
+            add(
+                check,
+                &format!("{} p_value", own.term),
+                [None, Some(own.p_value), None],
+            );
+        }
+    }
+    for curve in found.survival.iter().flat_map(|own| &own.kaplan_meier) {
+        let stratum = (curve.stratum.as_ref()).map_or_else(String::new, |own| format!("{own} at "));
+        for step in &curve.steps {
+            add(
+                "kaplan_meier",
+                &format!("{stratum}{}", step.time),
+                [Some(step.at_risk), Some(step.survival), None],
+            );
+        }
+    }
     let folds = found.cross_validation.iter().flat_map(|all| &all.folds);
     for (fold, number) in folds.zip(1_u64..) {
         let item = match fold.failure {

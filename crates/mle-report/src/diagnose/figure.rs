@@ -2,9 +2,11 @@
 
 use mle_sim::diagnose::{
     Calibration, Coverage, CrossValidation, Diagnosis, Discrimination, Frequency, Residuals,
+    Survival,
 };
 
 use super::{grouping, named_groups};
+use crate::quantities::survival::{banded, stepped};
 use crate::{Axis, Colour, Figure, Layer, Panel};
 
 /// The most outcomes whose calibration shares a panel, each in its own colour.
@@ -12,7 +14,7 @@ const MOST_CURVES: usize = 5;
 
 /// A panel for each check that suits the model.
 pub fn diagnosis_figure(found: &Diagnosis) -> Figure {
-    let mut panels = Vec::new();
+    let mut panels = Vec::from_iter(found.survival.as_ref().map(survival));
     if let Some(residuals) = &found.residuals {
         panels.extend([quantiles(residuals), against_fitted(residuals)]);
     }
@@ -38,6 +40,32 @@ pub fn diagnosis_figure(found: &Diagnosis) -> Figure {
 
 fn part(points: &[[f64; 2]], axis: usize) -> impl Iterator<Item = f64> {
     points.iter().map(move |point| point[axis])
+}
+
+fn survival(found: &Survival) -> Panel {
+    let curves = &found.kaplan_meier[..found.kaplan_meier.len().min(MOST_CURVES)];
+    let layers = |curve: &mle_infer::KaplanMeier| {
+        let steps = curve.steps.iter().map(|own| {
+            let [low, high] =
+                [own.conf_low, own.conf_high].map(|bound| bound.unwrap_or(own.survival));
+            [own.time, own.survival, low, high]
+        });
+        let start = (curve.steps.first()).map(|own| [own.time.min(0.0), 1.0, 1.0, 1.0]);
+        let label = curve.stratum.as_deref().unwrap_or("Kaplan-Meier");
+        let [band, line] = banded(&stepped(start.into_iter().chain(steps)), label);
+        (band, line)
+    };
+    let (bands, lines): (Vec<_>, Vec<_>) = curves.iter().map(layers).unzip();
+    let fitted = Layer::line(part(&found.fitted, 0), part(&found.fitted, 1)).label("Fitted");
+    let title = match found.kaplan_meier.len() {
+        all if all > curves.len() => format!("Kaplan-Meier, {} of {all} strata", curves.len()),
+        _ => "Kaplan-Meier".to_owned(),
+    };
+    Panel::new("Time", Axis::new("Survival probability").include(0.0))
+        .title(title)
+        .layers(bands)
+        .layers(lines)
+        .layers((!found.fitted.is_empty()).then_some(fitted))
 }
 
 fn quantiles(residuals: &Residuals) -> Panel {

@@ -7,7 +7,7 @@ mod figure;
 use mle_infer::setting::FOLDS;
 use mle_sim::diagnose::{
     Calibration, Classification, Coverage, CoverageGroup, CrossValidation, Diagnosis, Frequency,
-    Grouping, Residuals,
+    Grouping, Residuals, Survival,
 };
 
 use crate::{Cell, Column, Report, Table};
@@ -25,6 +25,17 @@ pub fn diagnosis(found: &Diagnosis) -> Report {
         found.family, found.nobs
     ));
     let tables = [
+        term_tests(
+            &found.proportional_hazards,
+            "Proportional hazards",
+            "A small p says that a term's effect changes with time. Score tests, on the Kaplan-Meier scale of time.",
+        ),
+        found.survival.as_ref().map(kaplan_meier),
+        term_tests(
+            &found.parallel_lines,
+            "Parallel lines",
+            "A small p says that a term's slope differs between cut points. Score tests.",
+        ),
         found.residuals.as_ref().map(residuals),
         found.coverage.as_ref().map(coverage),
         found.classification.as_ref().map(confusion),
@@ -53,6 +64,51 @@ fn count(value: f64) -> Cell {
 
 fn percent(share: f64) -> Cell {
     Cell::Fixed(100.0 * share, 1)
+}
+
+fn term_tests(tests: &[mle_infer::TermTest], title: &str, note: &str) -> Option<Table> {
+    let mut table = Table::new(["Term", "Chi-squared", "df", "p"]).title(title);
+    for own in tests {
+        let (statistic, df) = (Cell::Fixed(own.statistic, 2), own.df as u64);
+        table.row([
+            own.term.as_str().into(),
+            statistic,
+            df.into(),
+            Cell::PValue(own.p_value),
+        ]);
+    }
+    table.footnote(note);
+    (!tests.is_empty()).then_some(table)
+}
+
+/// A few steps of the first few curves.
+fn kaplan_meier(survival: &Survival) -> Table {
+    const SHOWN: usize = 6;
+    let interval = format!("{} interval", survival.level);
+    let mut table = Table::new(["Time", "At risk", "Survival", &interval]).title("Kaplan-Meier");
+    for curve in survival.kaplan_meier.iter().take(SHOWN) {
+        if let Some(stratum) = &curve.stratum {
+            table.section(stratum);
+        }
+        let every = curve.steps.len().div_ceil(SHOWN).max(1);
+        for step in curve.steps.iter().rev().step_by(every).rev() {
+            let interval =
+                (step.conf_low.zip(step.conf_high)).map(|(low, high)| Cell::Interval(low, high));
+            table.row([
+                step.time.into(),
+                count(step.at_risk),
+                Cell::Fixed(step.survival, 3),
+                interval.into(),
+            ]);
+        }
+    }
+    if survival.kaplan_meier.len() > SHOWN {
+        table.footnote(format!(
+            "These are the first {SHOWN} of {} strata.",
+            survival.kaplan_meier.len()
+        ));
+    }
+    table
 }
 
 fn residuals(residuals: &Residuals) -> Table {

@@ -139,13 +139,19 @@ pub fn effects_figure(effects: &Effects) -> Figure {
     });
     panels(
         &marks.collect::<Vec<_>>(),
-        &format!("Average effect on {}", effects.label),
+        &match effects.elasticity {
+            None => format!("Average effect on {}", effects.label),
+            Some(_) => super::elasticity_title(effects),
+        },
         |marks, axis| forest(marks, axis, true),
     )
     .legend_title(effects.by.as_deref().unwrap_or(OUTCOME))
     .note(format!(
-        "{} intervals. The effect of a number is per unit. {}",
+        "{} intervals. {}{}",
         effects.level,
+        effects
+            .elasticity
+            .map_or("The effect of a number is per unit. ", |_| ""),
         scope(&effects.at, effects.others, effects.over)
     ))
 }

@@ -2,10 +2,14 @@
 
 #[cfg(feature = "plots")]
 mod figures;
+pub(crate) mod survival;
 mod tables;
 
 #[cfg(feature = "plots")]
 pub use figures::{effects_figure, predictions_figure, simulation_figure};
+pub use survival::survival;
+#[cfg(feature = "plots")]
+pub use survival::survival_figure;
 pub use tables::{effects, predictions, simulation};
 
 use mle_sim::{IntervalMethod, Others, Over, Settings, Simulated, Simulation};
@@ -93,4 +97,10 @@ fn brief(value: &mle_sim::Value) -> String {
         }
         _ => full,
     }
+}
+
+fn elasticity_title(effects: &mle_sim::Effects) -> String {
+    let is_aggregate = effects.elasticity == Some(mle_sim::Elasticity::Aggregate);
+    let kind = if is_aggregate { "Aggregate" } else { "Average" };
+    format!("{kind} elasticity of {}", effects.label)
 }

@@ -19,14 +19,14 @@ fn interval(low: Option<f64>, high: Option<f64>) -> Cell {
     Cell::Interval(low.unwrap_or(f64::NAN), high.unwrap_or(f64::NAN))
 }
 
-fn estimate_columns() -> [Column; 2] {
+pub(super) fn estimate_columns() -> [Column; 2] {
     [
         Column::new("Estimate").csv_name("estimate"),
         Column::new("Std. error").csv_name("std_error"),
     ]
 }
 
-fn interval_column(level: Level) -> Column {
+pub(super) fn interval_column(level: Level) -> Column {
     Column::new(format!("{level} interval")).csv_name("conf")
 }
 
@@ -101,14 +101,23 @@ pub fn effects(effects: &Effects) -> Report {
     let keys = effects.over.iter().map(|_| Column::new("over"));
     let keys = keys.chain(effects.by.iter().map(|_| Column::new("group")));
     let mut csv = Table::new(keys.chain(columns()).chain(tests.clone()));
-    let mut report = Report::new().heading(format!("Average effects on {}", effects.label));
+    let mut report = Report::new().heading(match effects.elasticity {
+        None => format!("Average effects on {}", effects.label),
+        Some(_) => super::elasticity_title(effects),
+    });
     let of_trials = Some((&effects.effects_over_trials, Some(Over::Trials)));
     let lists = [(&effects.effects, effects.over)].into_iter();
     for (list, over) in lists.chain(of_trials.filter(|own| !own.0.is_empty())) {
         let mut table = Table::new(columns().chain(tests.clone()));
         add_effects(effects, list, over, [&mut table, &mut csv]);
         table.footnote(scope(&effects.at, effects.others, over));
-        table.footnote("dydx is the derivative. Standard errors are by the delta method.");
+        let meaning = effects.elasticity.map_or(
+            "dydx is the derivative",
+            |_| "eyex is the per cent change for a rise of 1%",
+        );
+        table.footnote(format!(
+            "{meaning}. Standard errors are by the delta method."
+        ));
         if (list.iter()).any(|own| own.method == Some(IntervalMethod::Unconditional)) {
             table.footnote(UNCONDITIONAL);
         }
@@ -167,7 +176,7 @@ fn add_effects(
     }
 }
 
-fn value_cell(value: &Value) -> Cell {
+pub(super) fn value_cell(value: &Value) -> Cell {
     match value {
         Value::Number(number) => Cell::Number(*number),
         Value::Text(text) => text.into(),

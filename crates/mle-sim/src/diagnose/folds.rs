@@ -32,6 +32,8 @@ pub enum FoldsError {
 
     #[error("a two-step estimate has no likelihood to cross-validate; fit it without {TWO_STEP}")]
     NoLikelihood,
+    #[error("a Cox model gives a held-out row no likelihood of its own; leave out {FOLDS}")]
+    Partial,
 }
 
 /// The out-of-sample log-likelihood. It has no total if a fold failed, because the folds that

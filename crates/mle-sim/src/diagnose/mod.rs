@@ -22,9 +22,10 @@ mod folds;
 mod frequencies;
 mod residuals;
 mod rows;
+mod survival;
 
 use mle_dist::{DEFAULT_SEED, Family, ResponseKind, Role};
-use mle_infer::{Coding, Fit, Level, Warning};
+use mle_infer::{Coding, Fit, Level, TermTest, Warning, WarningCode};
 use serde::Serialize;
 
 use crate::Error;
@@ -37,6 +38,7 @@ pub use folds::{CrossValidation, Fold, FoldsError, MAX_FOLDS};
 pub use frequencies::Frequency;
 pub use mle_infer::FoldFailure;
 pub use residuals::{Moments, ResidualGroup, Residuals};
+pub use survival::Survival;
 
 /// The settings of the checks. The default has 95% intervals and five folds.
 #[derive(Clone, Debug)]
@@ -72,6 +74,15 @@ pub struct Diagnosis {
     pub discrimination: Option<Discrimination>,
     /// Observed outcomes against the likeliest ones, for successes and categories.
     pub classification: Option<Classification>,
+    /// Kaplan-Meier curves, for durations.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub survival: Option<Survival>,
+    /// For a Cox model, whether each term's effect changes with time.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub proportional_hazards: Vec<TermTest>,
+    /// For an ordered model, whether each term's slope differs between cut points.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parallel_lines: Vec<TermTest>,
     /// The out-of-sample log-likelihood.
     pub cross_validation: Option<CrossValidation>,
     /// What a reader should know.
@@ -121,10 +132,25 @@ impl Checks {
             seed: self.seed,
             ..Diagnosis::default()
         };
+        found.survival = survival::of(fit, &rows, self.level)?;
+        if family.is_partial() {
+            if self.folds.is_some_and(|folds| folds > 0) {
+                return Err(FoldsError::Partial.into());
+            }
+            found.proportional_hazards = fit.proportional_hazards()?;
+            if found.proportional_hazards.is_empty() && fit.df() > 0 {
+                let message = "the test of proportional hazards is withheld: it does not allow for sampling weights, and needs failures at several times";
+                found
+                    .warnings
+                    .push(Warning::new(WarningCode::TestWithheld, message));
+            }
+            return Ok(found);
+        }
+        found.parallel_lines = fit.parallel_lines()?;
         found.cross_validation = folds::run(fit, self.folds, self.seed, &mut found.warnings)?;
 
         let kind = family.response();
-        let means = rows.evaluate(|row| Some(vec![family.mean(row)?]));
+        let means = rows.evaluate(|row| Some(vec![family.fitted(row)?]));
         let means = means.and_then(|mut columns| columns.pop());
         if let Some(probabilities) = rows.evaluate(|row| family.probabilities(row)) {
             check_categories(&rows, &probabilities, &mut found);
@@ -194,7 +220,8 @@ fn check_successes(fit: &Fit, rows: &Rows<'_>, chances: &[f64], found: &mut Diag
     };
     let events = calibration::in_order(chances, |row| {
         let (successes, trials) = (rows.response(row), rows.trials(row));
-        [trials - successes, successes].map(|count| count * rows.weight(row))
+        let counts = [trials - successes, successes].map(|count| count * rows.weight(row));
+        if rows.is_seen(row) { counts } else { [0.0; 2] }
     });
     found.calibration = vec![calibration::curve(outcomes[1], &events)];
     found.discrimination = calibration::discrimination(&events);

@@ -69,6 +69,12 @@ impl<'f> Rows<'f> {
         self.response.map_or(f64::NAN, |data| data.at(row))
     }
 
+    /// Whether a row's response was seen, as it is unless the row is not selected.
+    pub fn is_seen(&self, row: usize) -> bool {
+        let selected = self.likelihood.sample().column(&Role::Selected);
+        selected.is_none_or(|own| own.at(row) != 0.0)
+    }
+
     pub fn trials(&self, row: usize) -> f64 {
         self.trials.map_or(1.0, |data| data.at(row))
     }

@@ -150,6 +150,7 @@ fn with_others(rows: &Table, names: &[&str], whole: Option<&Table>) -> Result<Ta
         )?,
         (None, None) => return Ok(rows.clone()),
     };
+    let others = others.repeated(rows.copies());
     let mut wanted = (0..rows.rows()).map(|row| rows.row_number(row)).peekable();
     let keep: Vec<_> = (0..others.rows())
         .map(|row| wanted.next_if_eq(&others.row_number(row)).is_some())

@@ -6,6 +6,7 @@ use mle_infer::{Fit, Level, Uncertainty, Warning, WarningCode};
 use serde::Serialize;
 
 use super::average::{Average, IntervalMethod, Withheld};
+use super::elasticity::{ELASTICITY, Elasticity};
 use super::error::listed;
 use super::population::{Others, Over, Population, fixed_in};
 use super::scenario::{Settings, Target, Value};
@@ -27,6 +28,7 @@ pub struct EffectsQuery<'f> {
     variables: Vec<String>,
     set: Vec<String>,
     by: Option<String>,
+    elasticity: Option<Elasticity>,
     others: Others,
     over: Option<Over>,
     level: Level,
@@ -39,6 +41,9 @@ pub struct EffectsQuery<'f> {
 pub struct Effects {
     /// The quantity, in words.
     pub label: String,
+    /// The kind of elasticity that the effects are, if they are such.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub elasticity: Option<Elasticity>,
     /// The values that were set.
     pub at: Settings,
     /// What happened to the other variables.
@@ -69,7 +74,7 @@ pub struct Effect {
     /// The data's description of the variable, or else its name.
     #[serde(skip)]
     pub label: String,
-    /// `dydx` for a derivative, or the two values compared, as in `male - female`.
+    /// `dydx` for a derivative, `eyex` for an elasticity, or the two values compared, as in `male - female`.
     pub contrast: String,
     /// The outcome, where the quantity has a value for each.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -96,7 +101,7 @@ pub struct Effect {
 impl Effect {
     /// Whether it is a derivative, and not a contrast of two values.
     pub fn is_derivative(&self) -> bool {
-        self.contrast == DERIVATIVE
+        self.contrast == DERIVATIVE || self.contrast == ELASTICITY
     }
 }
 
@@ -109,6 +114,7 @@ impl Effects {
             variables: Vec::new(),
             set: Vec::new(),
             by: None,
+            elasticity: None,
             others: Others::default(),
             over: None,
             level: Level::default(),
@@ -146,6 +152,12 @@ impl<'f> EffectsQuery<'f> {
         }
     }
 
+    /// Asks for the elasticities of the numeric variables in place of their derivatives.
+    pub fn elasticity(self, elasticity: Elasticity) -> Self {
+        let elasticity = Some(elasticity);
+        Self { elasticity, ..self }
+    }
+
     /// Chooses what happens to the variables that are not set.
     pub fn others(self, others: Others) -> Self {
         Self { others, ..self }
@@ -176,7 +188,9 @@ impl<'f> EffectsQuery<'f> {
     pub fn run(&self) -> Result<Effects, Error> {
         let (quantity, by) = (self.quantity.as_deref(), self.by.as_deref());
         let over = self.over.unwrap_or_default();
-        let mut subject = Subject::new(self.fit, quantity, by, self.whole, over)?;
+        let extended = super::curves::with_baseline(self.fit, quantity)?;
+        let fit = extended.as_ref().unwrap_or(self.fit);
+        let mut subject = Subject::new(fit, quantity, by, self.whole, over)?;
         let mut effects = self.of(&subject)?;
         if self.over.is_none() && subject.trials_differ() {
             subject.over = Over::Trials;
@@ -198,6 +212,17 @@ impl<'f> EffectsQuery<'f> {
         for name in &self.variables {
             targets.extend(subject.each_alternative(read::target(subject, name)?));
         }
+        let has_levels =
+            |own: &Target<'_>| self.elasticity.is_some() && own.at_each_level().is_some();
+        if let Some(own) = targets.iter().find(|own| has_levels(own))
+            && (!self.variables.is_empty() || targets.iter().all(has_levels))
+        {
+            return Err(QuantityError::NoElasticity {
+                variable: own.name(),
+            }
+            .into());
+        }
+        targets.retain(|own| !has_levels(own));
         if targets.is_empty() {
             return Err(QuantityError::NoVariables.into());
         }
@@ -221,7 +246,7 @@ impl<'f> EffectsQuery<'f> {
             let population = Population::new(subject, table, &fixed, self.others)?;
             let mut work = Work::new(subject, &population, &scenario, &task)?;
             for (target, plan) in &plans {
-                for (contrast, averages) in work.contrasts(*target, plan)? {
+                for (contrast, averages) in work.contrasts(*target, plan, self.elasticity)? {
                     for (outcome, average) in
                         subject.measure.outcome_names().into_iter().zip(averages)
                     {
@@ -263,6 +288,7 @@ impl<'f> EffectsQuery<'f> {
         }
         Ok(Effects {
             label: subject.measure.label.clone(),
+            elasticity: self.elasticity,
             at: scenario.shown(),
             others: self.others,
             over: subject.trials_differ().then_some(subject.over),

@@ -1,7 +1,7 @@
 //! What can be wrong with a question about a quantity of interest.
 
 use mle_expr::nearest;
-use mle_infer::setting::{ACROSS, EACH, OTHERS, QUANTITY, SET, VARY, VERSUS};
+use mle_infer::setting::{ACROSS, EACH, ELASTICITY, OTHERS, QUANTITY, SET, VARY, VERSUS};
 
 use super::MAX_GRID_POINTS;
 
@@ -89,6 +89,22 @@ pub enum QuantityError {
 
     #[error("a numeric variable cannot be set to text")]
     NumberSetToText,
+
+    #[error("`{family}` is no model of a duration, so it has no survival curve")]
+    NoDuration { family: String },
+
+    #[error(
+        "there would be more than the limit of {most} curves; list a few values, as in age=20,40,60"
+    )]
+    TooManyCurves { most: usize },
+
+    #[error(
+        "`{variable}` takes only a few levels, so it has no elasticity; leave out {ELASTICITY} for its contrasts"
+    )]
+    NoElasticity { variable: String },
+
+    #[error("the logsum is not offered with random or absorbed effects")]
+    NoLogsum,
 
     #[error("the table lacks rows that were fitted")]
     MissingRows,

@@ -7,8 +7,10 @@
 
 mod average;
 mod columns;
+mod curves;
 mod draws;
 mod effects;
+mod elasticity;
 mod error;
 mod law_term;
 mod measure;
@@ -27,8 +29,10 @@ mod subject;
 mod variables;
 
 pub use average::IntervalMethod;
+pub use curves::{Curve, CurvePoint, SurvivalCurves, SurvivalQuery};
 pub use draws::{DEFAULT_DRAWS, MAX_DRAWS};
 pub use effects::{Effect, Effects, EffectsQuery};
+pub use elasticity::Elasticity;
 pub use error::QuantityError;
 pub use population::{Others, Over};
 pub use predict::{Prediction, PredictionQuery, Predictions};

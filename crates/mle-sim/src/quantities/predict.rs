@@ -10,6 +10,7 @@ use serde::{Serialize, Serializer};
 
 use super::average::Withheld;
 use super::columns::{complete_rows, fitted_rows, without_unusable};
+use super::curves::with_baseline;
 use super::finite;
 use super::law_term::{Points, law_at};
 use super::measure::{self, Measure, Range, given_columns, model_columns, placing_columns};
@@ -204,12 +205,20 @@ impl<'f> PredictionQuery<'f> {
         options: &ReadOptions,
     ) -> Result<Predictions, Error> {
         let written = measure::parse(self.quantity.as_deref())?;
+        let extended = with_baseline(self.fit, self.quantity.as_deref())?;
+        let observed = self.fit.outcome_columns().into_iter();
         let wanted = Wanted::named(
-            model_columns(self.fit)
+            model_columns(extended.as_ref().unwrap_or(self.fit))
+                .chain(observed.filter(|_| self.quantity.is_some()))
                 .chain(placing_columns(self.fit))
                 .chain(self.fit.layout().group_columns())
                 .chain(written.names()),
         );
+        let wanted = if self.fit.model().spec().wide {
+            Wanted::All
+        } else {
+            wanted
+        };
         let path = path.as_ref();
         let table =
             mle_infer::read_within_memory(path, &self.fit.options_for(path, options), &wanted)?;
@@ -221,6 +230,18 @@ impl<'f> PredictionQuery<'f> {
 
     /// Predicts for every row of a table, by the levels and transforms of the fit.
     pub fn run_on(&self, table: &Table) -> Result<Predictions, Error> {
+        let table = &self.fit.long_table(table.clone())?;
+        match with_baseline(self.fit, self.quantity.as_deref())? {
+            Some(fit) => PredictionQuery {
+                fit: &fit,
+                ..self.clone()
+            }
+            .predict(table),
+            None => self.predict(table),
+        }
+    }
+
+    fn predict(&self, table: &Table) -> Result<Predictions, Error> {
         let (fit, long) = (self.fit, self.fit.layout().long_form());
         Job::Predictions.require(fit, table)?;
         // The probability of one trial needs no number of them.
@@ -260,7 +281,14 @@ impl<'f> PredictionQuery<'f> {
         let (parameters, graph) = (&measure.parameters()[..], Graph::new());
         let sample = measure.expanded(&measure.sample(&rows)?, parameters, Order::Gradient);
         let values = measure.values(&sample.row(&graph));
-        let std_errors = |&value| match measure.jumps() || fit.absorbed().is_some() {
+        // A likeliest class moves in jumps too.
+        let is_flat = |value: mle_dist::Expr<'_>| {
+            (0..sample.predictors()).all(|own| value.derivative(graph.input(own)).is_zero())
+        };
+        let std_errors = |&value| match measure.jumps()
+            || fit.absorbed().is_some()
+            || (measure.observes && is_flat(value))
+        {
             true => vec![f64::NAN; sample.rows()],
             false => measure.std_errors(&sample, value, fit.covariance_root(), 1.0),
         };

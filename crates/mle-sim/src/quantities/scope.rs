@@ -3,15 +3,22 @@
 use mle_dist::{Equation, Expr, Family, Regressors, Role, Row};
 use mle_expr::syntax::{Call, Kind, Node, Scope, SyntaxErrorKind, format_number};
 
-use super::QuantityError;
 use super::error::hint;
 use super::law_term::LawTerm;
+use super::{Curve, QuantityError};
 use crate::Error;
 
 /// The name of the default quantity.
 pub(super) const EXPECTED: &str = "expected";
 
-pub(super) const FUNCTIONS: [&str; 4] = ["prob", "cdf", "survival", "quantile"];
+pub(super) const FUNCTIONS: [&str; 6] = [
+    "prob",
+    "cdf",
+    "survival",
+    "quantile",
+    "hazard",
+    "cumulative_hazard",
+];
 
 /// What a family knows of its response beyond expressions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,6 +120,24 @@ impl<'g> Names<'_, 'g> {
         term.polynomial(self.row)
     }
 
+    /// A duration's curve at a time, if the family has an expression for it.
+    fn at_time(&self, curve: Curve, time: f64) -> Option<Expr<'g>> {
+        let (row, time) = (self.row, self.row.constant(time));
+        let log = self.family.log_survival(row, time)?;
+        Some(match curve {
+            Curve::Survival => log.exp(),
+            Curve::Cdf => -log.exp_m1(),
+            Curve::CumulativeHazard => -log,
+            Curve::Hazard => {
+                // An input that no row has stands in for the time.
+                let moving = row.graph().input(usize::MAX);
+                let slope = self.family.log_survival(row, moving)?.derivative(moving);
+                let hazard = -slope.substitute(|input| (input == usize::MAX).then_some(time));
+                time.gt(0.0).select(hazard, f64::NAN)
+            }
+        })
+    }
+
     fn call(&mut self, call: Call<'_>) -> Result<Expr<'g>, Error> {
         let (argument, row) = (call.only_argument()?, self.row);
         let refuse = |problem: &str| {
@@ -122,7 +147,19 @@ impl<'g> Names<'_, 'g> {
                 .error(SyntaxErrorKind::Arguments { function, problem })
                 .into())
         };
-        if self.distribution == Distribution::Unknown {
+        let curve = call.name().parse::<Curve>().ok();
+        if let Some(value) = curve
+            .zip(argument.as_number())
+            .and_then(|(curve, time)| self.at_time(curve, time))
+        {
+            return Ok(value);
+        } else if self.family.is_partial() {
+            return refuse(
+                "is not offered by a Cox model, whose baseline is a step function; it has survival(t), cdf(t) and cumulative_hazard(t), for a number t",
+            );
+        } else if matches!(curve, Some(Curve::Hazard | Curve::CumulativeHazard)) {
+            return refuse("is for a model of durations, and takes one number");
+        } else if self.distribution == Distribution::Unknown {
             return refuse(
                 "needs the response's distribution, which this model does not define; write the quantity in its equations",
             );

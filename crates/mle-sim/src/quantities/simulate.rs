@@ -145,8 +145,9 @@ impl<'f> SimulationQuery<'f> {
     /// Runs the simulation.
     pub fn run(&self) -> Result<Simulation, Error> {
         self.check()?;
+        let extended = super::curves::with_baseline(self.fit, self.quantity.as_deref())?;
         let subject = Subject::new(
-            self.fit,
+            extended.as_ref().unwrap_or(self.fit),
             self.quantity.as_deref(),
             None,
             self.whole,

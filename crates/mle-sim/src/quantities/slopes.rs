@@ -11,6 +11,7 @@ use mle_optim::linalg::add_multiple;
 
 use super::average::Average;
 use super::columns::{head, with_numbers};
+use super::elasticity::{ELASTICITY, Elasticity};
 use super::population::Population;
 use super::scenario::{Scenario, Setting, Target};
 use super::subject::Subject;
@@ -145,6 +146,7 @@ impl<'w> Work<'w> {
         &mut self,
         target: Target<'w>,
         plan: &Plan<'w>,
+        elasticity: Option<Elasticity>,
     ) -> Result<Vec<(String, Vec<Average>)>, Error> {
         let Plan::Contrasts(settings) = plan else {
             self.task.advance(1);
@@ -154,9 +156,12 @@ impl<'w> Work<'w> {
                     .map(|own| (own.clone(), self.filled(f64::NAN)))
                     .collect(),
                 _ => {
-                    let mut slopes = self.derivatives(target)?;
+                    let mut slopes = self.derivatives(target, elasticity)?;
                     (slopes.iter_mut()).for_each(|own| own.is_separated = self.is_separated);
-                    vec![(DERIVATIVE.to_owned(), slopes)]
+                    vec![(
+                        elasticity.map_or(DERIVATIVE, |_| ELASTICITY).to_owned(),
+                        slopes,
+                    )]
                 }
             });
         };
@@ -197,7 +202,11 @@ impl<'w> Work<'w> {
         Ok(averages)
     }
 
-    fn derivatives(&mut self, target: Target<'_>) -> Result<Vec<Average>, Error> {
+    fn derivatives(
+        &mut self,
+        target: Target<'_>,
+        elasticity: Option<Elasticity>,
+    ) -> Result<Vec<Average>, Error> {
         let (measure, parameters, name) = (
             &self.subject.measure,
             self.parameters(),
@@ -212,16 +221,17 @@ impl<'w> Work<'w> {
             ),
         };
         self.sample = Some(sample.clone());
-        if !target.variable.usage.curved && self.subject.long.is_none() {
+        if elasticity.is_none() && !target.variable.usage.curved && self.subject.long.is_none() {
             return self.constant_slopes(&sample, name);
         }
         if !self.has_kinks(target) {
-            return self.varying_slopes(&sample, &self.table, target);
+            return self.varying_slopes(&sample, &self.table, target, elasticity);
         }
         // A row at a kink has a slope on either side, and gets their mean.
         let mut effects = self.filled(0.0);
         for side in [-1.0, 1.0] {
-            let slopes = self.varying_slopes(&sample, &self.nudged(target, side)?, target)?;
+            let slopes =
+                self.varying_slopes(&sample, &self.nudged(target, side)?, target, elasticity)?;
             (effects.iter_mut().zip(&slopes)).for_each(|(sum, slope)| sum.add(0.5, slope));
         }
         Ok(effects)
@@ -265,6 +275,7 @@ impl<'w> Work<'w> {
         sample: &Sample<'static>,
         table: &Table,
         target: Target<'_>,
+        elasticity: Option<Elasticity>,
     ) -> Result<Vec<Average>, Error> {
         let (measure, name) = (&self.subject.measure, target.variable.name());
         let count = sample.predictors();
@@ -276,7 +287,13 @@ impl<'w> Work<'w> {
                 .is_none_or(|(own, _)| is_attribute && predictor == own)
         };
         let both = sample.clone().beside(&self.population.slopes(table, name)?);
-        Ok(self.population.averages(&both, |row: &Row<'_>| {
+        let both = match elasticity {
+            Some(_) => {
+                both.with_column(Elasticity::level(), self.subject.levels_of(target, table)?)
+            }
+            None => both,
+        };
+        let averages = self.population.averages(&both, |row: &Row<'_>| {
             let (predictors, slopes) = row.all_predictors().split_at(count);
             let columns: Vec<_> = measure
                 .roles_of(name)
@@ -295,12 +312,22 @@ impl<'w> Work<'w> {
                         .sum(indirect.chain(columns.iter().copied().map(by))),
                 )
             };
-            measure
-                .values(&row.with_predictors(predictors))
-                .into_iter()
-                .map(chain)
-                .collect()
-        }))
+            let values = measure.values(&row.with_predictors(predictors)).into_iter();
+            match elasticity.zip(row.column(&Elasticity::level())) {
+                Some((kind, level)) => {
+                    (values.flat_map(|value| kind.parts(value, chain(value) * level))).collect()
+                }
+                None => values.map(chain).collect(),
+            }
+        });
+        let ratio = |[top, bottom]: &[Average; 2]| {
+            let ratio = top.value / bottom.value;
+            top.combined(bottom, ratio, [1.0 / bottom.value, -ratio / bottom.value])
+        };
+        Ok(match elasticity {
+            Some(_) => averages.as_chunks().0.iter().map(ratio).collect(),
+            None => averages,
+        })
     }
 
     /// A variable that is only a term by itself has the same slopes in every row, so all such

@@ -34,7 +34,7 @@ groups! {
     results: [Debug + Clone + Send + Sync + Serialize + Display] {
         [optim] Maximum, Outcome, Stop, Survey;
         [infer] Comparison, Derived, Estimate, Fit, Profile, Surface, Tests;
-        [sim] Effects, Predictions, Simulation;
+        [sim] Effects, Predictions, Simulation, SurvivalCurves;
         [sim::bayes] Posterior;
         [sim::diagnose] Diagnosis;
         [sim::study] Results;
@@ -52,18 +52,19 @@ groups! {
         [infer]
             BoundaryTest, ComponentKind, GroupCount, Integration, RandomEffects, RandomSummary,
             GroupEffect, GroupEffects, Random, VarianceComponent,
-            AbsorbedEffects, AbsorbedTerm, Bootstrap, Coding, Coefficient, Course, Covariance, Criteria, Dropped, Estimator, Facts,
+            AbsorbedEffects, AbsorbedTerm, KaplanMeier, SurvivalStep, TermTest, Ties,
+            Bootstrap, Coding, Coefficient, Course, Covariance, Criteria, Dropped, Estimator, Facts,
             Given, Information, Interval, Iteration, Layout, Level, LongForm, Model, NaturalScale,
             Omission, Omitted, OtherMaximum, PairTest, ProfilePoint, Reference, Region, Searched,
             Spec, Status, Summary, SurfaceAxis, Test, TestKind, Uncertainty, Vcov, Warning,
             WarningCode, Weighting;
         [sim]
-            Density, Effect, Histogram, IntervalMethod, Others, Over, Prediction, Simulated,
+            Curve, CurvePoint, Elasticity, Density, Effect, Histogram, IntervalMethod, Others, Over, Prediction, Simulated,
             SimulatedKind, Value, Varied;
         [sim::bayes] Belief, Curves, Marginal, Mixing, NormalUpdate, Summary;
         [sim::diagnose]
             Calibration, CalibrationGroup, Classification, Coverage, CoverageGroup, CrossValidation,
-            Discrimination, Fold, Frequency, Grouping, Moments, ResidualGroup, Residuals;
+            Discrimination, Fold, Frequency, Grouping, Moments, ResidualGroup, Residuals, Survival;
         [sim::study] Draw, Failures, MonteCarlo, Omissions, Part, Performance, Shard;
         [sim::table] BaseLevel, Block, BlockKind, Entry, ModelSummary, SideBySide, Term;
     }
@@ -88,7 +89,7 @@ groups! {
             Likelihood, Manual, Natural, Observation, Order, Point, Regressors, ResponseKind, Rows,
             Sample, SpecialCase, Subsample, Totals, Values;
         [dist::families]
-            Biprobit, Gompertz, Heckprobit, Instrumented<true>, Mixture, Nlogit, ZeroTruncated<true>,
+            Biprobit, Cox, Gompertz, Heckprobit, Instrumented<true>, Mixture, Nlogit, ZeroTruncated<true>,
             Beta, BetaBinomial, Clogit, Cloglog, Custom, Duration, Gamma, Gumbel, Heckman,
             Hurdle<true>, Interval, Logit, Mlogit, Mprobit, NegBin, Normal, Ologit, Oprobit,
             Poisson, Probit, Quasi, QuasiRange, Student, Tobit, Truncated, ZeroInflated<true>;
@@ -98,10 +99,10 @@ groups! {
             ZeroInflated;
         [infer]
             RandomView,
-            EffectsError, Candidate, Choosers, Clusters, Deviations, FileKind, Frame, FreeLikelihood, Function,
+            Baseline, EffectsError, Candidate, Choosers, Clusters, Deviations, FileKind, Frame, FreeLikelihood, Function,
             Hypothesis, Memory, Modality, Names, NaturalEnd, Obstacle, Scores, Shared, Shortage,
             Spread, Start, Traits, VcovRows;
-        [sim] EffectsQuery, PredictionQuery, Settings, SimulationQuery;
+        [sim] EffectsQuery, PredictionQuery, Settings, SimulationQuery, SurvivalQuery;
         [sim::bayes] Sampler;
         [sim::diagnose] Checks;
         [sim::study] Measure, Measures;

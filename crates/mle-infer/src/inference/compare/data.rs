@@ -48,10 +48,15 @@ pub(super) fn check_same(
     Ok(())
 }
 
-fn difference(first: &Candidate<'_>, second: &Candidate<'_>) -> Option<Difference> {
+pub(super) fn difference(first: &Candidate<'_>, second: &Candidate<'_>) -> Option<Difference> {
     let (a, b) = (first.specified.sample(), second.specified.sample());
     let weight =
         |sample: &Sample<'_>, row: usize| sample.weights().map_or(1.0, |weights| weights[row]);
+    let differ_in = |role: Role, absent: f64| {
+        let at = |sample: &Sample<'_>, row| sample.column(&role).map_or(absent, |own| own.at(row));
+        (a.shape().has(&role) || b.shape().has(&role))
+            && (0..a.rows()).any(|row| at(a, row) != at(b, row))
+    };
     if a.rows() != b.rows()
         || first
             .table
@@ -61,6 +66,10 @@ fn difference(first: &Candidate<'_>, second: &Candidate<'_>) -> Option<Differenc
         Some(Difference::Rows(a.rows(), b.rows()))
     } else if (0..a.rows()).any(|row| weight(a, row) != weight(b, row)) {
         Some(Difference::Weights)
+    } else if differ_in(Role::Entry, 0.0) {
+        Some(Difference::Censoring)
+    } else if differ_in(Role::Second, f64::MAX) || differ_in(Role::Endogenous, f64::MAX) {
+        Some(Difference::Second)
     } else {
         response_difference(first, second)
     }
@@ -97,6 +106,13 @@ fn response_difference(first: &Candidate<'_>, second: &Candidate<'_>) -> Option<
         return (!shared).then_some(Difference::Response);
     };
     if is_categorical(a) || is_categorical(b) {
+        // What a row that is not selected holds is no outcome.
+        let [seen, other] = [a, b].map(|own| own.sample().column(&Role::Selected));
+        let [seen, other] = [seen, other].map(|own| own.cloned().unwrap_or(Data::Scalar(1.0)));
+        if !same(&seen, &other) {
+            return Some(Difference::Censoring);
+        }
+        let rows = rows.clone().filter(|&row| seen.at(row) != 0.0);
         let determines = |x: &Data<'_>, y: &Data<'_>| {
             let mut seen = HashMap::with_hasher(foldhash::fast::FixedState::default());
             rows.clone().all(|row| {

@@ -4,6 +4,7 @@ mod absorbed;
 mod data;
 mod mimic;
 mod nesting;
+mod partial;
 mod random;
 
 use mle_data::Table;
@@ -158,6 +159,12 @@ impl Comparison {
             tests: Vec::new(),
             warnings: Vec::new(),
         };
+        if candidates
+            .iter()
+            .any(|own| own.specified.family().is_partial())
+        {
+            return comparison.of_partial(candidates);
+        }
         data::check_same(candidates, &mut comparison.warnings)?;
         random::check_restrictions(candidates)?;
         absorbed::check_strata(candidates)?;
@@ -197,6 +204,9 @@ impl Comparison {
                     true => ([*b, *a], second, first),
                     false => ([*a, *b], first, second),
                 };
+                if comparison.differ_in_classes(pair, candidates) {
+                    continue;
+                }
                 let is_random = small.estimate.random.is_some() || large.estimate.random.is_some();
                 let [inner, outer] = pair.map(|own| &candidates[own]);
                 let within = match inner.has_levels() || outer.has_levels() {
@@ -229,6 +239,25 @@ impl Comparison {
             }
         }
         Ok(comparison)
+    }
+
+    /// Withholds the test between mixtures of one family that have different numbers of classes.
+    fn differ_in_classes(&mut self, pair: [usize; 2], candidates: &[Candidate<'_>]) -> bool {
+        let [(first, a), (second, b)] = pair.map(|own| {
+            let family = &**candidates[own].specified.family();
+            let mixture = mle_dist::families::Mixture::behind(family);
+            mixture.map_or((family.name(), 1), |own| {
+                (own.family().name(), own.classes())
+            })
+        });
+        let differ = first == second && a != b;
+        if differ {
+            let [a, b] = pair.map(|own| candidates[own].name.as_str());
+            self.withhold(&[a, b], format!(
+                "`{a}` and `{b}` differ in their number of classes, and no standard test applies, since a class that is not there has no parameters; use BIC"
+            ));
+        }
+        differ
     }
 
     fn withhold(&mut self, models: &[&str], message: String) {

@@ -64,7 +64,7 @@ impl Specification<'_> {
     }
 }
 
-fn by_predictors(
+pub(super) fn by_predictors(
     small: &Problem<'_>,
     large: &Problem<'_>,
     case: &SpecialCase,

@@ -5,6 +5,7 @@ mod choosers;
 mod groups;
 mod losses;
 mod sample;
+mod wide;
 
 use mle_data::{Column, Factor, Recipe, Table, Values};
 use mle_dist::{Family, Regressors, Shape};
@@ -54,7 +55,8 @@ impl LongForm {
             base: 0,
             is_labelled: true,
         };
-        let needs_labels = model.spec.base.is_some() || tells_alternatives_apart(family, parts);
+        let needs_labels =
+            model.spec.base.is_some() || model.spec.wide || tells_alternatives_apart(family, parts);
         if !needs_labels && (alt.is_none() || labels.len() > MOST_SPARSE_LABELS) {
             let largest = Groups::of(table.categories(id)?).largest();
             if largest != labels.len() {

@@ -22,7 +22,24 @@ impl Choosers {
         table: &Table,
         by: Option<&str>,
     ) -> Result<Builder<'static>, Error> {
-        let shape = layout.shape();
+        self.regressors_from(
+            by.is_none().then_some(layout.shape().base),
+            layout,
+            family,
+            table,
+            by,
+        )
+    }
+
+    /// The same, with the attributes measured from those of a `base` if one is given.
+    fn regressors_from(
+        &self,
+        base: Option<usize>,
+        layout: &Layout,
+        family: &Arc<dyn Family>,
+        table: &Table,
+        by: Option<&str>,
+    ) -> Result<Builder<'static>, Error> {
         let mut builder = Likelihood::of(Arc::clone(family)).rows(self.len());
         let of_choosers = |recipe: &Recipe| {
             let variables = recipe.variables().iter();
@@ -34,10 +51,7 @@ impl Choosers {
         };
         for (part, recipe) in layout.recipes().take(layout.parts()).enumerate() {
             builder = if part == 0 {
-                let (base, long) = (
-                    by.is_none().then_some(shape.base),
-                    columns(recipe, table, by)?,
-                );
+                let long = columns(recipe, table, by)?;
                 builder.attributes(self.attribute_designs(base, recipe.names(), &long))
             } else {
                 builder.regressors(of_choosers(recipe)?)
@@ -82,5 +96,24 @@ impl Choosers {
                 .weights(numbers(choosers.column(name)?, "weights are numbers")?.into_parts());
         }
         Ok(builder.build_from_finite()?)
+    }
+}
+
+impl crate::Fit {
+    /// As [`sample`](Self::sample), with each alternative's attributes as they are and not as
+    /// differences from the base's. There is none unless this is a choice model without groups.
+    pub fn sample_of_levels(
+        &self,
+        table: &Table,
+    ) -> Result<Option<mle_dist::Sample<'static>>, Error> {
+        let is_plain = self.random.is_none() && self.absorbed.is_none();
+        let Some(choosers) = self.layout.choosers(table)?.filter(|_| is_plain) else {
+            return Ok(None);
+        };
+        let family = self.family()?;
+        let sample = choosers
+            .regressors_from(None, &self.layout, &family, table, None)?
+            .sample()?;
+        Ok(Some(self.limiting_sample(&*family, sample)?))
     }
 }

@@ -122,6 +122,7 @@ impl Model {
             _ if Parsed::of(self)?.reach().any() => Obstacle::OtherRows,
             _ if self.spec.has_design() => Obstacle::Design,
             _ if self.spec.imputation.is_some() => Obstacle::Imputations,
+            _ if self.family()?.is_partial() => Obstacle::RiskSets,
             _ if self.spec.firth => Obstacle::Firth,
             _ if self.spec.vcov == Some(Vcov::Bootstrap) => Obstacle::Bootstrap,
             None => Obstacle::Pipe,

@@ -69,9 +69,11 @@ impl Shortfall {
         if let Some(model) = problem.working.concentrated() {
             return Self::with_effects(model, at, clusters, factor);
         }
-        let Some(model) = problem
-            .working
-            .row_sum()
+        let stand_in = problem.working.information_rows(&point)?;
+        let Some(model) = (problem.working.row_sum().or(stand_in.as_ref()))
+            .filter(|own| {
+                (own.likelihood.family()).has_second_derivatives(own.rows.pattern().shape())
+            })
             .filter(|_| !problem.space.free().is_empty())
         else {
             return Ok(None);
@@ -112,6 +114,19 @@ impl Shortfall {
             model: problem.root_for_user(Root::of_inverse(at.information())),
             ways,
         }))
+    }
+
+    /// The same for other parameters, given a linear `map` of a root's columns to theirs.
+    pub(crate) fn mapped(self, map: impl Fn(&Mat<f64>) -> Mat<f64>) -> Self {
+        let mapped = |root: Root| root.mapped(&map, |_| None);
+        let way = |way: Way| Way {
+            lost: mapped(way.lost),
+            ..way
+        };
+        Self {
+            model: mapped(self.model),
+            ways: self.ways.into_iter().map(way).collect(),
+        }
     }
 
     /// Whether the parameter at a position loses too much.

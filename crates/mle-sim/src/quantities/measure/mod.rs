@@ -47,6 +47,8 @@ pub(super) struct Measure<'f> {
     pub uses_equation: Vec<bool>,
     /// The family's columns that it depends on.
     roles: Vec<Role>,
+    /// Whether it depends on what was observed in a row, as a posterior class does.
+    pub observes: bool,
     open_terms: OpenTerms,
 }
 
@@ -158,6 +160,7 @@ impl<'f> Measure<'f> {
             label: String::new(),
             law_terms: Vec::new(),
             roles: Vec::new(),
+            observes: false,
             open_terms: OpenTerms::default(),
         };
         measure.range = measure.find_range(&bare, &quantities, typical.as_deref());
@@ -195,6 +198,7 @@ impl<'f> Measure<'f> {
                 Some(column) => self.roles.push(row.shape().roles[column].clone()),
             }
         }
+        self.observes = self.law_terms.is_empty() && self.roles.contains(&Role::Response);
         Ok(())
     }
 
@@ -271,7 +275,13 @@ impl<'f> Measure<'f> {
             .map(|own| own.name.as_str());
         let given = given_columns(self.fit).filter(|(role, _)| self.roles.contains(role));
         let own = self.columns.iter().map(String::as_str);
+        // An open interval or a row that is not selected lacks some of them, and is none the worse.
+        let is_whole =
+            self.family.bounds().is_none() && !self.family.roles().contains(&Role::Selected);
+        let observed =
+            (self.fit.outcome_columns().into_iter()).filter(|_| self.observes && is_whole);
         variables
+            .chain(observed)
             .chain(given.map(|(_, name)| name))
             .chain(absorbed_columns(self.fit).filter(|_| self.uses_equation[0]))
             .chain(own)
@@ -280,11 +290,17 @@ impl<'f> Measure<'f> {
 
     /// A table's rows under the model, with the columns that the quantity names.
     pub fn sample(&self, table: &Table) -> Result<Sample<'static>, Error> {
+        let is_logsum = self.fit.layout().long_form().is_some()
+            && self.written.names().contains(&mle_dist::Quantity::LOGSUM);
+        let sample = match is_logsum {
+            true => (self.fit.sample_of_levels(table)?).ok_or(QuantityError::NoLogsum)?,
+            false => self.fit.sample(table)?,
+        };
         // A log-density gives the probability of a count only if the row has a place for one.
-        let mut sample = self
-            .fit
-            .sample(table)?
-            .with_column(Role::Response, f64::NAN);
+        let mut sample = sample.with_column(Role::Response, f64::NAN);
+        if self.observes {
+            sample = self.fit.with_outcomes(sample, table)?;
+        }
         // A linear regression's variance is taken with the correction that its errors have.
         let shift = self.fit.variance_factor().ln();
         if shift > 0.0 {

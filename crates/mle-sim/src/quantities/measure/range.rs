@@ -42,9 +42,14 @@ impl Measure<'_> {
         let named = offered
             .iter()
             .find(|own| Some(own.name) == self.written.as_name());
-        let is_probability = self.called().is_some_and(|name| name != "quantile");
+        let is_probability = self
+            .called()
+            .is_some_and(|name| matches!(name, "prob" | "cdf" | "survival"));
+        let is_hazard = self.called().is_some_and(|name| name.ends_with("hazard"));
+        let is_ratio = self.family.is_partial() && (self.is_expected() || named.is_some());
         match typical.filter(|law| law.below(0.0) == 0.0) {
             _ if is_probability => Range::Share,
+            _ if is_hazard || is_ratio => Range::Positive,
             _ if named.is_some_and(|own| own.meaning.starts_with("probability")) => Range::Share,
             _ if named.is_some_and(|own| own.name == "variance") => Range::Positive,
             _ if !self.is_expected() => Range::Any,

@@ -39,6 +39,7 @@ impl Measure<'_> {
                 format!("{} of {response}", self.written)
             }
             _ if !self.is_expected() => self.written.to_string(),
+            _ if self.family.is_partial() => "Hazard ratio".to_owned(),
             _ if self.outcome_is_category() => format!("Pr({response})"),
             _ if row.shape().has(&Role::Trials) => format!("Probability per trial of {response}"),
             (Coding::Binary { success, .. }, _) => format!("Pr({response} = {success})"),
@@ -68,6 +69,10 @@ impl Measure<'_> {
         offers.extend(named.map(|own| format!("{} ({})", own.name, own.meaning)));
         offers.extend(
             match (self.distribution, self.family.response()) {
+                _ if self.family.is_partial() => Some("survival(t), cdf(t), cumulative_hazard(t)"),
+                _ if self.family.roles().contains(&Role::Event) => {
+                    Some("survival(t), cdf(t), hazard(t), cumulative_hazard(t), quantile(p)")
+                }
                 (Distribution::Unknown, _) => None,
                 (_, ResponseKind::Ordered) => {
                     Some(r#"prob("level"), cdf("level"), survival("level")"#)

@@ -179,7 +179,11 @@ fn true_value(truth: &Truth, frame: &Frame, position: usize) -> Option<f64> {
     let [own_shape, real_shape] = [own, real].map(|model| model.sample().shape());
     let is_rebased =
         own_shape.outcomes.get(own_shape.base) != real_shape.outcomes.get(real_shape.base);
-    if is_rebased && own_shape.outcomes.contains(&parameter.equation) {
+    // A log hazard ratio and a log time ratio share a name, and not even their sign.
+    let ratios = [own, real].map(|model| model.equations()[0].ratio);
+    let are_unlike = ratios.contains(&Some(mle_dist::Ratio::Hazard))
+        && ratios.contains(&Some(mle_dist::Ratio::Time));
+    if are_unlike || is_rebased && own_shape.outcomes.contains(&parameter.equation) {
         return None;
     }
     if let Some(found) = real.parameters().iter().position(|real| real == parameter) {

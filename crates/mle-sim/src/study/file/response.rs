@@ -26,6 +26,10 @@ enum Recording {
     Selected {
         indicator: String,
     },
+    /// Beside the left side of a second formula.
+    Paired {
+        other: String,
+    },
     /// As the earlier of the duration and a limit, with whether it is the duration.
     Censored {
         event: String,
@@ -94,6 +98,15 @@ impl Response {
             Recording::Selected {
                 indicator: left_side(&Formula::parse(selection)?)?,
             }
+        } else if let Some(second) = entry
+            .spec
+            .second
+            .as_ref()
+            .or(entry.spec.endogenous.as_ref())
+        {
+            Recording::Paired {
+                other: left_side(&Formula::parse(second)?)?,
+            }
         } else if let Some(event) = entry.spec.event.clone() {
             Recording::Censored {
                 event,
@@ -108,6 +121,15 @@ impl Response {
             name: left_side(formula)?,
             recording,
         })
+    }
+
+    pub(super) fn is_paired(&self) -> bool {
+        matches!(self.recording, Recording::Paired { .. })
+    }
+
+    /// Whether durations are censored at some time.
+    pub(super) fn has_limit(&self) -> bool {
+        matches!(self.recording, Recording::Censored { limit: Some(_), .. })
     }
 
     /// The regressors with any values in the columns that are yet to be drawn.
@@ -135,6 +157,7 @@ impl Response {
                 ]
             }
             Recording::Censored { event: other, .. }
+            | Recording::Paired { other }
             | Recording::Bracketed { upper: other, .. } => vec![ones(&self.name), ones(other)],
         };
         columns.into_iter().try_fold(regressors.clone(), add)
@@ -171,6 +194,12 @@ impl Response {
                     .iter()
                     .filter_map(|seen| seen.column(&Role::Selected));
                 pair(indicator, &mut responses.zip(selected))
+            }
+            Recording::Paired { other } => {
+                let others = observations
+                    .iter()
+                    .filter_map(|seen| Some(seen.companion.as_ref()?.1));
+                pair(other, &mut responses.zip(others))
             }
             Recording::Censored { event, limit } => {
                 let limit = limits(limit.as_ref(), &regressors)?;

@@ -59,6 +59,10 @@ impl Family for Skeleton {
         self.0.roles()
     }
 
+    fn is_nested(&self) -> bool {
+        self.0.is_nested()
+    }
+
     fn check(&self, shape: &Shape) -> Result<(), mle_dist::Error> {
         self.0.check(shape)
     }
@@ -130,8 +134,17 @@ impl Truth {
             ));
         }
         let family = families::by_name(family)?;
+        if family.is_partial() {
+            return Err(place.invalid(
+                "a Cox model does not say how to draw times; let the [truth] be a parametric family, such as gompertz",
+            ));
+        }
         let response = Response::new(entry, &*family, &Formula::parse(formula)?)?;
         let skeleton = (entry.as_fitted().model()?).with_family(Skeleton(Arc::clone(&family)));
+        let family = match entry.spec.classes {
+            None | Some(1) => family,
+            Some(classes) => Arc::new(families::Mixture::new(family, classes)?),
+        };
         let [frame, other] =
             rehearsals.map(|table| Ok::<_, Error>(skeleton.frame(response.placeholder(table)?)?));
         let (frame, other) = (frame?, other?);
@@ -176,6 +189,7 @@ impl Truth {
             let own = (self.likelihood().parameters().iter().zip(&self.values))
                 .filter(|(parameter, _)| parameter.equation == equation.name);
             if matches!(equation.regressors, Regressors::CutPoints(_))
+                && !self.likelihood().sample().shape().nominal
                 && !own.is_sorted_by(|a, b| a.1 < b.1)
             {
                 return Err(self.place.invalid("the cut points must increase"));
@@ -206,8 +220,22 @@ impl Truth {
     }
 
     fn try_draw(&self, regressors: Table, rng: &mut Stream) -> Result<Table, Error> {
-        let frame =
-            (self.skeleton).frame_like(self.response.placeholder(&regressors)?, &self.frame)?;
+        let mut table = self.response.placeholder(&regressors)?;
+        // One outcome may be a regressor of the other. The same random numbers draw it again as it was.
+        if self.response.is_paired() {
+            table = self.draw_given(table, regressors.clone(), &mut rng.clone())?;
+        }
+        self.draw_given(table, regressors, rng)
+    }
+
+    /// Draws the response at the predictors of a `table`, which has values in its place.
+    fn draw_given(
+        &self,
+        table: Table,
+        regressors: Table,
+        rng: &mut Stream,
+    ) -> Result<Table, Error> {
+        let frame = self.skeleton.frame_like(table, &self.frame)?;
         if frame.table().rows() != regressors.rows()
             || frame.likelihood().sample().shape().stand_ins
         {
@@ -231,7 +259,10 @@ impl Truth {
             let drawn = (all_predictors.iter().all(|x| x.is_finite()))
                 .then(|| self.family.draw(&point, rng));
             drawn.flatten().filter(|seen| {
-                seen.response.is_finite() || seen.companion == Some((Role::Selected, 0.0))
+                let is_endless = seen.response == f64::INFINITY && self.response.has_limit();
+                seen.response.is_finite()
+                    || is_endless
+                    || seen.companion == Some((Role::Selected, 0.0))
             })
         });
         let observations = observations.collect::<Option<Vec<_>>>().ok_or_else(|| {
