@@ -1,7 +1,7 @@
 //! Options that mean the same in several commands.
 
 use mle_infer::Level;
-use mle_sim::{Others, Over};
+use mle_sim::{EffectsQuery, Others, Over, Slope};
 
 #[derive(clap::Args)]
 pub struct Confidence {
@@ -18,8 +18,13 @@ pub struct Quantity {
 }
 
 #[derive(clap::Args)]
-pub struct Unset {
-    /// The variables that are not set: `observed` in each row, or at their `mean`
+pub struct Scenario {
+    /// Give variables values in every row, as in age=40,region=north; a number may also be mean,
+    /// median, min, max, a percentile such as p25, or an expression such as age+1
+    #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
+    pub set: Vec<String>,
+
+    /// The variables that are not set: `observed` in each row, or at their `mean` or `median`
     #[arg(long, default_value = "observed", value_name = "HOW")]
     pub others: Others,
 
@@ -34,4 +39,33 @@ pub fn items(lists: &[String]) -> Vec<String> {
         .iter()
         .flat_map(|list| mle_expr::syntax::split_list(list));
     items.map(str::to_owned).collect()
+}
+
+/// What an average effect is of.
+#[derive(clap::Args)]
+pub struct Asked {
+    #[command(flatten)]
+    scenario: Scenario,
+
+    #[command(flatten)]
+    quantity: Quantity,
+
+    /// Give elasticities: the `average` of the rows' own, the `aggregate` one of their total, or
+    /// the semi-elasticities `eydx` and `dyex`
+    #[arg(long, value_name = "KIND", num_args = 0..=1, require_equals = true, default_missing_value = "average")]
+    elasticity: Option<Slope>,
+}
+
+impl Asked {
+    pub fn of<'f>(&self, query: EffectsQuery<'f>) -> EffectsQuery<'f> {
+        let Scenario { set, others, over } = &self.scenario;
+        let query = set.iter().fold(
+            query
+                .others(*others)
+                .slope(self.elasticity.unwrap_or_default()),
+            EffectsQuery::set,
+        );
+        let query = over.iter().copied().fold(query, EffectsQuery::over);
+        (self.quantity.asked.iter()).fold(query, EffectsQuery::quantity)
+    }
 }

@@ -83,6 +83,7 @@ through_infer!(
     ReadError,
     SyntaxError,
     mle_dist::Error,
+    mle_infer::DesignError,
     mle_infer::ModelError,
     mle_infer::NoEstimate,
     mle_infer::SpecError

@@ -39,8 +39,8 @@ pub mod table;
 pub use density::{Density, Histogram, evenly};
 pub use error::Error;
 pub use quantities::{
-    Curve, CurvePoint, DEFAULT_DRAWS, Effect, Effects, EffectsQuery, Elasticity, IntervalMethod,
-    MAX_DRAWS, MAX_GRID_POINTS, Others, Over, Prediction, PredictionQuery, Predictions,
-    QuantityError, Settings, Simulated, SimulatedKind, Simulation, SimulationQuery, SurvivalCurves,
-    SurvivalQuery, Value, Varied,
+    Between, Curve, CurvePoint, DEFAULT_DRAWS, Effect, Effects, EffectsQuery, EqualityTest,
+    IntervalMethod, MAX_DRAWS, MAX_GRID_POINTS, Others, Over, Pairing, Prediction, PredictionQuery,
+    Predictions, QuantityError, Settings, Simulated, SimulatedKind, Simulation, SimulationQuery,
+    Slope, SurvivalCurves, SurvivalQuery, Value, Varied,
 };

@@ -1,7 +1,7 @@
-use mle_sim::{Effects, EffectsQuery};
+use mle_sim::{Effects, EffectsQuery, Pairing};
 
 use crate::input::SavedModel;
-use crate::options::{Confidence, Quantity, Unset};
+use crate::options::{Asked, Confidence};
 use crate::output::warn;
 use crate::plot::Plot;
 use crate::{Failure, Output};
@@ -11,7 +11,9 @@ use crate::{Failure, Output};
 #[command(after_help = r#"Examples:
   mle effects work.json --plot effects.svg
   mle effects work.json educ exper --by city --set kidslt6=0
-  mle effects wage.json --quantity variance"#)]
+  mle effects work.json educ --vary age=30:60 --plot interaction.svg
+  mle effects work.json educ --by city --differences
+  mle effects wage.json --elasticity"#)]
 pub struct Arguments {
     #[command(flatten)]
     model: SavedModel,
@@ -20,21 +22,20 @@ pub struct Arguments {
     variables: Vec<String>,
 
     /// Average within each group of rows that share a value of this column
-    #[arg(long, value_name = "COL")]
+    #[arg(long, value_name = "COLUMN")]
     by: Option<String>,
 
-    /// First give variables these values in every row, as in age=40,region=north
-    #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
-    set: Vec<String>,
+    /// Give the effects at each value of a variable: a=LOW:HIGH[:STEP], a=1,2,5, or all of a
+    #[arg(long, value_name = "GRID", allow_hyphen_values = true)]
+    vary: Option<String>,
 
-    /// Give elasticities: the `average` of the rows' own, or the `aggregate` one of their total
-    #[arg(long, value_name = "KIND", num_args = 0..=1, require_equals = true, default_missing_value = "average")]
-    elasticity: Option<mle_sim::Elasticity>,
-    #[command(flatten)]
-    unset: Unset,
+    /// Test differences between groups, or else between the values of --vary, or else between
+    /// variables: each against the `first`, the `previous`, or `all` others [default: first]
+    #[arg(long, value_name = "WITH", num_args = 0..=1, default_missing_value = "first")]
+    differences: Option<Pairing>,
 
     #[command(flatten)]
-    quantity: Quantity,
+    asked: Asked,
 
     #[command(flatten)]
     confidence: Confidence,
@@ -46,22 +47,16 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, output: &Output) -> Result<(), Failure> {
         let fit = self.model.load()?;
-        let mut query = Effects::of(&fit)
-            .others(self.unset.others)
-            .level(self.confidence.level);
-        query = self.variables.iter().fold(query, EffectsQuery::variable);
-        query = self.unset.over.into_iter().fold(query, EffectsQuery::over);
-        query = self
-            .elasticity
-            .into_iter()
-            .fold(query, EffectsQuery::elasticity);
-        query = self.by.iter().fold(query, EffectsQuery::by);
-        query = self.set.iter().fold(query, EffectsQuery::set);
-        query = self
-            .quantity
+        let mut query = self
             .asked
-            .iter()
-            .fold(query, EffectsQuery::quantity);
+            .of(Effects::of(&fit).level(self.confidence.level));
+        query = self.variables.iter().fold(query, EffectsQuery::variable);
+        query = self.by.iter().fold(query, EffectsQuery::by);
+        query = self.vary.iter().fold(query, EffectsQuery::vary);
+        query = self
+            .differences
+            .into_iter()
+            .fold(query, EffectsQuery::differences);
         let effects = query.run()?;
         warn(&effects.warnings);
         self.plot

@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use mle_data::ReadOptions;
 use mle_infer::Memory;
 use mle_report::Format;
-use mle_sim::Predictions;
+use mle_sim::{PredictionQuery, Predictions};
 
 use crate::input::{Reading, SavedModel};
-use crate::options::{Confidence, Quantity};
+use crate::options::{Confidence, Quantity, items};
 use crate::output::warn;
 use crate::plot::Plot;
 use crate::{Failure, Output};
@@ -19,7 +19,7 @@ const SHOWN_BYTES: usize = 320;
 /// Give each row's expected value, with confidence and prediction intervals
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
-  mle predict work.json --format csv > predictions.csv
+  mle predict work.json --keep id,response,residual --format csv > predictions.csv
   mle predict hours.json --new applicants.csv --quantity "survival(1000)""#)]
 pub struct Arguments {
     #[command(flatten)]
@@ -28,6 +28,10 @@ pub struct Arguments {
     /// Predict for the rows of this file, not those of the fit
     #[arg(long, value_name = "FILE")]
     new: Option<PathBuf>,
+
+    /// Show these columns beside each prediction, as in id,year; also `response` and `residual`
+    #[arg(long, value_name = "COLUMNS")]
+    keep: Vec<String>,
 
     #[command(flatten)]
     quantity: Quantity,
@@ -63,6 +67,9 @@ impl Arguments {
             .random
             .into_iter()
             .fold(query, |query, own| query.random(own));
+        let query = items(&self.keep)
+            .into_iter()
+            .fold(query, PredictionQuery::keep);
         let predictions = match &self.new {
             Some(path) => query.run_on_file(path, &options)?,
             None if options == ReadOptions::default() => query.run()?,

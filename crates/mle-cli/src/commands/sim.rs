@@ -2,7 +2,7 @@ use mle_dist::DEFAULT_SEED;
 use mle_sim::{DEFAULT_DRAWS, Simulation, SimulationQuery};
 
 use crate::input::SavedModel;
-use crate::options::{Confidence, Quantity, Unset};
+use crate::options::{Confidence, Quantity, Scenario};
 use crate::output::warn;
 use crate::plot::Plot;
 use crate::{Failure, Output};
@@ -18,10 +18,8 @@ pub struct Arguments {
     #[command(flatten)]
     model: SavedModel,
 
-    /// Give variables values, as in age=40,region=north; a number may also be mean, median, min, max
-    /// or an expression such as age+1
-    #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
-    set: Vec<String>,
+    #[command(flatten)]
+    scenario: Scenario,
 
     /// Compare with a scenario that has these values instead: the difference and the ratio
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
@@ -39,9 +37,6 @@ pub struct Arguments {
     /// Give every variable's first difference: base to each level, 0 to 1, or mean to mean + 1 sd
     #[arg(long)]
     each: bool,
-
-    #[command(flatten)]
-    unset: Unset,
 
     #[command(flatten)]
     quantity: Quantity,
@@ -65,12 +60,12 @@ impl Arguments {
     pub fn run(self, output: &Output) -> Result<(), Failure> {
         let fit = self.model.load()?;
         let mut query = Simulation::of(&fit)
-            .others(self.unset.others)
-            .over(self.unset.over.unwrap_or_default())
+            .others(self.scenario.others)
+            .over(self.scenario.over.unwrap_or_default())
             .draws(self.draws)
             .seed(self.seed)
             .level(self.confidence.level);
-        query = self.set.iter().fold(query, SimulationQuery::set);
+        query = self.scenario.set.iter().fold(query, SimulationQuery::set);
         query = self.versus.iter().fold(query, SimulationQuery::versus);
         query = self.across.iter().fold(query, SimulationQuery::across);
         query = self.vary.iter().fold(query, SimulationQuery::vary);

@@ -31,7 +31,7 @@ fn the_flags_of_fit_are_the_fields_of_a_spec() {
 
 #[test]
 fn every_setting_that_a_message_can_name_exists() {
-    let commands = "fit test predict sim diagnose table posterior".split(' ');
+    let commands = "fit test predict effects sim diagnose table posterior".split(' ');
     let flags: BTreeSet<_> = commands.flat_map(options).collect();
     for setting in Setting::KNOWN {
         match setting.is_command() {

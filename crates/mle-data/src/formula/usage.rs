@@ -5,8 +5,10 @@ use std::ops::{BitOr, Range};
 use mle_expr::Syntax;
 use mle_expr::syntax::{BinaryOp, Kind, Node, UnaryOp};
 
-use super::Recipe;
 use super::compute::bare;
+use super::factor::FactorCall;
+use super::{Constants, Level, Recipe};
+use crate::{Partition, Table};
 
 /// The ways in which a variable is used. The default is none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -85,6 +87,34 @@ fn jumps(node: Node<'_>) -> bool {
 }
 
 impl Recipe {
+    /// If a variable enters only through one `cut()`, a value of it in each bin that a table has.
+    pub fn bins(&self, variable: &str, table: &Table) -> Option<Vec<Level>> {
+        let all = self.plan.components.iter().map(|own| &own.expression);
+        let mut uses = all
+            .chain(&self.plan.offsets)
+            .filter(|own| own.names().contains(&variable));
+        let only = uses.next().filter(|_| uses.next().is_none())?;
+        let values = FactorCall::of(only.root()).ok()??.values;
+        bare(values)
+            .as_call("cut")
+            .filter(|_| only.names() == [variable])?;
+        let bins = Constants(self.plan.constants.clone())
+            .evaluate(only, table)
+            .ok()?;
+        let numbers = table.column(variable).ok()?.as_numbers()?;
+        let level = |&row: &usize| Level {
+            value: Some(numbers[row]),
+            ..Level::at(&bins, row)
+        };
+        Some(
+            Partition::of([&bins])
+                .first_rows()
+                .iter()
+                .map(level)
+                .collect(),
+        )
+    }
+
     /// How the terms and offsets use a variable.
     pub fn usage(&self, variable: &str) -> Usage {
         let plan = &self.plan;

@@ -15,12 +15,27 @@ impl Weighted<'_> {
         }
     }
 
+    /// At most so many of the observations themselves, evenly spaced in rank.
+    pub fn order_statistics(&self, most: usize) -> Vec<f64> {
+        let last = (self.count() as u64).saturating_sub(1);
+        let steps = (most as u64).min(self.count() as u64);
+        let ranks =
+            (0..steps).map(|step| (step as f64 * last as f64 / (steps - 1).max(1) as f64) as u64);
+        order_statistics(ranks, |visit| {
+            self.each(|x, weight| visit(x, self.repeats(weight)))
+        })
+    }
+
+    fn repeats(&self, weight: f64) -> u64 {
+        if self.has_shares() { 1 } else { weight as u64 }
+    }
+
     /// Type 7 of R's quantiles, of the observations `within` a range.
     pub(crate) fn interpolated(&self, shares: &[f64], within: RangeInclusive<f64>) -> Vec<f64> {
         let observations = |visit: &mut dyn FnMut(f64, u64)| {
             self.each(|x, weight| {
                 if within.contains(&x) {
-                    visit(x, if self.has_shares() { 1 } else { weight as u64 });
+                    visit(x, self.repeats(weight));
                 }
             });
         };

@@ -137,18 +137,30 @@ impl Fit {
         if self.estimate.sets.is_empty() || self.imputations.get().is_some() {
             return Ok(self.imputations.get().map_or(&[], Vec::as_slice));
         }
-        let frames = self.reread(others)?;
-        let mut bare = self.clone();
-        let sets = std::mem::take(&mut bare.estimate.sets);
-        let fit = |(estimate, frame): (Estimate, Frame)| Fit {
-            estimate,
+        let sets = self.imputations_for_new_data().into_iter();
+        let fits = sets.zip(self.reread(others)?).map(|(fit, frame)| Fit {
             dropped: frame.dropped.clone(),
-            origin: None,
             frame: frame.into(),
-            ..bare.clone()
-        };
-        let fits = sets.into_iter().zip(frames).map(fit);
+            ..fit
+        });
         Ok(self.imputations.get_or_init(|| fits.collect()))
+    }
+
+    /// As [`imputations`](Self::imputations), but it reads no data, and so they may lack their rows.
+    pub fn imputations_for_new_data(&self) -> Vec<Fit> {
+        if let Some(fits) = self.imputations.get() {
+            return fits.clone();
+        }
+        let mut bare = Fit {
+            origin: self.origin.clone().map(Origin::nowhere),
+            ..self.clone()
+        };
+        let sets = std::mem::take(&mut bare.estimate.sets).into_iter();
+        sets.map(|estimate| Fit {
+            estimate,
+            ..bare.clone()
+        })
+        .collect()
     }
 
     /// Refuses a fit that pools imputations, for what needs one data set.

@@ -5,7 +5,7 @@ use mle_data::{Deriver, Reach, Table, derived_names};
 
 use super::Model;
 use super::parsed::Parsed;
-use crate::{Error, SpecError};
+use crate::{Error, Fit, Role, SpecError};
 
 impl Model {
     /// What adds this model's computed columns, such as `lag(x)`, to other data.
@@ -110,5 +110,20 @@ impl PendingMeans {
         (names.into_iter()).try_fold(rows, |rows, name| {
             Ok(rows.with_column(means.column(name)?.clone()))
         })
+    }
+}
+
+impl Fit {
+    /// The response in any table's rows, as the model codes it, unless it has none. A count of
+    /// successes is given as a share of its trials.
+    pub fn response_in(&self, table: &Table) -> Result<Option<Vec<f64>>, Error> {
+        let column = |role| self.layout.column(&role, &self.model, table);
+        let (response, trials) = (column(Role::Response)?, column(Role::Trials)?);
+        let trials = |row| trials.as_ref().map_or(1.0, |own| own.at(row));
+        Ok(response.map(|own| {
+            (0..table.rows())
+                .map(|row| own.at(row) / trials(row))
+                .collect()
+        }))
     }
 }

@@ -47,6 +47,12 @@ impl Origin {
         }
     }
 
+    /// The same, with no file to look in.
+    pub(crate) fn nowhere(mut self) -> Self {
+        self.places.clear();
+        self
+    }
+
     /// Decides where to look for the data of a model that was read from `model`.
     pub(super) fn locate(&mut self, model: Option<&Path>) {
         let beside = model.and_then(|model| {

@@ -1,7 +1,8 @@
 //! The figures of quantities of interest.
 
 use mle_sim::{
-    Effects, Prediction, Predictions, Simulated, SimulatedKind, Simulation, Value, Varied,
+    Effect, Effects, Prediction, Predictions, Simulated, SimulatedKind, Simulation, Slope, Value,
+    Varied,
 };
 
 use super::tables::{common_settings, comparison, title};
@@ -65,17 +66,18 @@ fn panels(marks: &[Mark], label: &str, draw: impl Fn(&[&Mark], Axis) -> Panel) -
         .flatten()
         .filter(|_| groups.len() > 1)
         .fold(Axis::new(label), Axis::include);
-    let columns = if groups.len() == 3 || groups.len() > 4 {
-        3
-    } else {
-        2
-    };
+    let columns = columns(groups.len());
     Figure::grid(
         groups
             .iter()
             .map(|(title, marks)| draw(marks, axis.clone()).title(title)),
         columns,
     )
+}
+
+/// The number of columns for so many panels.
+fn columns(panels: usize) -> usize {
+    if panels == 3 || panels > 4 { 3 } else { 2 }
 }
 
 /// The categories of some marks, and dots with whiskers for each series.
@@ -108,52 +110,69 @@ fn whiskers(marks: &[&Mark]) -> (Vec<String>, Vec<Layer>) {
 }
 
 /// Whiskers that lie flat, each named on the left.
-fn forest(marks: &[&Mark], axis: Axis, zero: bool) -> Panel {
+fn forest(marks: &[&Mark], axis: Axis, side: &str, zero: bool) -> Panel {
     let (categories, layers) = whiskers(marks);
-    Panel::new(axis, Axis::new("").categories(categories))
+    Panel::new(axis, Axis::new(side).categories(categories))
         .layers(zero.then(|| Layer::vertical(0.0)))
         .layers(layers)
 }
 
-/// Average effects with their intervals.
+/// Average effects with their intervals: curves over a varied variable, or else dots with whiskers.
+/// Groups are listed down the side, with a panel for each effect.
 pub fn effects_figure(effects: &Effects) -> Figure {
-    let marks = effects.effects.iter().map(|effect| {
+    let name = |effect: &Effect| match effect.is_derivative() {
+        true => effect.label.clone(),
+        false => format!("{}: {}", effect.label, effect.contrast),
+    };
+    let mark = |effect: &Effect| {
         let (outcome, group) = (
             effect.outcome.clone(),
             effect.group.as_ref().map(Value::to_string),
         );
-        let (panel, series) = if group.is_some() {
-            (outcome, group)
-        } else {
-            (None, outcome)
+        let (panel, series, at) = match (&effect.at, group) {
+            (None, None) => (String::new(), outcome, Value::Text(name(effect))),
+            (None, Some(group)) => (name(effect), outcome, Value::Text(group)),
+            (Some(at), None) => (name(effect), outcome, at.clone()),
+            (Some(at), group) => {
+                let outcome = outcome.map(|own| format!(", {OUTCOME}: {own}"));
+                (
+                    name(effect) + &outcome.unwrap_or_default(),
+                    group,
+                    at.clone(),
+                )
+            }
         };
         Mark {
-            panel: outcome_title(panel.as_deref()),
+            panel,
             series: series.unwrap_or_default(),
-            at: Value::Text(match effect.is_derivative() {
-                true => effect.label.clone(),
-                false => format!("{}: {}", effect.label, effect.contrast),
-            }),
+            at,
             numbers: [effect.estimate, effect.conf_low, effect.conf_high],
         }
-    });
-    panels(
-        &marks.collect::<Vec<_>>(),
-        &match effects.elasticity {
-            None => format!("Average effect on {}", effects.label),
-            Some(_) => super::elasticity_title(effects),
-        },
-        |marks, axis| forest(marks, axis, true),
-    )
-    .legend_title(effects.by.as_deref().unwrap_or(OUTCOME))
-    .note(format!(
-        "{} intervals. {}{}",
-        effects.level,
-        effects
-            .elasticity
-            .map_or("The effect of a number is per unit. ", |_| ""),
-        scope(&effects.at, effects.others, effects.over)
-    ))
+    };
+    let marks = Vec::from_iter(effects.effects.iter().map(mark));
+    let label = match effects.slope {
+        Slope::Dydx => format!("Average effect on {}", effects.label),
+        _ => super::effects::title(effects),
+    };
+    // Variables have units of their own, so their panels share no scale.
+    let groups = grouped(&marks, |mark| mark.panel.clone());
+    let by = effects.by.as_deref();
+    let panel = |(title, marks): &(String, Vec<&Mark>)| {
+        let axis = Axis::new(&label);
+        match &effects.varied {
+            Some(varied) => curve(marks, varied, axis, true),
+            None => forest(marks, axis, by.unwrap_or_default(), true),
+        }
+        .title(title)
+    };
+    let units = match effects.slope {
+        Slope::Dydx => "The effect of a number is per unit.",
+        slope => super::effects::meaning(slope),
+    };
+    let scope = scope(&effects.at, effects.others, effects.over);
+    Figure::grid(groups.iter().map(panel), columns(groups.len()))
+        .legend_title(by.filter(|_| effects.varied.is_some()).unwrap_or(OUTCOME))
+        .note(format!("{} intervals. {units} {scope}", effects.level))
 }
 
 /// The main result of a simulation: curves with ribbons over a varied variable, or else dots with
@@ -210,7 +229,7 @@ pub fn simulation_figure(simulation: &Simulation) -> Figure {
         numbers: [result.estimate, result.conf_low, result.conf_high],
     });
     panels(&marks.collect::<Vec<_>>(), &label, |marks, axis| {
-        forest(marks, axis, main != Expected)
+        forest(marks, axis, "", main != Expected)
     })
     .note(note)
 }
@@ -238,34 +257,37 @@ fn curves<'r>(
             numbers: [result.estimate, result.conf_low, result.conf_high],
         })
     });
+    panels(&marks.collect::<Vec<_>>(), label, |marks, axis| {
+        curve(marks, first, axis, zero)
+    })
+    .legend_title(second.map_or(OUTCOME, |second| &second.label))
+}
+
+/// A line and a ribbon for each series over a varied variable, or whiskers if that has few values.
+fn curve(marks: &[&Mark], varied: &Varied, axis: Axis, zero: bool) -> Panel {
     let place = |mark: &&Mark| match mark.at {
         Value::Number(number) => number,
         Value::Text(_) => f64::NAN,
     };
-    let draw = |marks: &[&Mark], axis: Axis| {
-        let reference = zero.then(|| Layer::horizontal(0.0));
-        if !first.is_continuous {
-            let (categories, layers) = whiskers(marks);
-            return Panel::new(Axis::new(&first.label).categories(categories), axis)
-                .layers(reference)
-                .layers(layers);
-        }
-        let (mut ribbons, mut lines) = (Vec::new(), Vec::new());
-        for (series, mut own) in grouped(marks.iter().copied(), |mark| mark.series.clone()) {
-            own.sort_by(|a, b| place(a).total_cmp(&place(b)));
-            ribbons.push(
-                Layer::ribbon(own.iter().map(place), numbers(&own, 1), numbers(&own, 2))
-                    .label(&series),
-            );
-            lines.push(Layer::line(own.iter().map(place), numbers(&own, 0)).label(series));
-        }
-        Panel::new(&first.label, axis)
-            .layers(ribbons)
+    let reference = zero.then(|| Layer::horizontal(0.0));
+    if !varied.is_continuous {
+        let (categories, layers) = whiskers(marks);
+        return Panel::new(Axis::new(&varied.label).categories(categories), axis)
             .layers(reference)
-            .layers(lines)
-    };
-    panels(&marks.collect::<Vec<_>>(), label, draw)
-        .legend_title(second.map_or(OUTCOME, |second| &second.label))
+            .layers(layers);
+    }
+    let (mut ribbons, mut lines) = (Vec::new(), Vec::new());
+    for (series, mut own) in grouped(marks.iter().copied(), |mark| mark.series.clone()) {
+        own.sort_by(|a, b| place(a).total_cmp(&place(b)));
+        ribbons.push(
+            Layer::ribbon(own.iter().map(place), numbers(&own, 1), numbers(&own, 2)).label(&series),
+        );
+        lines.push(Layer::line(own.iter().map(place), numbers(&own, 0)).label(series));
+    }
+    Panel::new(&varied.label, axis)
+        .layers(ribbons)
+        .layers(reference)
+        .layers(lines)
 }
 
 /// Predictions with their intervals: row by row if they are few, or else in order of size.
@@ -322,11 +344,7 @@ pub fn predictions_figure(predictions: &Predictions) -> Figure {
         };
         panel.title(outcome_title(outcome))
     };
-    let columns = if groups.len() == 3 || groups.len() > 4 {
-        3
-    } else {
-        2
-    };
+    let columns = columns(groups.len());
     match groups.is_empty() {
         true => Figure::new(Panel::new("Row", &predictions.label)),
         false => Figure::grid(groups.into_iter().map(panel), columns),

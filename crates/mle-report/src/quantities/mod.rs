@@ -1,16 +1,18 @@
 //! Tables and figures of predictions, effects and simulated quantities.
 
+mod effects;
 #[cfg(feature = "plots")]
 mod figures;
 pub(crate) mod survival;
 mod tables;
 
+pub use effects::effects;
 #[cfg(feature = "plots")]
 pub use figures::{effects_figure, predictions_figure, simulation_figure};
 pub use survival::survival;
 #[cfg(feature = "plots")]
 pub use survival::survival_figure;
-pub use tables::{effects, predictions, simulation};
+pub use tables::{predictions, simulation};
 
 use mle_sim::{IntervalMethod, Others, Over, Settings, Simulated, Simulation};
 
@@ -25,6 +27,7 @@ fn scope(set: &Settings, others: Others, over: Option<Over>) -> String {
         (Others::Mean, Some(Over::Trials)) => {
             "Other variables are at their means over trials, and factors at their shares"
         }
+        (Others::Median, _) => "Other variables are at their medians, and factors at their shares",
         (Others::Mean, _) => "Other variables are at their means, and factors at their shares",
     };
     match set.is_empty() {
@@ -46,7 +49,8 @@ fn methods(simulation: &Simulation) -> String {
     };
     let (drawn, delta) = (count(IntervalMethod::Draws), count(IntervalMethod::Delta));
     let unconditional = count(IntervalMethod::Unconditional);
-    let others = if delta + unconditional > 0 {
+    let pooled = count(IntervalMethod::Pooled);
+    let others = if delta + unconditional + pooled > 0 {
         "Other intervals"
     } else {
         "Intervals"
@@ -58,7 +62,7 @@ fn methods(simulation: &Simulation) -> String {
     let sentences = [
         (delta > 0).then(|| {
             format!(
-                "{} by the delta method, because the draws centre far from the estimate.",
+                "{} by the delta method, because the draws centre far from the estimate or are too few in the tails.",
                 some(delta)
             )
         }),
@@ -68,10 +72,11 @@ fn methods(simulation: &Simulation) -> String {
                 some(unconditional)
             )
         }),
+        (pooled > 0).then(|| format!("Each imputation has {draws} draws of its parameters, and Rubin's rules pool them.")),
         (drawn > 0).then(|| {
             format!("{others} are percentiles of {draws} draws of the parameters (seed {seed}).")
         }),
-        (drawn + delta + unconditional == 0).then(|| "Intervals are withheld.".to_owned()),
+        (drawn + delta + unconditional + pooled == 0).then(|| "Intervals are withheld.".to_owned()),
     ];
     Vec::from_iter(sentences.into_iter().flatten()).join(" ")
 }
@@ -97,10 +102,4 @@ fn brief(value: &mle_sim::Value) -> String {
         }
         _ => full,
     }
-}
-
-fn elasticity_title(effects: &mle_sim::Effects) -> String {
-    let is_aggregate = effects.elasticity == Some(mle_sim::Elasticity::Aggregate);
-    let kind = if is_aggregate { "Aggregate" } else { "Average" };
-    format!("{kind} elasticity of {}", effects.label)
 }

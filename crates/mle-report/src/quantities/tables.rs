@@ -2,20 +2,17 @@
 
 use mle_infer::Level;
 use mle_infer::setting::{ALL, FORMAT, JSON};
-use mle_sim::{
-    Effect, Effects, IntervalMethod, Over, Predictions, Settings, Simulated, SimulatedKind,
-    Simulation, Value,
-};
+use mle_sim::{IntervalMethod, Predictions, Settings, Simulated, SimulatedKind, Simulation, Value};
 
-use super::{UNCONDITIONAL, change, methods, scope};
+use super::{change, methods, scope};
 use crate::{Cell, Column, Report, Table};
 
 /// A number that may not exist.
-fn number(value: Option<f64>) -> Cell {
+pub(super) fn number(value: Option<f64>) -> Cell {
     Cell::Number(value.unwrap_or(f64::NAN))
 }
 
-fn interval(low: Option<f64>, high: Option<f64>) -> Cell {
+pub(super) fn interval(low: Option<f64>, high: Option<f64>) -> Cell {
     Cell::Interval(low.unwrap_or(f64::NAN), high.unwrap_or(f64::NAN))
 }
 
@@ -30,8 +27,18 @@ pub(super) fn interval_column(level: Level) -> Column {
     Column::new(format!("{level} interval")).csv_name("conf")
 }
 
-fn outcome_column(wanted: bool) -> Option<Column> {
+pub(super) fn outcome_column(wanted: bool) -> Option<Column> {
     wanted.then(|| Column::new("Outcome").csv_name("outcome"))
+}
+
+/// An identifier keeps all its digits.
+fn kept_cell(value: &Value) -> Cell {
+    match *value {
+        Value::Number(number) if number.fract() == 0.0 && number.abs() < 1e15 => {
+            Cell::Fixed(number, 0)
+        }
+        _ => value_cell(value),
+    }
 }
 
 /// A table of predictions: all of them, or only the first `most` with a note of how many follow.
@@ -44,6 +51,7 @@ pub fn predictions(predictions: &Predictions, most: Option<usize>) -> Report {
     let bounds = has_bounds.then(|| Column::new(format!("{level} prediction")).csv_name("pred"));
     let columns = [Column::new("Row").csv_name("row")]
         .into_iter()
+        .chain(predictions.kept_names().map(Column::new))
         .chain(outcome_column(has_outcomes));
     let mut table = Table::new(
         columns
@@ -53,9 +61,13 @@ pub fn predictions(predictions: &Predictions, most: Option<usize>) -> Report {
     );
     let total = predictions.iter().len();
     let shown = most.unwrap_or(total).min(total);
-    for one in predictions.iter().take(shown) {
+    for (one, kept) in predictions.iter().zip(predictions.kept()).take(shown) {
         let keys = [one.row.into()]
             .into_iter()
+            .chain(
+                kept.iter()
+                    .map(|value| value.as_ref().map(kept_cell).into()),
+            )
             .chain(has_outcomes.then(|| one.outcome.into()));
         let numbers = [
             number(one.estimate),
@@ -75,105 +87,6 @@ pub fn predictions(predictions: &Predictions, most: Option<usize>) -> Report {
         table.footnote(format!("These are the first {shown} of {total} predictions; {ALL}, {FORMAT} csv and {JSON} give every one."));
     }
     Report::new().heading(&predictions.label).table(table)
-}
-
-/// A table of average effects, with a section for each group, and another for those over trials.
-pub fn effects(effects: &Effects) -> Report {
-    let has_outcomes = effects
-        .effects
-        .iter()
-        .any(|effect| effect.outcome.is_some());
-    let columns = || {
-        let names = [
-            Column::new("Variable").csv_name("variable"),
-            Column::new("Contrast").csv_name("contrast"),
-        ];
-        names
-            .into_iter()
-            .chain(outcome_column(has_outcomes))
-            .chain(estimate_columns())
-    };
-    let tests = [
-        Column::new("z").csv_name("statistic").decimals(2),
-        Column::new("p").csv_name("p_value"),
-        interval_column(effects.level),
-    ];
-    let keys = effects.over.iter().map(|_| Column::new("over"));
-    let keys = keys.chain(effects.by.iter().map(|_| Column::new("group")));
-    let mut csv = Table::new(keys.chain(columns()).chain(tests.clone()));
-    let mut report = Report::new().heading(match effects.elasticity {
-        None => format!("Average effects on {}", effects.label),
-        Some(_) => super::elasticity_title(effects),
-    });
-    let of_trials = Some((&effects.effects_over_trials, Some(Over::Trials)));
-    let lists = [(&effects.effects, effects.over)].into_iter();
-    for (list, over) in lists.chain(of_trials.filter(|own| !own.0.is_empty())) {
-        let mut table = Table::new(columns().chain(tests.clone()));
-        add_effects(effects, list, over, [&mut table, &mut csv]);
-        table.footnote(scope(&effects.at, effects.others, over));
-        let meaning = effects.elasticity.map_or(
-            "dydx is the derivative",
-            |_| "eyex is the per cent change for a rise of 1%",
-        );
-        table.footnote(format!(
-            "{meaning}. Standard errors are by the delta method."
-        ));
-        if (list.iter()).any(|own| own.method == Some(IntervalMethod::Unconditional)) {
-            table.footnote(UNCONDITIONAL);
-        }
-        report = report.table(table);
-    }
-    report.csv_table(csv)
-}
-
-fn add_effects(
-    effects: &Effects,
-    list: &[Effect],
-    over: Option<Over>,
-    [table, csv]: [&mut Table; 2],
-) {
-    let over = over.map(|over| if over == Over::Rows { "rows" } else { "trials" });
-    let mut previous: Option<&Effect> = None;
-    for effect in list {
-        if let (Some(by), Some(group)) = (&effects.by, &effect.group)
-            && previous.is_none_or(|above| above.group != effect.group)
-        {
-            table.section(format!("{by} = {group}"));
-            previous = None;
-        }
-        let numbers = || {
-            let numbers = [
-                number(effect.estimate),
-                number(effect.std_error),
-                number(effect.statistic),
-                Cell::PValue(effect.p_value.unwrap_or(f64::NAN)),
-                interval(effect.conf_low, effect.conf_high),
-            ];
-            effect.outcome.iter().map(Cell::from).chain(numbers)
-        };
-        let same_variable = previous.is_some_and(|above| above.variable == effect.variable);
-        let same_contrast =
-            same_variable && previous.is_some_and(|above| above.contrast == effect.contrast);
-        let unless = |is_repeated: bool, text: &str| Cell::from((!is_repeated).then_some(text));
-        table.row(
-            [
-                unless(same_variable, &effect.variable),
-                unless(same_contrast, &effect.contrast),
-            ]
-            .into_iter()
-            .chain(numbers()),
-        );
-        let keys = [Cell::from(&effect.variable), Cell::from(&effect.contrast)];
-        let group = effect.group.iter().map(value_cell);
-        csv.row(
-            over.map(Cell::from)
-                .into_iter()
-                .chain(group)
-                .chain(keys)
-                .chain(numbers()),
-        );
-        previous = Some(effect);
-    }
 }
 
 pub(super) fn value_cell(value: &Value) -> Cell {

@@ -18,6 +18,8 @@ pub enum IntervalMethod {
     Unconditional,
     /// From draws of the parameters.
     Draws,
+    /// By Rubin's rules, from the draws in each imputation.
+    Pooled,
 }
 
 impl IntervalMethod {
@@ -27,6 +29,7 @@ impl IntervalMethod {
             Self::Delta => "delta",
             Self::Unconditional => "unconditional",
             Self::Draws => "draws",
+            Self::Pooled => "pooled",
         }
     }
 }

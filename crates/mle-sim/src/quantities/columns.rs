@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mle_data::{Column, Factor, Recipe, Table, Values, Wanted};
+use mle_data::{Column, Deriver, Factor, Reach, Recipe, Table, Values, Wanted};
 use mle_dist::Role;
 use mle_infer::Fit;
 
@@ -64,7 +64,10 @@ pub(super) fn fitted_rows(
     whole: Option<&Table>,
 ) -> Result<Table, Error> {
     let rows = without_unusable(fit, fit.frame_with(names)?.table())?;
-    with_others(&rows, names, whole)
+    let deriver = fit.model().deriver();
+    let is_absent = |name: &&str| rows.categories(name).is_err();
+    let absent = Vec::from_iter(names.iter().copied().filter(is_absent));
+    with_others(&rows, &absent, whole, deriver)
 }
 
 /// A selection model does not need the outcome's regressors in every row, so where one is unusable,
@@ -136,32 +139,39 @@ fn blanked(mut table: Table, names: &[&str], rows: impl Fn(usize) -> bool) -> Re
 
 /// The rows of a fit with those of the `names` that are columns of its data but not of the model.
 /// They come from `whole`, the table that was fitted, or else from the file.
-fn with_others(rows: &Table, names: &[&str], whole: Option<&Table>) -> Result<Table, Error> {
-    let is_loaded = |name: &str| rows.columns().iter().any(|column| column.name() == name);
-    let absent = |name: &&str| rows.header().iter().any(|known| known == name) && !is_loaded(name);
-    let names: Vec<_> = names.iter().copied().filter(absent).collect();
+fn with_others(
+    rows: &Table,
+    names: &[&str],
+    whole: Option<&Table>,
+    deriver: Deriver<'_>,
+) -> Result<Table, Error> {
+    let is_loaded = |name: &String| rows.columns().iter().any(|column| column.name() == name);
+    let mut inputs = deriver.inputs(names.iter().copied());
+    inputs.retain(|name| rows.header().contains(name));
+    // A lag may reach a row that the fit left out.
+    let is_at_hand = inputs.iter().all(is_loaded) && !Reach::of(names.iter().copied()).periods;
     let others = match (whole, rows.source()) {
-        _ if names.is_empty() => return Ok(rows.clone()),
-        (Some(whole), _) => whole.clone().select(&names),
-        (None, Some(source)) => mle_infer::read_within_memory(
-            &source.path,
-            &source.options,
-            &Wanted::named(names.clone()),
-        )?,
+        _ if is_at_hand => return Ok(deriver.add(rows.clone(), names.iter().copied())?),
+        (Some(whole), _) => whole.clone().select(&inputs),
+        (None, Some(source)) => {
+            mle_infer::read_within_memory(&source.path, &source.options, &Wanted::Named(inputs))?
+        }
         (None, None) => return Ok(rows.clone()),
     };
-    let others = others.repeated(rows.copies());
-    let mut wanted = (0..rows.rows()).map(|row| rows.row_number(row)).peekable();
-    let keep: Vec<_> = (0..others.rows())
-        .map(|row| wanted.next_if_eq(&others.row_number(row)).is_some())
-        .collect();
-    if wanted.peek().is_some() {
+    let (lags, rest): (Vec<_>, Vec<_>) = names.iter().partition(|&&name| Reach::of([name]).periods);
+    let others = deriver.add(others, lags)?;
+    let keep = others.marks_of(rows);
+    let others = deriver.add(others.filter(&keep), rest)?;
+    if others.rows() != rows.rows() {
         return Err(super::QuantityError::MissingRows.into());
     }
-    let others = others.filter(&keep);
-    names.iter().try_fold(rows.clone(), |rows, name| {
-        Ok(rows.with_column(others.categories(name)?.clone()))
-    })
+    let is_there = |name: &&&str| others.header().iter().any(|own| own == **name);
+    names
+        .iter()
+        .filter(is_there)
+        .try_fold(rows.clone(), |rows, name| {
+            Ok(rows.with_column(others.categories(name)?.clone()))
+        })
 }
 
 /// The file's description of a column, or else its name.

@@ -197,6 +197,7 @@ impl SurvivalQuery<'_> {
 
     /// Computes the curves.
     pub fn run(&self) -> Result<SurvivalCurves, Error> {
+        self.fit.require_one_data_set()?;
         let family = self.fit.family()?;
         if !family.roles().contains(&Role::Event) {
             let family = family.name().to_owned();
@@ -323,8 +324,11 @@ impl SurvivalQuery<'_> {
                     .unwrap_or_else(|| Warning::new(WarningCode::UndefinedQuantity, message))
             }));
             let std_error = estimate.and(error.ok()).and_then(finite);
-            let bounds =
-                std_error.map(|own| measure.range.interval(average.value, self.level.z() * own));
+            let bounds = std_error.map(|own| {
+                measure
+                    .range
+                    .interval(average.value, self.level.t(self.fit.covariance().df) * own)
+            });
             points.push(CurvePoint {
                 at: super::scenario::Scenario(change.to_vec()).shown(),
                 time,

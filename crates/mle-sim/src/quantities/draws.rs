@@ -1,7 +1,6 @@
 //! Draws of the parameters, and of a quantity at each of them.
 
 use mle_dist::{Graph, Order, Regressors, Sample, stream};
-use mle_infer::Level;
 use mle_infer::progress::Task;
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -239,16 +238,16 @@ impl Drawn {
     pub fn spread(&self) -> f64 {
         standard_deviation(&self.draws)
     }
+}
 
-    /// The percentiles that enclose a share of the draws. Each is itself a draw, so the bounds of a
-    /// count are whole. A draw that is undefined could be anywhere, and so counts against both.
-    pub fn bounds(&self, level: Level) -> [f64; 2] {
-        let mut defined: Vec<_> = self.draws.iter().copied().filter(|x| !x.is_nan()).collect();
-        let beyond = ((level.tail() * (self.draws.len() + 1) as f64).round() as usize).max(1) - 1;
-        let Some(rank) = beyond.checked_sub(self.draws.len() - defined.len()) else {
-            return [f64::NAN; 2];
-        };
-        [rank, defined.len() - 1 - rank]
-            .map(|rank| *defined.select_nth_unstable_by(rank, f64::total_cmp).1)
+/// The percentiles that leave a share of the draws on each side. Each is itself a draw, so the bounds
+/// of a count are whole. A draw that is undefined could be anywhere, and so counts against both.
+pub(super) fn bounds(draws: &[f64], tail: f64) -> [f64; 2] {
+    let mut defined: Vec<_> = draws.iter().copied().filter(|x| !x.is_nan()).collect();
+    let beyond = ((tail * (draws.len() + 1) as f64).round() as usize).max(1) - 1;
+    match beyond.checked_sub(draws.len() - defined.len()) {
+        Some(rank) if rank < defined.len() => [rank, defined.len() - 1 - rank]
+            .map(|rank| *defined.select_nth_unstable_by(rank, f64::total_cmp).1),
+        _ => [f64::NAN; 2],
     }
 }

@@ -2,18 +2,18 @@
 
 use mle_data::Table;
 use mle_infer::progress::Task;
-use mle_infer::{Fit, Level, Uncertainty, Warning, WarningCode};
-use serde::Serialize;
+use mle_infer::{Fit, Level, Warning, WarningCode};
 
 use super::average::{Average, IntervalMethod, Withheld};
-use super::elasticity::{ELASTICITY, Elasticity};
+use super::differences::{Between, Differences, Pairing};
 use super::error::listed;
 use super::population::{Others, Over, Population, fixed_in};
-use super::scenario::{Settings, Target, Value};
-use super::slopes::{DERIVATIVE, Plan, Work};
+use super::scenario::{Scenario, Setting, Target, Value};
+use super::simulate::varied;
+use super::slopes::{Plan, Work};
 use super::subject::Subject;
 use super::variables::levels_in;
-use super::{QuantityError, finite, read};
+use super::{Effect, Effects, MAX_GRID_POINTS, QuantityError, Slope, pooling, read};
 use crate::Error;
 
 /// The most groups that effects can be given by.
@@ -28,81 +28,13 @@ pub struct EffectsQuery<'f> {
     variables: Vec<String>,
     set: Vec<String>,
     by: Option<String>,
-    elasticity: Option<Elasticity>,
+    vary: Option<String>,
+    slope: Slope,
+    pairing: Option<Pairing>,
     others: Others,
     over: Option<Over>,
     level: Level,
     whole: Option<&'f Table>,
-}
-
-/// The average effects of a model's variables on a quantity.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Effects {
-    /// The quantity, in words.
-    pub label: String,
-    /// The kind of elasticity that the effects are, if they are such.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub elasticity: Option<Elasticity>,
-    /// The values that were set.
-    pub at: Settings,
-    /// What happened to the other variables.
-    pub others: Others,
-    /// What counts equally in `effects`, if rows differ in their trials.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub over: Option<Over>,
-    /// The column that groups the rows, if one does.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub by: Option<String>,
-    /// The level of the intervals.
-    pub level: Level,
-    /// The effects, by group, variable, contrast and outcome.
-    pub effects: Vec<Effect>,
-    /// The same over trials, if rows differ in those and neither average was asked for.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub effects_over_trials: Vec<Effect>,
-    /// What a reader should know.
-    pub warnings: Vec<Warning>,
-}
-
-/// One average effect. What does not exist is `None`, and a warning says why.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Effect {
-    /// The variable, or one alternative's attribute as in `cost[air]`.
-    pub variable: String,
-    /// The data's description of the variable, or else its name.
-    #[serde(skip)]
-    pub label: String,
-    /// `dydx` for a derivative, `eyex` for an elasticity, or the two values compared, as in `male - female`.
-    pub contrast: String,
-    /// The outcome, where the quantity has a value for each.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub outcome: Option<String>,
-    /// The group of rows, if there are groups.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub group: Option<Value>,
-    /// The effect.
-    pub estimate: Option<f64>,
-    /// Its standard error.
-    pub std_error: Option<f64>,
-    /// The estimate over its standard error.
-    pub statistic: Option<f64>,
-    /// The two-sided p-value.
-    pub p_value: Option<f64>,
-    /// The lower end of the interval.
-    pub conf_low: Option<f64>,
-    /// The upper end of the interval.
-    pub conf_high: Option<f64>,
-    /// How the standard error was found, if there is one.
-    pub method: Option<IntervalMethod>,
-}
-
-impl Effect {
-    /// Whether it is a derivative, and not a contrast of two values.
-    pub fn is_derivative(&self) -> bool {
-        self.contrast == DERIVATIVE || self.contrast == ELASTICITY
-    }
 }
 
 impl Effects {
@@ -114,7 +46,9 @@ impl Effects {
             variables: Vec::new(),
             set: Vec::new(),
             by: None,
-            elasticity: None,
+            vary: None,
+            slope: Slope::default(),
+            pairing: None,
             others: Others::default(),
             over: None,
             level: Level::default(),
@@ -152,10 +86,24 @@ impl<'f> EffectsQuery<'f> {
         }
     }
 
-    /// Asks for the elasticities of the numeric variables in place of their derivatives.
-    pub fn elasticity(self, elasticity: Elasticity) -> Self {
-        let elasticity = Some(elasticity);
-        Self { elasticity, ..self }
+    /// Gives the effects at each value of a variable, as in `"age=20:60"`, `"age=20,40"`, or for
+    /// `"age"` alone its whole range.
+    pub fn vary(self, grid: impl Into<String>) -> Self {
+        let vary = Some(grid.into());
+        Self { vary, ..self }
+    }
+
+    /// Chooses the units, as for elasticities. A factor has no proportional change, so units that
+    /// need one leave it out.
+    pub fn slope(self, slope: Slope) -> Self {
+        Self { slope, ..self }
+    }
+
+    /// Also asks for differences between the effects: between groups if there are such, or else
+    /// between the values of the varied variable, or else between the variables.
+    pub fn differences(self, pairing: Pairing) -> Self {
+        let pairing = Some(pairing);
+        Self { pairing, ..self }
     }
 
     /// Chooses what happens to the variables that are not set.
@@ -187,6 +135,17 @@ impl<'f> EffectsQuery<'f> {
     /// Computes the effects.
     pub fn run(&self) -> Result<Effects, Error> {
         let (quantity, by) = (self.quantity.as_deref(), self.by.as_deref());
+        let sets = self.fit.imputations(by.as_slice())?;
+        if !sets.is_empty() {
+            let each = sets.iter().map(|fit| {
+                Self {
+                    fit,
+                    ..self.clone()
+                }
+                .run()
+            });
+            return pooling::effects(self.fit, &each.collect::<Result<Vec<_>, _>>()?);
+        }
         let over = self.over.unwrap_or_default();
         let extended = super::curves::with_baseline(self.fit, quantity)?;
         let fit = extended.as_ref().unwrap_or(self.fit);
@@ -203,17 +162,31 @@ impl<'f> EffectsQuery<'f> {
 
     fn of(&self, subject: &Subject<'_>) -> Result<Effects, Error> {
         let (scenario, mut warnings) = (read::scenario(subject, &self.set)?, Vec::new());
-        subject.vet(&scenario.0, &mut warnings)?;
+        let grid = (self.vary.iter().map(|text| read::grid(subject, text)))
+            .next()
+            .transpose()?;
+        let points = points(&scenario, grid.as_deref())?;
+        subject.vet(
+            scenario.0.iter().chain(grid.iter().flatten()),
+            &mut warnings,
+        )?;
         let mut targets = if self.variables.is_empty() {
-            subject.targets()
+            // A moderator's own effect is given only on request.
+            let is_varied =
+                |own: &Target<'_>| grid.iter().any(|grid| grid[0].target.name() == own.name());
+            let (varied, others): (Vec<_>, Vec<_>) =
+                subject.targets().into_iter().partition(is_varied);
+            if others.is_empty() { varied } else { others }
         } else {
             Vec::new()
         };
         for name in &self.variables {
             targets.extend(subject.each_alternative(read::target(subject, name)?));
         }
-        let has_levels =
-            |own: &Target<'_>| self.elasticity.is_some() && own.at_each_level().is_some();
+        let has_levels = |own: &Target<'_>| {
+            self.slope.logs_variable()
+                && (own.at_each_level().is_some() || subject.bins(own.variable).is_some())
+        };
         if let Some(own) = targets.iter().find(|own| has_levels(own))
             && (!self.variables.is_empty() || targets.iter().all(has_levels))
         {
@@ -230,26 +203,25 @@ impl<'f> EffectsQuery<'f> {
             .into_iter()
             .map(|target| (target, Plan::of(subject, target, &mut warnings)))
             .collect();
-        let fixed = fixed_in(std::slice::from_ref(&scenario));
+        let fixed = fixed_in(&Vec::from_iter(points.iter().map(|own| own.1.clone())));
         let rows = subject.complete(&fixed, &mut warnings)?;
         let groups = self.groups(&rows, &mut warnings)?;
         let task = Task::new(
             "effects",
-            groups.len() * plans.iter().map(|(_, plan)| plan.steps()).sum::<usize>(),
+            groups.len() * points.len() * plans.iter().map(|(_, plan)| plan.steps()).sum::<usize>(),
         );
 
         let (mut effects, mut undefined, mut withheld) = (Vec::new(), Vec::new(), Vec::new());
+        let mut averages = Vec::new();
         for group in &groups {
             let table = group
                 .as_ref()
                 .map_or_else(|| rows.clone(), |group| self.rows_in(&rows, group));
             let population = Population::new(subject, table, &fixed, self.others)?;
-            let mut work = Work::new(subject, &population, &scenario, &task)?;
-            for (target, plan) in &plans {
-                for (contrast, averages) in work.contrasts(*target, plan, self.elasticity)? {
-                    for (outcome, average) in
-                        subject.measure.outcome_names().into_iter().zip(averages)
-                    {
+            for (at, scenario) in &points {
+                let mut work = Work::new(subject, &population, scenario, self.slope, &task)?;
+                for (target, plan) in &plans {
+                    for (contrast, outcome, average) in work.effects(*target, plan)? {
                         if !average.value.is_finite() && !matches!(plan, Plan::Unknown(_)) {
                             undefined.push(target.name());
                         }
@@ -258,15 +230,30 @@ impl<'f> EffectsQuery<'f> {
                             withheld.push((why, target.name()));
                         }
                         effects.push(Effect {
-                            contrast: contrast.clone(),
+                            contrast,
                             outcome,
                             group: group.as_ref().map(Value::from),
+                            at: at.clone(),
                             ..self.effect(subject, *target, &average, error.ok())
                         });
+                        averages.extend(self.pairing.map(|_| average));
                     }
                 }
             }
         }
+        let between = self.pairing.map(|_| match (&self.by, &grid) {
+            (Some(_), _) => Between::Groups,
+            (None, Some(_)) => Between::Values,
+            (None, None) => Between::Variables,
+        });
+        let compare = |how| Differences::of(self.fit, (&effects, &averages), how, self.level);
+        let differences = between
+            .zip(self.pairing)
+            .map(compare)
+            .transpose()?
+            .unwrap_or_default();
+        withheld.extend(differences.withheld);
+        undefined.sort_unstable();
         undefined.dedup();
         if !undefined.is_empty() {
             let lacking = format!("there is no average effect of {}", listed(&undefined));
@@ -288,12 +275,18 @@ impl<'f> EffectsQuery<'f> {
         }
         Ok(Effects {
             label: subject.measure.label.clone(),
-            elasticity: self.elasticity,
             at: scenario.shown(),
             others: self.others,
             over: subject.trials_differ().then_some(subject.over),
             by: self.by.clone(),
+            varied: grid.as_ref().map(|grid| varied(subject, grid)),
+            slope: self.slope,
             level: self.level,
+            uses_t: self.fit.covariance().df.is_some()
+                || self.fit.model().spec().imputation.is_some(),
+            between,
+            differences: differences.list,
+            tests: differences.tests,
             effects,
             effects_over_trials: Vec::new(),
             warnings: super::distinct(warnings),
@@ -311,24 +304,26 @@ impl<'f> EffectsQuery<'f> {
         // The placeholder of an omitted term gives exactly zero, which is no estimate.
         let is_placeholder =
             average.value == 0.0 && std_error == 0.0 && target.variable.is_partly_left_out();
-        let estimate = finite(average.value).filter(|_| !is_placeholder);
-        let uncertainty = Uncertainty::new(average.value, std_error, self.level);
-        let known =
-            |value| finite(value).filter(|_| estimate.is_some() && !subject.measure.jumps());
-        Effect {
+        let estimate = if is_placeholder {
+            f64::NAN
+        } else {
+            average.value
+        };
+        let std_error = if subject.measure.jumps() {
+            f64::NAN
+        } else {
+            std_error
+        };
+        let effect = Effect {
             variable: target.name(),
             label: subject.label(target),
-            contrast: String::new(),
-            outcome: None,
-            group: None,
+            method: error.map(|own| own.1),
+            ..Effect::default()
+        };
+        effect.with(
             estimate,
-            std_error: known(std_error),
-            statistic: known(uncertainty.statistic),
-            p_value: known(uncertainty.statistic).map(|_| uncertainty.p_value),
-            conf_low: known(uncertainty.conf_low),
-            conf_high: known(uncertainty.conf_high),
-            method: known(std_error).and(error).map(|own| own.1),
-        }
+            self.fit.uncertainty(estimate, std_error, self.level),
+        )
     }
 
     fn groups(
@@ -385,5 +380,21 @@ impl<'f> EffectsQuery<'f> {
                 .collect(),
         };
         rows.clone().filter(&keep)
+    }
+}
+
+/// The scenario at each value of a grid, or by itself.
+fn points<'v>(
+    scenario: &Scenario<'v>,
+    grid: Option<&[Setting<'v>]>,
+) -> Result<Vec<(Option<Value>, Scenario<'v>)>, QuantityError> {
+    let Some(grid) = grid else {
+        return Ok(vec![(None, scenario.clone())]);
+    };
+    scenario.refuse_repeat(grid[0].target)?;
+    let point = |own: &[Setting<'v>]| (Some(own[0].value()), scenario.with(own));
+    match grid.len() {
+        ..=MAX_GRID_POINTS => Ok(grid.chunks(1).map(point).collect()),
+        _ => Err(QuantityError::GridTooLarge),
     }
 }

@@ -1,7 +1,9 @@
 //! What can be wrong with a question about a quantity of interest.
 
 use mle_expr::nearest;
-use mle_infer::setting::{ACROSS, EACH, ELASTICITY, OTHERS, QUANTITY, SET, VARY, VERSUS};
+use mle_infer::setting::{
+    ACROSS, BY, DIFFERENCES, EACH, ELASTICITY, NEW, OTHERS, QUANTITY, SET, VARY, VERSUS,
+};
 
 use super::MAX_GRID_POINTS;
 
@@ -69,7 +71,7 @@ pub enum QuantityError {
     #[error("no variable is left to change")]
     NothingToChange,
 
-    #[error("the other variables are `observed` or at their `mean`")]
+    #[error("the other variables are `observed`, or at their `mean` or `median`")]
     UnknownOthers { name: String },
 
     #[error("an average is over `rows` or over `trials`")]
@@ -106,6 +108,42 @@ pub enum QuantityError {
     #[error("the logsum is not offered with random or absorbed effects")]
     NoLogsum,
 
+    #[error("an elasticity is `average` or `aggregate`, and a semi-elasticity is `eydx` or `dyex`")]
+    UnknownSlope,
+
+    #[error(
+        "an effect is compared with the `first`, with the `previous`, or with `all` the others"
+    )]
+    UnknownPairing,
+
+    #[error(
+        "{DIFFERENCES} needs two effects to compare: name two variables, or use {BY} or {VARY}"
+    )]
+    NothingToCompare,
+
+    #[error(
+        "there are more differences than the limit of {most}; name fewer variables, or compare each with the first"
+    )]
+    TooManyDifferences { most: usize },
+
+    #[error(
+        "the imputations differ in their groups or their ranges, so their results do not line up; give {VARY} its values, and {BY} a column that was not imputed"
+    )]
+    ImputationsDiffer,
+
+    #[error(
+        "the imputations' rows cannot be matched; add a column `.id` that numbers the original rows, or predict for other rows with {NEW}"
+    )]
+    UnmatchedRows,
+
+    #[error("the model has no response of its own; keep the column by its name")]
+    NoResponse,
+
+    #[error(
+        "a residual is the response less its expected value, so there is none for another quantity, or for a response that may be censored or unselected"
+    )]
+    NoResidual,
+
     #[error("the table lacks rows that were fitted")]
     MissingRows,
 }
@@ -116,7 +154,10 @@ impl QuantityError {
             Self::UnknownVariable { .. } => "unknown_variable",
             Self::UnknownLevel { .. } | Self::UnknownOutcome { .. } => "unknown_level",
             Self::UnknownQuantity { .. } | Self::NoExpectedValue { .. } => "unknown_quantity",
-            Self::GridTooLarge | Self::TooManyGroups { .. } | Self::Draws { .. } => "too_large",
+            Self::GridTooLarge
+            | Self::TooManyDifferences { .. }
+            | Self::TooManyGroups { .. }
+            | Self::Draws { .. } => "too_large",
             _ => "bad_scenario",
         }
     }

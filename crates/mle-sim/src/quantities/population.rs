@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use mle_data::{Buffer, Column, Factor, Level, Table, Values};
+use mle_data::{Buffer, Column, Factor, Level, Table, Values, Weighted};
 use mle_dist::{Expr, Row, Sample};
 use mle_infer::{Choosers, Unconditional};
 use serde::Serialize;
@@ -25,6 +25,8 @@ pub enum Others {
     Observed,
     /// Each number is held at its mean, before any transform, and each factor at its shares.
     Mean,
+    /// The same, with each number at its median.
+    Median,
 }
 
 impl std::str::FromStr for Others {
@@ -34,6 +36,7 @@ impl std::str::FromStr for Others {
         match name {
             "observed" => Ok(Self::Observed),
             "mean" => Ok(Self::Mean),
+            "median" => Ok(Self::Median),
             _ => Err(QuantityError::UnknownOthers {
                 name: name.to_owned(),
             }),
@@ -88,7 +91,7 @@ impl<'s> Population<'s> {
         others: Others,
     ) -> Result<Self, Error> {
         let is_infinite = |own: &&Variable| own.is_at_limit() && !fixed.contains(&own.name());
-        if others == Others::Mean
+        if others != Others::Observed
             && let Some(variable) = subject.variables.iter().find(is_infinite)
         {
             let variable = variable.name().to_owned();
@@ -100,7 +103,7 @@ impl<'s> Population<'s> {
             .absorbed()
             .filter(|own| own.separated_rows > 0);
         if let Some(own) =
-            absorbed.filter(|_| others == Others::Mean && subject.measure.uses_equation[0])
+            absorbed.filter(|_| others != Others::Observed && subject.measure.uses_equation[0])
         {
             let variable = own.terms[0].term.clone();
             return Err(QuantityError::InfiniteAtMean { variable }.into());
@@ -112,14 +115,21 @@ impl<'s> Population<'s> {
                 .iter()
                 .filter(|own| needs.contains(&own.name()) && !fixed.contains(&own.name()))
         };
-        let is_held = |variable: &Variable| others == Others::Mean && variable.levels.is_none();
+        let is_held = |variable: &Variable| others != Others::Observed && variable.levels.is_none();
+        let centre = |x: &Weighted<'_>| {
+            if others == Others::Median {
+                x.median()
+            } else {
+                x.mean()
+            }
+        };
         let mut means = Vec::new();
         for variable in free().filter(|variable| is_held(variable)) {
             for target in subject.each_alternative(Target {
                 variable,
                 alternative: None,
             }) {
-                means.push(target.at(subject.statistic_in(&table, target, |x| x.mean())?));
+                means.push(target.at(subject.statistic_in(&table, target, centre)?));
             }
         }
         let is_one_row = subject.long.is_none() && free().all(is_held);
@@ -193,6 +203,24 @@ impl<'s> Population<'s> {
         Ok(table)
     }
 
+    /// A numeric variable's value in each row of a sample, for a table that [`under`](Self::under) made.
+    pub fn values_of(&self, table: &Table, target: Target<'_>) -> Result<Vec<f64>, Error> {
+        let values = table
+            .column(target.variable.name())?
+            .as_numbers()
+            .unwrap_or_default();
+        let Some(choosers) = &self.choosers else {
+            return Ok(values.to_vec());
+        };
+        let row = |chooser| match target.alternative {
+            Some((alternative, _)) => choosers.row(chooser, alternative),
+            None => Some(choosers.first_row(chooser)),
+        };
+        Ok(Vec::from_iter(
+            (0..choosers.len()).map(|own| row(own).map_or(0.0, |row| values[row])),
+        ))
+    }
+
     /// The sample to average over, for a table that [`under`](Self::under) made.
     pub fn sample(&self, table: &Table) -> Result<Sample<'static>, Error> {
         self.summarised(self.subject.measure.sample(table)?)
@@ -242,10 +270,10 @@ impl<'s> Population<'s> {
         let sample = sample.with_weights(self.weights.clone().map(|all| all.into_parts().into()));
         match self.others {
             Others::Observed => Ok(sample),
-            Others::Mean if sample.shape().has(&mle_dist::Role::Available(0)) => {
+            _ if sample.shape().has(&mle_dist::Role::Available(0)) => {
                 Err(QuantityError::NoAverageChooser.into())
             }
-            Others::Mean => Ok(sample.averaged()),
+            _ => Ok(sample.averaged()),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A quantity in each row, with its uncertainty.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use mle_data::{Column, ReadOptions, Table, Wanted};
@@ -11,13 +12,16 @@ use serde::{Serialize, Serializer};
 use super::average::Withheld;
 use super::columns::{complete_rows, fitted_rows, without_unusable};
 use super::curves::with_baseline;
-use super::finite;
+use super::kept::{self, Kept};
 use super::law_term::{Points, law_at};
 use super::measure::{self, Measure, Range, given_columns, model_columns, placing_columns};
 use super::scope::Distribution;
 use super::separated::Separated;
+use super::{Value, finite, pooling};
 use crate::Error;
 use crate::memory::Job;
+
+mod pooled;
 
 /// Asks for predictions. [`Predictions::of`] starts one.
 #[derive(Clone, Debug)]
@@ -25,6 +29,7 @@ use crate::memory::Job;
 pub struct PredictionQuery<'f> {
     fit: &'f Fit,
     quantity: Option<String>,
+    kept: Vec<String>,
     level: Level,
     random: Option<Random>,
     whole: Option<&'f Table>,
@@ -81,7 +86,13 @@ struct Columns {
     /// The lower and upper quantile in each row of the sample, if the response has them.
     bounds: Option<Vec<f64>>,
     range: Range,
+    /// The half-width of an interval, in standard errors.
     z: f64,
+    /// That of each estimate, where pooling gives it degrees of freedom of its own.
+    pooled_z: Vec<Vec<f64>>,
+    kept: Vec<(String, Kept)>,
+    /// The number of entries for each row of the table.
+    per_row: usize,
 }
 
 /// Where one prediction's numbers are.
@@ -99,6 +110,7 @@ impl Predictions {
         PredictionQuery {
             fit,
             quantity: None,
+            kept: Vec::new(),
             level: Level::default(),
             random: fit.random_effects().map(|_| Random::Conditional),
             whole: None,
@@ -108,6 +120,16 @@ impl Predictions {
     /// The predictions, by row and then by outcome.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Prediction<'_>> + Clone {
         self.columns.iter()
+    }
+
+    /// The names of the columns that are [kept](PredictionQuery::keep).
+    pub fn kept_names(&self) -> impl Iterator<Item = &str> {
+        self.columns.kept.iter().map(|own| &*own.0)
+    }
+
+    /// Their values beside each prediction.
+    pub fn kept(&self) -> impl Iterator<Item = Vec<Option<Value>>> {
+        self.columns.kept_values()
     }
 
     /// The outcomes, if the quantity has a value for each.
@@ -132,9 +154,14 @@ impl Columns {
             let bound = |side: usize| finite(self.bounds.as_ref()?[2 * position? + side]);
             let estimate = of(&self.estimates);
             let std_error = estimate.and(of(&self.std_errors));
+            let z = if self.pooled_z.is_empty() {
+                self.z
+            } else {
+                of(&self.pooled_z).unwrap_or(f64::NAN)
+            };
             let interval = estimate
                 .zip(std_error)
-                .map(|(x, error)| self.range.interval(x, self.z * error));
+                .map(|(x, error)| self.range.interval(x, z * error));
             Prediction {
                 row: entry.row,
                 outcome: outcome
@@ -151,9 +178,42 @@ impl Columns {
     }
 }
 
+impl Columns {
+    fn kept_values(&self) -> impl Iterator<Item = Vec<Option<Value>>> {
+        self.iter().enumerate().map(|(at, one)| {
+            let outcome = self
+                .outcomes
+                .as_ref()
+                .filter(|_| self.per_row > 1)
+                .map(|_| at % self.per_row);
+            let values = self
+                .kept
+                .iter()
+                .map(|own| own.1.value(at / self.per_row, outcome, one.estimate));
+            values.collect()
+        })
+    }
+}
+
 impl Serialize for Columns {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.iter())
+        #[derive(Serialize)]
+        struct WithKept<'p> {
+            #[serde(flatten)]
+            prediction: Prediction<'p>,
+            kept: BTreeMap<&'p str, Option<Value>>,
+        }
+        if self.kept.is_empty() {
+            return serializer.collect_seq(self.iter());
+        }
+        serializer.collect_seq(
+            self.iter()
+                .zip(self.kept_values())
+                .map(|(prediction, values)| {
+                    let kept = self.kept.iter().map(|own| &*own.0).zip(values).collect();
+                    WithKept { prediction, kept }
+                }),
+        )
     }
 }
 
@@ -164,6 +224,13 @@ impl<'f> PredictionQuery<'f> {
             quantity: Some(quantity.into()),
             ..self
         }
+    }
+
+    /// Shows a column of the data, or an expression in them, beside each prediction. `"response"`
+    /// is the response as the model codes it, and `"residual"` that less its expected value.
+    pub fn keep(mut self, name: impl Into<String>) -> Self {
+        self.kept.push(name.into());
+        self
     }
 
     /// Sets the level of the intervals.
@@ -189,12 +256,17 @@ impl<'f> PredictionQuery<'f> {
     /// Predicts for the rows of the fit.
     pub fn run(&self) -> Result<Predictions, Error> {
         let written = measure::parse(self.quantity.as_deref())?;
-        let names = if self.quantity.is_some() {
+        let mut names = if self.quantity.is_some() {
             written.names()
         } else {
             Vec::new()
         };
-        self.run_on(&fitted_rows(self.fit, &names, self.whole)?)
+        names.extend(kept::inputs(self.fit, &self.kept));
+        let tables = pooling::rows_of_sets(self.fit, &names, self.whole)?;
+        match tables.is_empty() {
+            true => self.run_on(&fitted_rows(self.fit, &names, self.whole)?),
+            false => self.pooled(&tables, Some(&pooling::matched_rows(&tables)?)),
+        }
     }
 
     /// Predicts for every row of a file. Whatever `options` leave open is read as the model's own
@@ -204,20 +276,15 @@ impl<'f> PredictionQuery<'f> {
         path: impl AsRef<Path>,
         options: &ReadOptions,
     ) -> Result<Predictions, Error> {
-        let written = measure::parse(self.quantity.as_deref())?;
-        let extended = with_baseline(self.fit, self.quantity.as_deref())?;
-        let observed = self.fit.outcome_columns().into_iter();
-        let wanted = Wanted::named(
-            model_columns(extended.as_ref().unwrap_or(self.fit))
-                .chain(observed.filter(|_| self.quantity.is_some()))
-                .chain(placing_columns(self.fit))
-                .chain(self.fit.layout().group_columns())
-                .chain(written.names()),
-        );
-        let wanted = if self.fit.model().spec().wide {
-            Wanted::All
-        } else {
-            wanted
+        let names = self.columns()?;
+        let wanted = match self.fit.model().spec().wide {
+            true => Wanted::All,
+            false => Wanted::Named(
+                self.fit
+                    .model()
+                    .deriver()
+                    .inputs(names.iter().map(String::as_str)),
+            ),
         };
         let path = path.as_ref();
         let table =
@@ -228,9 +295,36 @@ impl<'f> PredictionQuery<'f> {
         Ok(predictions)
     }
 
-    /// Predicts for every row of a table, by the levels and transforms of the fit.
+    /// The columns that new data are read for.
+    fn columns(&self) -> Result<Vec<String>, Error> {
+        let written = measure::parse(self.quantity.as_deref())?;
+        let extended = with_baseline(self.fit, self.quantity.as_deref())?;
+        let observed = self.fit.outcome_columns().into_iter();
+        let names = model_columns(extended.as_ref().unwrap_or(self.fit))
+            .chain(observed.filter(|_| self.quantity.is_some()))
+            .chain(placing_columns(self.fit))
+            .chain(self.fit.layout().group_columns())
+            .chain(written.names())
+            .chain(kept::inputs(self.fit, &self.kept));
+        Ok(names.map(str::to_owned).collect())
+    }
+
+    /// Predicts for every row of a table, by the levels and transforms of the fit. Lags and group
+    /// means are taken within that table, unless it has them as columns.
     pub fn run_on(&self, table: &Table) -> Result<Predictions, Error> {
-        let table = &self.fit.long_table(table.clone())?;
+        let (table, names) = (self.fit.long_table(table.clone())?, self.columns()?);
+        let table = self
+            .fit
+            .model()
+            .deriver()
+            .add(table, names.iter().map(String::as_str))?;
+        match self.fit.covariance().imputations {
+            Some(_) => self.pooled(&[table], None),
+            None => self.of_one_fit(&table),
+        }
+    }
+
+    fn of_one_fit(&self, table: &Table) -> Result<Predictions, Error> {
         match with_baseline(self.fit, self.quantity.as_deref())? {
             Some(fit) => PredictionQuery {
                 fit: &fit,
@@ -299,7 +393,21 @@ impl<'f> PredictionQuery<'f> {
             std_errors: values.iter().map(std_errors).collect(),
             bounds: None,
             range: measure.range,
-            z: self.level.z(),
+            z: self.level.t(fit.covariance().df),
+            pooled_z: Vec::new(),
+            kept: (self.kept.iter())
+                .map(|name| {
+                    Ok((
+                        name.clone(),
+                        Kept::of(fit, &filled, name, measure.is_expected())?,
+                    ))
+                })
+                .collect::<Result<_, Error>>()?,
+            per_row: measure
+                .outcomes
+                .as_ref()
+                .filter(|_| long.is_none())
+                .map_or(1, Vec::len),
         };
         let separated = Separated::of(&measure, &sample);
         let withheld = withhold(

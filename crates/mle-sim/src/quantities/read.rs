@@ -223,7 +223,7 @@ impl<'v, 't> Reader<'v, 't> {
                         .iter()
                         .any(|name| Variable::named(&self.subject.variables, name).is_err())
                     {
-                        return Err(self.malformed("a numeric variable takes a number, mean, median, min, max, or an expression in the model's variables"));
+                        return Err(self.malformed("a numeric variable takes a number, mean, median, min, max, a percentile such as p25, or an expression in the model's variables"));
                     }
                     match syntax.names()[..] {
                         [] if target.variable.column.is_date() => {

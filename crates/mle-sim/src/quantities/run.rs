@@ -1,11 +1,12 @@
 //! Turns scenarios and draws into the results of a simulation.
 
+use mle_dist::law::pnorm;
 use mle_dist::{Graph, Order, Role, Sample};
 use mle_infer::progress::Task;
 use mle_infer::{Level, Warning, WarningCode};
 
 use super::average::{IntervalMethod, Withheld, total_weight};
-use super::draws::{Drawn, Draws};
+use super::draws::{Drawn, Draws, bounds};
 use super::measure::Range;
 use super::population::Population;
 use super::scenario::{Scenario, Setting, Settings};
@@ -13,6 +14,9 @@ use super::scope::Distribution;
 use super::subject::Subject;
 use super::{Simulated, SimulatedKind as Kind, finite};
 use crate::Error;
+
+/// A percentile with fewer draws beyond it is too noisy to be a bound.
+const FEWEST_BEYOND: f64 = 10.0;
 
 /// A simulation in progress. Only one comparison's draws are held at a time.
 pub(super) struct Run<'r> {
@@ -82,6 +86,14 @@ impl<'r> Run<'r> {
         Ok(self.simulate(scenario)?.1)
     }
 
+    fn range(&self, quantity: Kind) -> Range {
+        match (quantity, self.subject.measure.range) {
+            (Kind::Expected, range) => range,
+            (Kind::Ratio, Range::Positive | Range::Share) => Range::Positive,
+            _ => Range::Any,
+        }
+    }
+
     /// The method, and the standard error and bounds that it gives.
     fn interval(
         &mut self,
@@ -103,19 +115,20 @@ impl<'r> Run<'r> {
             }
         };
         let is_smooth = quantity != Kind::Predicted && !measure.jumps() && error > 0.0;
+        // The draws are normal, so a t interval takes percentiles as far out as t's own quantile.
+        let df = (measure.fit.covariance().df).filter(|_| quantity != Kind::Predicted);
+        let reach = self.level.t(df);
+        let tail = df.map_or(self.level.tail(), |_| pnorm(-reach));
+        let is_too_far = df.is_some() && tail * (drawn.draws.len() as f64) < FEWEST_BEYOND;
         if drawn.draws.is_empty()
-            || is_smooth && (drawn.is_displaced || method == IntervalMethod::Unconditional)
+            || is_smooth
+                && (drawn.is_displaced || is_too_far || method == IntervalMethod::Unconditional)
         {
-            let range = match quantity {
-                Kind::Expected => measure.range,
-                Kind::Ratio if measure.range != Range::Any => Range::Positive,
-                _ => Range::Any,
-            };
-            let [low, high] = range.interval(estimate, self.level.z() * error);
+            let [low, high] = self.range(quantity).interval(estimate, reach * error);
             return Ok(Some((method, [error, low, high])));
         }
         self.undefined_draws |= !drawn.draws.iter().all(|x| x.is_finite());
-        let [low, high] = drawn.bounds(self.level);
+        let [low, high] = bounds(&drawn.draws, tail);
         Ok(Some((IntervalMethod::Draws, [drawn.spread(), low, high])))
     }
 
@@ -127,6 +140,7 @@ impl<'r> Run<'r> {
         drawn: &[Drawn],
     ) -> Result<&mut [Simulated], Error> {
         let first = self.results.len();
+        let is_pooled = self.subject.measure.fit.model().spec().imputation.is_some();
         for (outcome, drawn) in self.subject.measure.outcome_names().into_iter().zip(drawn) {
             let (method, numbers) = self.interval(quantity, drawn)?.unzip();
             let [std_error, conf_low, conf_high] = numbers.unwrap_or([f64::NAN; 3]).map(finite);
@@ -143,6 +157,11 @@ impl<'r> Run<'r> {
                 conf_low,
                 conf_high,
                 method,
+                range: self.range(quantity),
+                responses: match quantity == Kind::Predicted && is_pooled {
+                    true => drawn.draws.clone(),
+                    false => Vec::new(),
+                },
             });
         }
         Ok(&mut self.results[first..])

@@ -13,6 +13,9 @@ use super::subject::Subject;
 use super::{QuantityError, Simulation, Varied};
 use crate::Error;
 
+/// The most marks of a rug.
+const RUG: usize = 200;
+
 /// Asks for a simulation. [`Simulation::of`] starts one.
 #[derive(Clone, Debug)]
 #[must_use]
@@ -63,7 +66,7 @@ impl<'f> SimulationQuery<'f> {
     }
 
     /// Gives variables their values, as in `"age=40, region=north"`. A number may also be `mean`,
-    /// `median`, `min`, `max`, or an expression in each row's own values, such as `income*1.1`.
+    /// `median`, `min`, `max`, `p25`, or an expression in each row's own values, such as `income*1.1`.
     pub fn set(mut self, settings: impl Into<String>) -> Self {
         self.set.push(settings.into());
         self
@@ -145,6 +148,20 @@ impl<'f> SimulationQuery<'f> {
     /// Runs the simulation.
     pub fn run(&self) -> Result<Simulation, Error> {
         self.check()?;
+        let sets = self.fit.imputations(&[])?;
+        if !sets.is_empty() {
+            // With draws of their own, the sets' simulation errors average out.
+            let of_set = |(fit, set)| {
+                Self {
+                    fit,
+                    seed: self.seed.wrapping_add(set),
+                    ..self.clone()
+                }
+                .run()
+            };
+            let each: Result<Vec<_>, _> = sets.iter().zip(0..).map(of_set).collect();
+            return super::pooling::simulation(self.fit, &each?);
+        }
         let extended = super::curves::with_baseline(self.fit, self.quantity.as_deref())?;
         let subject = Subject::new(
             extended.as_ref().unwrap_or(self.fit),
@@ -243,11 +260,13 @@ impl<'f> SimulationQuery<'f> {
     }
 }
 
-fn varied(subject: &Subject<'_>, grid: &[Setting<'_>]) -> Varied {
+pub(super) fn varied(subject: &Subject<'_>, grid: &[Setting<'_>]) -> Varied {
     let target = grid[0].target;
     Varied {
         variable: target.name(),
         label: subject.label(target),
+        observed: (subject.statistic_in(&subject.table, target, |x| x.order_statistics(RUG)))
+            .unwrap_or_default(),
         values: grid.iter().map(Setting::value).collect(),
         is_continuous: grid.len() > 2 && grid.iter().all(|own| matches!(own.to, To::Number(_))),
     }

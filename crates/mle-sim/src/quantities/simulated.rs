@@ -3,6 +3,7 @@
 use mle_infer::{Level, Warning};
 use serde::Serialize;
 
+use super::measure::Range;
 use super::{IntervalMethod, Others, Over, Settings, Value};
 
 /// Quantities under scenarios, with intervals from draws of the parameters.
@@ -45,6 +46,9 @@ pub struct Varied {
     pub values: Vec<Value>,
     /// Whether the values between those have a meaning too.
     pub is_continuous: bool,
+    /// Some evenly spaced quantiles of it in the rows of the fit, for a rug.
+    #[serde(skip)]
+    pub observed: Vec<f64>,
 }
 
 /// The kinds of simulated result.
@@ -109,4 +113,9 @@ pub struct Simulated {
     pub conf_high: Option<f64>,
     /// How the interval was found, unless it is withheld.
     pub method: Option<IntervalMethod>,
+    #[serde(skip)]
+    pub(super) range: Range,
+    /// The draws of a predicted response, until they are pooled with other imputations'.
+    #[serde(skip)]
+    pub(super) responses: Vec<f64>,
 }

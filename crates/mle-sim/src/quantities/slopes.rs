@@ -3,33 +3,30 @@
 use std::collections::HashMap;
 
 use mle_data::Table;
-use mle_dist::{Expr, Order, Regressors, Row, Sample};
+use mle_dist::{Expr, Order, Regressors, Role, Row, Sample};
 use mle_infer::progress::Task;
 use mle_infer::setting::SIM;
 use mle_infer::{Warning, WarningCode};
 use mle_optim::linalg::add_multiple;
 
+use super::Slope;
 use super::average::Average;
 use super::columns::{head, with_numbers};
-use super::elasticity::{ELASTICITY, Elasticity};
 use super::population::Population;
 use super::scenario::{Scenario, Setting, Target};
 use super::subject::Subject;
 use crate::Error;
 
-/// The contrast of a derivative.
-pub(super) const DERIVATIVE: &str = "dydx";
-
 /// The functions whose slope changes at a point.
-const KINKED: [&str; 5] = ["abs", "max", "min", "pmax", "pmin"];
+const KINKED: [&str; 6] = ["abs", "bs", "max", "min", "pmax", "pmin"];
 
 /// What an effect of one variable is.
 pub(super) enum Plan<'v> {
     Derivative,
     /// Each later setting against the first.
     Contrasts(Vec<Setting<'v>>),
-    /// There is no answer for these contrasts, and a warning says why.
-    Unknown(Vec<String>),
+    /// There is no answer for these contrasts, and a warning says why. A derivative has no name yet.
+    Unknown(Vec<Option<String>>),
 }
 
 pub(super) fn contrast(base: &Setting<'_>, other: &Setting<'_>) -> String {
@@ -51,6 +48,9 @@ impl<'v> Plan<'v> {
         }
         let plan = match target.at_each_level() {
             Some(levels) => Self::Contrasts(levels),
+            None if let Some(bins) = subject.bins(variable) => {
+                Self::Contrasts(bins.iter().map(|bin| target.at_level(bin)).collect())
+            }
             None if usage.stepped && !usage.plain && !usage.curved => {
                 let (low, high) = variable.range();
                 warn(format!(
@@ -58,7 +58,7 @@ impl<'v> Plan<'v> {
                 ));
                 Self::Contrasts(vec![target.at(low), target.at(high)])
             }
-            None if measure.jumps() => Self::Unknown(vec![DERIVATIVE.to_owned()]),
+            None if measure.jumps() => Self::Unknown(vec![None]),
             None if variable.is_at_limit()
                 || (measure.is_numerical()
                     && super::measure::given_columns(measure.fit)
@@ -67,7 +67,7 @@ impl<'v> Plan<'v> {
                 warn(format!(
                     "the quantity has no derivative by `{name}` that can be given; {SIM} compares any two of its values"
                 ));
-                Self::Unknown(vec![DERIVATIVE.to_owned()])
+                Self::Unknown(vec![None])
             }
             None => {
                 if usage.stepped {
@@ -79,14 +79,12 @@ impl<'v> Plan<'v> {
             }
         };
         match plan {
-            Self::Derivative if variable.is_left_out() => {
-                Self::Unknown(vec![DERIVATIVE.to_owned()])
-            }
+            Self::Derivative if variable.is_left_out() => Self::Unknown(vec![None]),
             Self::Contrasts(levels) if variable.is_left_out() => Self::Unknown(
                 levels
                     .iter()
                     .skip(1)
-                    .map(|other| contrast(&levels[0], other))
+                    .map(|other| Some(contrast(&levels[0], other)))
                     .collect(),
             ),
             plan => plan,
@@ -106,6 +104,7 @@ pub(super) struct Work<'w> {
     subject: &'w Subject<'w>,
     population: &'w Population<'w>,
     scenario: &'w Scenario<'w>,
+    slope: Slope,
     task: &'w Task,
     table: Table,
     /// Whether averages over that table rest on a separated term.
@@ -126,6 +125,7 @@ impl<'w> Work<'w> {
         subject: &'w Subject<'w>,
         population: &'w Population<'w>,
         scenario: &'w Scenario<'w>,
+        slope: Slope,
         task: &'w Task,
     ) -> Result<Self, Error> {
         let table = population.under(scenario)?;
@@ -133,6 +133,7 @@ impl<'w> Work<'w> {
             subject,
             population,
             scenario,
+            slope,
             task,
             is_separated: population.is_separated(&table)?,
             table,
@@ -141,27 +142,58 @@ impl<'w> Work<'w> {
         })
     }
 
-    /// Each contrast's name, and its average for each outcome.
-    pub fn contrasts(
+    /// The contrast, the outcome and the average of each of a variable's effects.
+    pub fn effects(
         &mut self,
         target: Target<'w>,
         plan: &Plan<'w>,
-        elasticity: Option<Elasticity>,
+    ) -> Result<Vec<(String, Option<String>, Average)>, Error> {
+        let mut effects = Vec::new();
+        for (contrast, averages) in self.contrasts(target, plan)? {
+            let outcomes = self
+                .subject
+                .measure
+                .outcome_names()
+                .into_iter()
+                .zip(averages);
+            effects.extend(outcomes.map(|(outcome, average)| (contrast.clone(), outcome, average)));
+        }
+        Ok(effects)
+    }
+
+    /// The quantity for each outcome, or its logarithm.
+    fn values<'g>(&self, row: &Row<'g>) -> Vec<Expr<'g>> {
+        let values = self.subject.measure.values(row).into_iter();
+        values
+            .map(|own| {
+                if self.slope.logs_quantity() {
+                    own.ln()
+                } else {
+                    own
+                }
+            })
+            .collect()
+    }
+
+    /// Each contrast's name, and its average for each outcome.
+    fn contrasts(
+        &mut self,
+        target: Target<'w>,
+        plan: &Plan<'w>,
     ) -> Result<Vec<(String, Vec<Average>)>, Error> {
         let Plan::Contrasts(settings) = plan else {
+            let slope = self.slope;
+            let name = || slope.name().to_owned();
             self.task.advance(1);
             return Ok(match plan {
                 Plan::Unknown(contrasts) => contrasts
                     .iter()
-                    .map(|own| (own.clone(), self.filled(f64::NAN)))
+                    .map(|own| (own.clone().unwrap_or_else(name), self.filled(f64::NAN)))
                     .collect(),
                 _ => {
-                    let mut slopes = self.derivatives(target, elasticity)?;
+                    let mut slopes = self.derivatives(target)?;
                     (slopes.iter_mut()).for_each(|own| own.is_separated = self.is_separated);
-                    vec![(
-                        elasticity.map_or(DERIVATIVE, |_| ELASTICITY).to_owned(),
-                        slopes,
-                    )]
+                    vec![(name(), slopes)]
                 }
             });
         };
@@ -196,17 +228,13 @@ impl<'w> Work<'w> {
             Order::Gradient,
         );
         self.task.advance(1);
-        let mut averages = self.population.averages(&sample, |row| measure.values(row));
+        let mut averages = self.population.averages(&sample, |row| self.values(row));
         let is_separated = self.population.is_separated(&table)?;
         (averages.iter_mut()).for_each(|own| own.is_separated = is_separated);
         Ok(averages)
     }
 
-    fn derivatives(
-        &mut self,
-        target: Target<'_>,
-        elasticity: Option<Elasticity>,
-    ) -> Result<Vec<Average>, Error> {
+    fn derivatives(&mut self, target: Target<'_>) -> Result<Vec<Average>, Error> {
         let (measure, parameters, name) = (
             &self.subject.measure,
             self.parameters(),
@@ -221,17 +249,17 @@ impl<'w> Work<'w> {
             ),
         };
         self.sample = Some(sample.clone());
-        if elasticity.is_none() && !target.variable.usage.curved && self.subject.long.is_none() {
+        if self.slope == Slope::Dydx && !target.variable.usage.curved && self.subject.long.is_none()
+        {
             return self.constant_slopes(&sample, name);
         }
         if !self.has_kinks(target) {
-            return self.varying_slopes(&sample, &self.table, target, elasticity);
+            return self.varying_slopes(&sample, &self.table, target);
         }
         // A row at a kink has a slope on either side, and gets their mean.
         let mut effects = self.filled(0.0);
         for side in [-1.0, 1.0] {
-            let slopes =
-                self.varying_slopes(&sample, &self.nudged(target, side)?, target, elasticity)?;
+            let slopes = self.varying_slopes(&sample, &self.nudged(target, side)?, target)?;
             (effects.iter_mut().zip(&slopes)).for_each(|(sum, slope)| sum.add(0.5, slope));
         }
         Ok(effects)
@@ -275,7 +303,6 @@ impl<'w> Work<'w> {
         sample: &Sample<'static>,
         table: &Table,
         target: Target<'_>,
-        elasticity: Option<Elasticity>,
     ) -> Result<Vec<Average>, Error> {
         let (measure, name) = (&self.subject.measure, target.variable.name());
         let count = sample.predictors();
@@ -286,13 +313,12 @@ impl<'w> Work<'w> {
                 .alternative
                 .is_none_or(|(own, _)| is_attribute && predictor == own)
         };
-        let both = sample.clone().beside(&self.population.slopes(table, name)?);
-        let both = match elasticity {
-            Some(_) => {
-                both.with_column(Elasticity::level(), self.subject.levels_of(target, table)?)
-            }
-            None => both,
-        };
+        let mut both = sample.clone().beside(&self.population.slopes(table, name)?);
+        let own_value = Role::scratch("elasticity", 0);
+        if self.slope.logs_variable() {
+            let values = self.population.values_of(table, target)?;
+            both = both.with_column(own_value.clone(), values[..sample.rows()].to_vec());
+        }
         let averages = self.population.averages(&both, |row: &Row<'_>| {
             let (predictors, slopes) = row.all_predictors().split_at(count);
             let columns: Vec<_> = measure
@@ -313,20 +339,27 @@ impl<'w> Work<'w> {
                 )
             };
             let values = measure.values(&row.with_predictors(predictors)).into_iter();
-            match elasticity.zip(row.column(&Elasticity::level())) {
-                Some((kind, level)) => {
-                    (values.flat_map(|value| kind.parts(value, chain(value) * level))).collect()
+            let level = row.column(&own_value);
+            let parts = |value| {
+                let change = level.map_or(chain(value), |level| chain(value) * level);
+                // A proportional change is a ratio of two averages, which skip a quantity of zero.
+                match self.slope {
+                    Slope::Dydx | Slope::Dyex => vec![change],
+                    Slope::Aggregate => vec![change, value],
+                    Slope::Eyex | Slope::Eydx => {
+                        vec![value.select(change / value, 0.0), value.differs(0.0)]
+                    }
                 }
-                None => values.map(chain).collect(),
-            }
+            };
+            values.flat_map(parts).collect()
         });
         let ratio = |[top, bottom]: &[Average; 2]| {
             let ratio = top.value / bottom.value;
             top.combined(bottom, ratio, [1.0 / bottom.value, -ratio / bottom.value])
         };
-        Ok(match elasticity {
-            Some(_) => averages.as_chunks().0.iter().map(ratio).collect(),
-            None => averages,
+        Ok(match self.slope.logs_quantity() {
+            true => averages.as_chunks().0.iter().map(ratio).collect(),
+            false => averages,
         })
     }
 

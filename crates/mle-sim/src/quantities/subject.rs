@@ -1,6 +1,6 @@
 //! A quantity joined to the rows of its fit, and what those rows say about a scenario.
 
-use mle_data::{Buffer, Table, Values, Weighted, Weights};
+use mle_data::{Buffer, Level, Table, Values, Weighted, Weights};
 use mle_dist::{Regressors, Role};
 use mle_expr::Syntax;
 use mle_infer::setting::QUANTITY;
@@ -135,13 +135,25 @@ impl<'f> Subject<'f> {
         long.map_or(&[], |long| long.outcomes().0)
     }
 
+    /// A value in each bin, if the model uses a variable only through one `cut()`.
+    pub fn bins(&self, variable: &Variable) -> Option<Vec<Level>> {
+        let (name, usage) = (variable.name(), variable.usage);
+        let recipes = self.measure.recipes().filter(|own| own.usage(name).any());
+        let mut each = recipes.map(|recipe| recipe.bins(name, &self.table));
+        let first = each.next().filter(|_| !usage.plain && !usage.curved)?;
+        first.clone().filter(|_| each.all(|other| other == first))
+    }
+
     /// Every variable that can be changed, with an attribute once for each alternative.
     pub fn targets(&self) -> Vec<Target<'_>> {
         let is_alt = |variable: &Variable| {
             self.long
                 .is_some_and(|long| long.alt() == Some(variable.name()))
         };
-        let is_count = |own: &Variable| !own.matters && Some(own.name()) == self.trials();
+        let is_count = |own: &Variable| {
+            let precisions = self.measure.fit.model().spec().precision_weights.as_deref();
+            !own.matters && [self.trials(), precisions].contains(&Some(own.name()))
+        };
         let variables = (self.variables.iter())
             .filter(|own| !is_alt(own) && !is_count(own) && !own.is_absorbed);
         variables
@@ -213,13 +225,17 @@ impl<'f> Subject<'f> {
             .map_or_else(|| label.clone(), |(_, own)| format!("{label}[{own}]"))
     }
 
-    /// A finite number or a date, written out or as `mean`, `median`, `min` or `max`.
+    /// A finite number or a date, written out or as `mean`, `median`, `min`, `max` or a
+    /// percentile such as `p25`.
     pub fn number(&self, target: Target<'_>, text: &str) -> Option<f64> {
         super::finite(match text {
             "mean" => self.statistic_in(&self.table, target, |x| x.mean()).ok()?,
             "median" => self
                 .statistic_in(&self.table, target, |x| x.median())
                 .ok()?,
+            _ if let Some(share) = percentile(text) => {
+                (self.statistic_in(&self.table, target, |x| x.quantiles(&[share])[0])).ok()?
+            }
             "min" => target.variable.range().0,
             "max" => target.variable.range().1,
             _ if target.variable.column.is_date() => {
@@ -344,4 +360,10 @@ impl<'f> Subject<'f> {
         );
         Ok(table)
     }
+}
+
+/// The share that a text such as `p25` stands for.
+fn percentile(text: &str) -> Option<f64> {
+    let percent: f64 = text.strip_prefix('p')?.parse().ok()?;
+    (0.0..=100.0).contains(&percent).then_some(percent / 100.0)
 }

@@ -59,7 +59,7 @@ groups! {
             Spec, Status, Summary, SurfaceAxis, Test, TestKind, Uncertainty, Vcov, Warning,
             WarningCode, Weighting;
         [sim]
-            Curve, CurvePoint, Elasticity, Density, Effect, Histogram, IntervalMethod, Others, Over, Prediction, Simulated,
+            Curve, CurvePoint, Between, Density, Effect, EqualityTest, Pairing, Slope, Histogram, IntervalMethod, Others, Over, Prediction, Simulated,
             SimulatedKind, Value, Varied;
         [sim::bayes] Belief, Curves, Marginal, Mixing, NormalUpdate, Summary;
         [sim::diagnose]
