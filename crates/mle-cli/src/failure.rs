@@ -1,9 +1,9 @@
 //! How a command ends when it has no result.
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::ops::Range;
-use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
@@ -12,21 +12,27 @@ use crate::output::use_colour;
 /// The exit statuses other than success.
 #[derive(Clone, Copy, Debug)]
 pub enum Status {
+    /// The arguments or the data are at fault.
     BadInput = 2,
+    /// The data have no estimate.
     NoEstimate = 3,
 }
 
-#[derive(Debug)]
+/// Why a command has no result.
+#[derive(Clone, Debug)]
 pub struct Failure {
+    /// Its kind.
     pub status: Status,
+    /// Its name, for programs.
     pub code: &'static str,
+    /// What is wrong, for people.
     pub message: String,
     /// The text at fault, and the bytes of it to underline.
     pub location: Option<(String, Range<usize>)>,
 }
 
 impl Failure {
-    pub fn bad_input(code: &'static str, message: impl Display) -> Self {
+    pub(crate) fn bad_input(code: &'static str, message: impl Display) -> Self {
         Self {
             status: Status::BadInput,
             code,
@@ -35,12 +41,12 @@ impl Failure {
         }
     }
 
-    pub fn usage(message: impl Display) -> Self {
+    pub(crate) fn usage(message: impl Display) -> Self {
         Self::bad_input("usage", message)
     }
 
     /// Prints the failure for people on stderr, and under `--json` for programs on stdout too.
-    pub fn report(&self, json: bool) -> ExitCode {
+    pub(crate) fn report(&self, json: bool) -> u8 {
         let title = Level::ERROR.primary_title(&self.message);
         let group = match &self.location {
             Some((text, span)) => title.element(
@@ -58,7 +64,7 @@ impl Failure {
         if json {
             self.print_json();
         }
-        ExitCode::from(self.status as u8)
+        self.status as u8
     }
 
     fn print_json(&self) {
@@ -71,21 +77,23 @@ impl Failure {
 }
 
 /// Prints help, the version, or what was wrong with the arguments.
-pub fn report_usage(error: &clap::Error) -> ExitCode {
+pub fn report_usage(error: clap::Error, arguments: &[OsString]) -> u8 {
     let _ = error.print();
     if !error.use_stderr() {
-        return ExitCode::SUCCESS;
+        return 0;
     }
-    if std::env::args_os().any(|argument| argument == "--json") {
+    if arguments.iter().any(|argument| argument == "--json") {
+        Failure::from(error).print_json();
+    }
+    Status::BadInput as u8
+}
+
+impl From<clap::Error> for Failure {
+    fn from(error: clap::Error) -> Self {
         let text = error.to_string();
-        let message = text
-            .trim_start_matches("error: ")
-            .split("\n\n")
-            .next()
-            .unwrap_or_default();
-        Failure::usage(message).print_json();
+        let mut paragraphs = text.trim_start_matches("error: ").split("\n\n");
+        Self::usage(paragraphs.next().unwrap_or_default())
     }
-    ExitCode::from(Status::BadInput as u8)
 }
 
 impl From<mle_infer::Error> for Failure {

@@ -85,6 +85,11 @@ fn delimiter(text: &str) -> Result<char, &'static str> {
     }
 }
 
+/// The model in a file, or that which another program passed under this name.
+pub fn load(path: impl AsRef<Path>) -> Result<Fit, mle_infer::Error> {
+    crate::embedded::session::model(path.as_ref()).map_or_else(|| Fit::load(path), Ok)
+}
+
 /// A saved model and the place of its data.
 #[derive(clap::Args)]
 pub struct SavedModel {
@@ -98,7 +103,7 @@ pub struct SavedModel {
 
 impl SavedModel {
     pub fn load(&self) -> Result<Fit, Failure> {
-        let fit = Fit::load(&self.model)?;
+        let fit = load(&self.model)?;
         Ok(self.data.iter().fold(fit, Fit::with_data_at))
     }
 

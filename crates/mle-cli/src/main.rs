@@ -1,53 +1,5 @@
-//! The `mle` command: arguments in, one library call, output.
+//! The `mle` command.
 
-mod commands;
-mod failure;
-mod input;
-mod options;
-mod output;
-mod plot;
-mod progress;
-mod spelling;
-mod threads;
-
-use std::num::NonZeroUsize;
-use std::process::ExitCode;
-
-use clap::Parser;
-
-use commands::Command;
-use failure::Failure;
-use output::Output;
-
-/// Maximum-likelihood fits, tests, simulated quantities, tables and plots.
-#[derive(Parser)]
-#[command(name = "mle", version, max_term_width = 100)]
-#[command(
-    after_help = "Example:\n  mle fit probit \"inlf ~ educ + exper + kidslt6\" mroz.csv --save work.json"
-)]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-
-    #[command(flatten)]
-    output: Output,
-
-    /// Use at most this many threads; no digit of any result depends on it
-    #[arg(long, global = true, value_name = "N", help_heading = "Output")]
-    threads: Option<NonZeroUsize>,
-}
-
-fn main() -> ExitCode {
-    mle_infer::setting::spell_with(spelling::as_typed);
-    let cli = match Cli::try_parse() {
-        Ok(cli) => cli,
-        Err(error) => return failure::report_usage(&error),
-    };
-    threads::limit(cli.threads);
-    input::hush_decoders();
-    mle_infer::progress::show_with(progress::bar);
-    cli.command.run(&cli.output).map_or_else(
-        |failure: Failure| failure.report(cli.output.json),
-        |()| ExitCode::SUCCESS,
-    )
+fn main() -> std::process::ExitCode {
+    mle_cli::main(std::env::args_os().collect()).into()
 }

@@ -8,6 +8,7 @@ use mle_report::{Format, Report};
 use serde::Serialize;
 
 use crate::Failure;
+use crate::embedded::session::{self, Asked};
 
 /// The options that every command shares.
 #[derive(clap::Args)]
@@ -23,13 +24,30 @@ pub struct Output {
 }
 
 impl Output {
+    pub fn in_format(format: Format) -> Self {
+        let json = false;
+        Self { json, format }
+    }
+
+    /// Shows a result by `showing`. Another program that has made the call keeps that, and has
+    /// each form made when it is asked for, which spares a loop of calls the cost of them all.
+    pub fn show(
+        &self,
+        showing: impl Fn(&Output) -> Result<(), Failure> + Send + Sync + 'static,
+    ) -> Result<(), Failure> {
+        session::with(|session| session.asked = Asked::Nothing);
+        showing(self)?;
+        session::with(|session| session.showing = Some(Box::new(showing)));
+        Ok(())
+    }
+
     pub fn format(&self) -> Format {
         self.format
     }
 
     /// Whether the result is printed in full, as JSON or CSV.
     pub fn is_for_programs(&self) -> bool {
-        self.json || self.format == Format::Csv
+        self.json || self.format == Format::Csv || session::is_open()
     }
 
     /// Prints a result as JSON or as a report, making only the one that is asked for.
@@ -38,6 +56,13 @@ impl Output {
         json: impl FnOnce() -> Result<J, Failure>,
         report: impl FnOnce() -> Result<Report, Failure>,
     ) -> Result<(), Failure> {
+        if session::is_open() {
+            let text = |value| serde_json::to_string(&value).map_err(Failure::usage);
+            let json = session::wants(Asked::Json).then(|| json().and_then(text));
+            let report = session::wants(Asked::Report).then(report);
+            session::with(|session| (session.json, session.report) = (json, report));
+            return Ok(());
+        }
         let written = if self.json {
             let (value, mut out) = (
                 json()?,
@@ -60,6 +85,8 @@ impl Output {
     pub fn print_verbatim(&self, bytes: &[u8]) -> Result<(), Failure> {
         if self.json {
             return Err(Failure::usage("this command has no JSON form"));
+        } else if session::with(|session| session.verbatim = Some(bytes.to_vec())).is_some() {
+            return Ok(());
         }
         let mut out = io::stdout().lock();
         finish_writing(out.write_all(bytes).and_then(|()| out.flush()))
@@ -79,6 +106,9 @@ pub fn finish_writing(written: io::Result<()>) -> Result<(), Failure> {
 
 pub fn warn(warnings: impl IntoIterator<Item: Display>) {
     for warning in warnings {
+        if session::with(|session| session.warnings.push(warning.to_string())).is_some() {
+            continue;
+        }
         let _ = writeln!(
             io::stderr(),
             "warning: {}",

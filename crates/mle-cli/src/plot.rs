@@ -7,6 +7,7 @@ use mle_infer::FileKind;
 use mle_report::figure::{AxisFinish, Figure, Finish, PlotFormat};
 
 use crate::Failure;
+use crate::embedded::session::{self, Asked};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Plot")]
@@ -135,13 +136,28 @@ impl Plot {
 
     /// Writes the figure, if one was asked for.
     pub fn draw(&self, figure: impl FnOnce() -> Result<Figure, Failure>) -> Result<(), Failure> {
-        let Some((path, format)) = &self.plot else {
+        let is_kept = session::wants(Asked::Figure);
+        // A form that is made later must not write the file again.
+        let file = self.plot.as_ref().filter(|_| !session::is_replay());
+        if file.is_none() && !is_kept {
+            return Ok(());
+        }
+        let figure = figure();
+        if is_kept {
+            session::with(|session| session.figure = Some(figure.clone()));
+        }
+        let Some((path, format)) = file else {
             return Ok(());
         };
-        let bytes = figure()?
-            .finish(&self.finish())
-            .and_then(|figure| figure.render(*format))
-            .map_err(|error| Failure::bad_input("bad_plot", error))?;
+        let bytes = self.render(figure?)?;
         Ok(kind(*format).write(path, |out| out.write_all(&bytes))?)
+    }
+
+    /// The finished figure, in the format of the file.
+    pub fn render(&self, figure: Figure) -> Result<Vec<u8>, Failure> {
+        let format = self.plot.as_ref().map_or(PlotFormat::Svg, |own| own.1);
+        let figure = figure.finish(&self.finish());
+        (figure.and_then(|figure| figure.render(format)))
+            .map_err(|error| Failure::bad_input("bad_plot", error))
     }
 }

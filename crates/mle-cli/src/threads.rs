@@ -40,7 +40,9 @@ fn keep_one_heap() {}
 /// Starts the pool if a file is large enough to need it.
 pub fn prepare_for(data: &Path) {
     const LARGE: u64 = 1 << 20;
-    if data.metadata().is_ok_and(|file| file.len() > LARGE) {
+    // A program that embeds the command has its own pool.
+    if !crate::embedded::session::is_open() && data.metadata().is_ok_and(|file| file.len() > LARGE)
+    {
         start(ThreadPoolBuilder::new());
     }
 }

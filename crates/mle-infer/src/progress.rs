@@ -23,6 +23,20 @@ pub fn show_with(make: MakeIndicator) {
     MAKE_INDICATOR.get_or_init(|| make);
 }
 
+static CHECKPOINT: OnceLock<fn()> = OnceLock::new();
+
+/// Has `check` called before each evaluation of a likelihood and each step of a task, on whichever
+/// thread does the work. It stops that work by [unwinding](std::panic::resume_unwind), which the
+/// program then catches. Only the first call counts.
+pub fn interrupt_with(check: fn()) {
+    CHECKPOINT.get_or_init(|| check);
+}
+
+/// A place where long work may be [stopped](interrupt_with).
+pub(crate) fn checkpoint() {
+    CHECKPOINT.get().inspect(|check| check());
+}
+
 /// A piece of long work, which any thread may advance.
 pub struct Task {
     label: &'static str,
@@ -55,6 +69,7 @@ impl Task {
 
     /// Records that some more steps are finished.
     pub fn advance(&self, steps: usize) {
+        checkpoint();
         let Some(make) = MAKE_INDICATOR.get() else {
             return;
         };

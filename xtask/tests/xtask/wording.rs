@@ -28,7 +28,7 @@ fn no_library_names_a_flag_or_a_command() {
     assert!(speaks_for_the_command(r#"    "try --start""#));
     let crates = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates")).unwrap();
     let libraries = (crates.map(|entry| entry.unwrap().path().join("src")))
-        .filter(|folder| folder.join("lib.rs").exists());
+        .filter(|folder| !folder.ends_with("mle-cli/src"));
     let (files, mut found) = (Vec::from_iter(libraries.flat_map(sources)), Vec::new());
     assert!(files.len() > 100);
     for file in files {

@@ -23,7 +23,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, output: &Output) -> Result<(), Failure> {
-        let fits = self.models.iter().map(Fit::load);
+        let fits = self.models.iter().map(crate::input::load);
         let fits = fits.collect::<Result<Vec<_>, _>>()?;
         let comparison = match self.data.as_deref() {
             Some(stream) if is_stream(stream) => {

@@ -80,23 +80,25 @@ impl Arguments {
             }
         };
         warn(&predictions.warnings);
-        let require_room = |most: Option<usize>| {
-            let count = predictions.iter().len().min(most.unwrap_or(usize::MAX));
-            let verdict = Memory::of_rows(count, SHOWN_BYTES)
-                .require(|| format!("showing {count} predictions"));
-            verdict.map_err(mle_infer::Error::from)
-        };
-        self.plot.draw(|| {
-            require_room(None)?;
-            Ok(mle_report::predictions_figure(&predictions))
-        })?;
-        let most = (output.format() == Format::Text && !self.all).then_some(SCREENFUL);
-        output.print(
-            || Ok(&predictions),
-            || {
-                require_room(most)?;
-                Ok(mle_report::predictions(&predictions, most))
-            },
-        )
+        output.show(move |output| {
+            let require_room = |most: Option<usize>| {
+                let count = predictions.iter().len().min(most.unwrap_or(usize::MAX));
+                let verdict = Memory::of_rows(count, SHOWN_BYTES)
+                    .require(|| format!("showing {count} predictions"));
+                verdict.map_err(mle_infer::Error::from)
+            };
+            self.plot.draw(|| {
+                require_room(None)?;
+                Ok(mle_report::predictions_figure(&predictions))
+            })?;
+            let most = (output.format() == Format::Text && !self.all).then_some(SCREENFUL);
+            output.print(
+                || Ok(&predictions),
+                || {
+                    require_room(most)?;
+                    Ok(mle_report::predictions(&predictions, most))
+                },
+            )
+        })
     }
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use mle_infer::{Fit, Level};
+use mle_infer::Level;
 use mle_report::{Beneath, TableStyle};
 use mle_sim::table::Tabulation;
 
@@ -76,7 +76,7 @@ impl Arguments {
                 "this table shows no intervals; add --intervals, or leave out --level",
             ));
         }
-        let fits = self.models.iter().map(Fit::load);
+        let fits = self.models.iter().map(crate::input::load);
         let fits = fits.collect::<Result<Vec<_>, _>>()?;
         let settings = Tabulation::new()
             .level(self.confidence.level)

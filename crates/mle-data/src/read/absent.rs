@@ -4,6 +4,7 @@
 mod error;
 mod format;
 mod guard;
+mod lent;
 mod limits;
 mod note;
 mod options;
@@ -16,6 +17,7 @@ use std::path::Path;
 pub use error::{ReadError, ReadFault};
 pub use format::Format;
 pub use guard::is_decoding;
+pub use lent::{Lender, Loan};
 pub use note::ReadNote;
 pub use options::{Edition, ReadOptions, Source, Wanted};
 pub(crate) use parallel::map_sized;
@@ -28,17 +30,17 @@ fn refuse<T>(path: impl AsRef<Path>) -> Result<T, ReadError> {
 
 #[allow(missing_docs, reason = "each needs the feature `readers`")]
 impl ReadOptions {
-    pub fn read(&self, path: impl AsRef<Path>, _: &Wanted) -> Result<Table, ReadError> {
-        refuse(path)
+    pub fn read(&self, path: impl AsRef<Path>, wanted: &Wanted) -> Result<Table, ReadError> {
+        (self.read_lent(path.as_ref(), wanted)).unwrap_or_else(|| refuse(path))
     }
 
     pub fn read_at_most(
         &self,
         path: impl AsRef<Path>,
-        _: &Wanted,
+        wanted: &Wanted,
         _: impl Fn(usize) -> usize,
     ) -> Result<Table, ReadError> {
-        refuse(path)
+        self.read(path, wanted)
     }
 
     pub fn read_stream(

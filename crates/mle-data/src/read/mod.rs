@@ -12,6 +12,7 @@ mod error;
 mod format;
 mod guard;
 mod input;
+mod lent;
 mod limits;
 mod memory;
 mod note;
@@ -26,6 +27,7 @@ use std::path::Path;
 pub use error::{ReadError, ReadFault};
 pub use format::Format;
 pub use guard::is_decoding;
+pub use lent::{Lender, Loan};
 pub use note::ReadNote;
 pub use options::{Edition, ReadOptions, Source, Wanted};
 pub(crate) use parallel::map_sized;
@@ -108,6 +110,9 @@ impl ReadOptions {
         wanted: &Wanted,
         rows: impl Fn(usize) -> usize,
     ) -> Result<Table, ReadError> {
+        if let Some(table) = self.read_lent(path.as_ref(), wanted) {
+            return table;
+        }
         let mut request = Request::new(path.as_ref(), self, wanted);
         let table = (request.input()).and_then(|input| request.whole(input, &rows));
         table.map_err(|fault| request.error(fault))

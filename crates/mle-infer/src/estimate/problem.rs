@@ -109,6 +109,7 @@ impl<'a> Problem<'a> {
 
     /// What `work` on the likelihood gives, unless it or any earlier work has failed.
     pub(crate) fn attempt<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Option<T> {
+        crate::progress::checkpoint();
         let failure = || self.failure.lock().expect("nothing panics under the lock");
         let has_failed = failure().is_some();
         let result = (!has_failed).then(work)?;

@@ -237,7 +237,7 @@ impl Fit {
         options: &ReadOptions,
         others: &[&str],
     ) -> Result<Vec<Frame>, Error> {
-        if !path.exists() && path != Path::new("-") {
+        if !path.exists() && path != Path::new("-") && !mle_data::Loan::is_at(path) {
             return Err(SavedError::DataMissing {
                 path: path.to_owned(),
             }

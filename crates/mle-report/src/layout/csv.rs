@@ -114,6 +114,37 @@ impl Placement {
 }
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut records = Records {
+        writer: Writer::from_writer(out),
+        record: ByteRecord::new(),
+    };
+    for_each_record(report, |fields| records.write(fields.iter().copied()))?;
+    records.writer.flush()
+}
+
+impl Report {
+    /// Passes each record of the CSV to `visit`, the header first, as cells that are empty or hold
+    /// a text, a count or a number.
+    pub fn for_each_record(&self, mut visit: impl FnMut(&[Cell])) {
+        let mut cells = Vec::new();
+        let Ok(()) = for_each_record(self, |fields| {
+            cells.clear();
+            cells.extend(fields.iter().map(|field| match *field {
+                Field::Empty => Cell::Empty,
+                Field::Text(text) => Cell::Text(text.into()),
+                Field::Count(count) => Cell::Count(count),
+                Field::Number(value) => Cell::Number(value),
+            }));
+            visit(&cells);
+            Ok::<_, std::convert::Infallible>(())
+        });
+    }
+}
+
+fn for_each_record<E>(
+    report: &Report,
+    mut visit: impl FnMut(&[Field<'_>]) -> Result<(), E>,
+) -> Result<(), E> {
     let shown = report.blocks.iter().filter_map(|block| match block {
         Block::Table(table) => Some(table),
         _ => None,
@@ -133,11 +164,9 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         .map(|table| Placement::new(table, tables.len() > 1, &mut header))
         .collect();
 
-    let mut records = Records {
-        writer: Writer::from_writer(out),
-        record: ByteRecord::new(),
-    };
-    records.write(header.names.iter().map(|name| Field::Text(name)))?;
+    visit(&Vec::from_iter(
+        header.names.iter().map(|name| Field::Text(name)),
+    ))?;
     for (index, (table, placement)) in tables.iter().zip(&placements).enumerate() {
         let title = if table.title.is_empty() {
             Field::Count(index as u64 + 1)
@@ -164,13 +193,13 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
                     {
                         position.inspect(|&position| fields[position] = field);
                     }
-                    records.write(fields.iter().copied())?;
+                    visit(&fields)?;
                     fields.fill(Field::Empty);
                 }
             }
         }
     }
-    records.writer.flush()
+    Ok(())
 }
 
 fn table_of_facts(report: &Report) -> Table {

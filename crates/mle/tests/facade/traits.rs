@@ -134,6 +134,7 @@ groups! {
     // Work in progress, of which a copy would make no sense.
     in_progress: [Debug + Send + Sync] {
         [expr] Machine;
+        [data] Loan;
         [dist] Reader, Walk;
         [infer] AtMaximum, Opened, Unconditional;
         [infer::progress] Task;

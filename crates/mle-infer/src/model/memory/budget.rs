@@ -81,6 +81,10 @@ impl Budget {
         wanted: &Wanted,
         copies: usize,
     ) -> Result<Result<Table, Oversize>, Error> {
+        // Lent columns are in memory already.
+        if mle_data::Loan::is_at(path) {
+            return Ok(Ok(options.read(path, wanted)?));
+        }
         let is_small =
             (path.metadata()).is_ok_and(|file| file.is_file() && file.len() < SMALL_FILE);
         let Some(ceiling) = self.ceiling(Memory(0), !is_small) else {
