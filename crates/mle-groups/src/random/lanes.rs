@@ -16,7 +16,11 @@ type Vector = [f64; WIDEST];
 pub(super) struct Lanes<'w> {
     values: (&'w [Output], Machine<'w>),
     derivatives: Option<(&'w [Output], Machine<'w>)>,
-    /// The posterior mean of each derivative in each row of a block, as a vector yet to be summed.
+    /// For each output, the first of its moments and the two factors of each: 1, or an effect.
+    moments: Vec<(usize, Vec<(usize, usize)>)>,
+    /// Each pair of predictors that has a second derivative, and the moment that is its mean.
+    products: Vec<(usize, usize, usize)>,
+    /// By row of a block, each moment's posterior mean as a vector yet to be summed.
     means: Vec<Vector>,
     instructions: InstructionSet,
 }
@@ -59,13 +63,64 @@ impl<'p> Paths<'p> {
             vectors: paths_in_all / cells.len() / WIDEST,
         }
     }
+
+    /// An item's place in a table by group and vector.
+    #[inline(always)]
+    fn of(&self, item: &Item) -> usize {
+        item.group * self.vectors + item.vector
+    }
+
+    /// Its place in a table by group, effect and vector.
+    #[inline(always)]
+    fn of_effect(&self, item: &Item, effect: usize) -> usize {
+        (item.group * self.depth + effect) * self.vectors + item.vector
+    }
+
+    /// Ones, and then each effect.
+    #[inline(always)]
+    fn factor(&self, item: &Item, factor: usize) -> Vector {
+        match factor {
+            0 => [1.0; WIDEST],
+            _ => self.effects[self.of_effect(item, factor - 1)],
+        }
+    }
 }
 
 impl<'w> Lanes<'w> {
     pub(super) fn new<'v: 'w>(walk: &Walk<'v, '_>, order: Order) -> Self {
+        let derivatives = (order > Order::Value).then(|| walk.machine(Pass::Nodes(order)));
+        // A family's predictor and its loadings, each with the factor that it enters by.
+        let entering = |target: usize| {
+            let loadings = walk
+                .programs
+                .loadings
+                .iter()
+                .filter(move |own| own.0.target == target);
+            let all = [(target, 0)]
+                .into_iter()
+                .chain(loadings.map(|own| (own.0.predictor, 1 + own.1)));
+            all.filter(|own| !walk.block.loaded(own.0).span.is_empty())
+        };
+        let (mut moments, mut products, mut count) = (Vec::new(), Vec::new(), 0);
+        for &output in derivatives.iter().flat_map(|own| own.0) {
+            let mut factors = Vec::from_iter(matches!(output, Output::Score(_)).then_some((0, 0)));
+            if let Output::Hessian(first, second) = output {
+                let all = entering(first).flat_map(|a| entering(second).map(move |b| (a, b)));
+                for ((a, i), (b, j)) in all.filter(|(a, b)| first != second || a.0 <= b.0) {
+                    let own = (i.min(j), i.max(j));
+                    let position = factors.iter().take_while(|&&other| other != own).count();
+                    factors.extend((position == factors.len()).then_some(own));
+                    products.push((a, b, count + position));
+                }
+            }
+            count += factors.len();
+            moments.push((count - factors.len(), factors));
+        }
         Self {
             values: walk.machine(Pass::Nodes(Order::Value)),
-            derivatives: (order > Order::Value).then(|| walk.machine(Pass::Nodes(order))),
+            derivatives,
+            moments,
+            products,
             means: Vec::new(),
             instructions: InstructionSet::current(),
         }
@@ -106,6 +161,10 @@ impl<'w> Lanes<'w> {
             return;
         };
         let (paths, batch) = (Paths::new(&cells, effects, weights.len()), walk.batch);
+        let count = self
+            .moments
+            .last()
+            .map_or(0, |(first, own)| first + own.len());
         for rows in blocks(walk, &cells) {
             walk.block.reach(batch, rows.clone());
             for output in outputs.iter() {
@@ -114,10 +173,12 @@ impl<'w> Lanes<'w> {
                 }
             }
             self.means.clear();
-            self.means.resize(outputs.len() * rows.len(), [0.0; WIDEST]);
+            self.means.resize(count * rows.len(), [0.0; WIDEST]);
             let take = Derivatives {
                 walk,
                 outputs,
+                moments: &self.moments,
+                count,
                 weights: weights.as_chunks().0,
                 means: &mut self.means,
                 slopes: sums.slopes.as_chunks_mut().0,
@@ -131,21 +192,22 @@ impl<'w> Lanes<'w> {
                 take,
             });
             let (mut means, top) = ([0.0; BLOCK_ROWS], batch.group(batch.tiers.len() - 1));
-            for (&output, vectors) in outputs.iter().zip(self.means.chunks_exact(rows.len())) {
-                let means = &mut means[..rows.len()];
-                (means.iter_mut().zip(vectors))
-                    .for_each(|(mean, own)| *mean = super::walk::sum(own));
-                match output {
-                    Output::Score(by) => {
-                        walk.block
-                            .add_columns(means, by, top, &mut sums.share.scores)
-                    }
-                    Output::Hessian(a, b) => {
-                        walk.block
-                            .add_products(means, a, b, sums.share.halves.as_mut())
-                    }
-                    _ => {}
+            let (means, vectors) = (&mut means[..rows.len()], &self.means);
+            let gather = |means: &mut [f64], moment: usize| {
+                let rows = means.iter_mut().zip(vectors.chunks_exact(count));
+                rows.for_each(|(mean, own)| *mean = super::walk::sum(&own[moment]));
+            };
+            for (output, &(moment, _)) in outputs.iter().zip(&self.moments) {
+                if let Output::Score(by) = *output {
+                    gather(means, moment);
+                    walk.block
+                        .add_columns(means, by, top, &mut sums.share.scores);
                 }
+            }
+            for &(a, b, moment) in &self.products {
+                gather(means, moment);
+                walk.block
+                    .add_products(means, a, b, sums.share.halves.as_mut());
             }
         }
     }
@@ -210,8 +272,7 @@ impl<T: Take> Run<'_, '_, '_, '_, T> {
                 let vectors = register.as_chunks_mut::<WIDEST>().0.iter_mut().zip(items);
                 if let Input::Effect(effect) = walk.programs.inputs[input] {
                     for (vector, item) in vectors {
-                        *vector = paths.effects
-                            [(item.group * paths.depth + effect) * paths.vectors + item.vector];
+                        *vector = paths.effects[paths.of_effect(item, effect)];
                     }
                 } else {
                     let column = &walk.column(walk.programs.inputs[input])[first_row..];
@@ -233,18 +294,15 @@ fn vectors(block: &Block) -> &[Vector] {
 
 #[inline(always)]
 fn add(target: &mut Vector, other: Vector) {
-    *target = pair(
-        *target,
-        other,
-        #[inline(always)]
-        |a, b| a + b,
-    );
+    for lane in 0..WIDEST {
+        target[lane] += other[lane];
+    }
 }
 
 #[inline(always)]
-fn pair(mut a: Vector, b: Vector, combine: impl Fn(f64, f64) -> f64) -> Vector {
+fn times(mut a: Vector, b: Vector) -> Vector {
     for lane in 0..WIDEST {
-        a[lane] = combine(a[lane], b[lane]);
+        a[lane] *= b[lane];
     }
     a
 }
@@ -255,10 +313,7 @@ impl Take for Values<'_> {
     #[inline(always)]
     fn take(&mut self, items: &[Item], paths: Paths<'_>, machine: &Machine<'_>) {
         for (item, value) in items.iter().zip(vectors(machine.output(0))) {
-            add(
-                &mut self.0[item.group * paths.vectors + item.vector],
-                *value,
-            );
+            add(&mut self.0[paths.of(item)], *value);
         }
     }
 }
@@ -266,6 +321,9 @@ impl Take for Values<'_> {
 struct Derivatives<'d, 'w, 'a> {
     walk: &'d Walk<'w, 'a>,
     outputs: &'d [Output],
+    moments: &'d [(usize, Vec<(usize, usize)>)],
+    /// The number of moments in all.
+    count: usize,
     weights: &'d [Vector],
     means: &'d mut [Vector],
     slopes: &'d mut [Vector],
@@ -275,51 +333,70 @@ struct Derivatives<'d, 'w, 'a> {
 impl Take for Derivatives<'_, '_, '_> {
     #[inline(always)]
     fn take(&mut self, items: &[Item], paths: Paths<'_>, machine: &Machine<'_>) {
-        let rows = self.means.len() / self.outputs.len();
-        for (index, &output) in self.outputs.iter().enumerate() {
-            for (item, &value) in items.iter().zip(vectors(machine.output(index))) {
-                let at = item.group * paths.vectors + item.vector;
-                // A path of no weight may lie where the derivatives overflow.
-                let value = pair(
-                    self.weights[at],
-                    value,
-                    #[inline(always)]
-                    |weight, own| {
-                        if weight > 0.0 { own } else { 0.0 }
-                    },
-                );
-                if let Output::Slope(effect) = output {
-                    let at = (item.group * paths.depth + effect) * paths.vectors + item.vector;
-                    add(&mut self.slopes[at], value);
-                    continue;
+        for (index, (&output, (first, factors))) in
+            self.outputs.iter().zip(self.moments).enumerate()
+        {
+            let values = items.iter().zip(vectors(machine.output(index)));
+            match output {
+                Output::Slope(effect) => {
+                    for (item, value) in values {
+                        let value = self.if_weighted(*value, paths.of(item));
+                        add(&mut self.slopes[paths.of_effect(item, effect)], value);
+                    }
                 }
-                let weighted = pair(
-                    self.weights[at],
-                    value,
-                    #[inline(always)]
-                    |a, b| a * b,
-                );
-                add(&mut self.means[index * rows + item.row], weighted);
-                if let (Output::Score(by), false) = (output, self.scores.is_empty()) {
+                Output::Score(by) => {
                     let panel = self.walk.block.loaded(by);
-                    for (parameter, &column) in panel
-                        .span
-                        .clone()
-                        .zip(&panel.values[item.row * panel.stride..])
-                    {
-                        let product = pair(
-                            [column; WIDEST],
-                            value,
-                            #[inline(always)]
-                            |a, b| a * b,
-                        );
+                    let parameters = if self.scores.is_empty() {
+                        0..0
+                    } else {
+                        panel.span.clone()
+                    };
+                    for (item, value) in values {
+                        let (at, value) =
+                            (paths.of(item), self.if_weighted(*value, paths.of(item)));
                         add(
-                            &mut self.scores[parameter * self.weights.len() + at],
-                            product,
+                            &mut self.means[item.row * self.count + first],
+                            times(self.weights[at], value),
                         );
+                        for (parameter, &column) in parameters
+                            .clone()
+                            .zip(&panel.values[item.row * panel.stride..])
+                        {
+                            add(
+                                &mut self.scores[parameter * self.weights.len() + at],
+                                times([column; WIDEST], value),
+                            );
+                        }
+                    }
+                }
+                _ => {
+                    for (item, value) in values {
+                        let at = paths.of(item);
+                        let weighted = times(self.weights[at], self.if_weighted(*value, at));
+                        let means = &mut self.means[item.row * self.count + first..];
+                        for (mean, &(a, b)) in means.iter_mut().zip(factors) {
+                            add(
+                                mean,
+                                times(
+                                    times(weighted, paths.factor(item, a)),
+                                    paths.factor(item, b),
+                                ),
+                            );
+                        }
                     }
                 }
             }
         }
+    }
+}
+
+impl Derivatives<'_, '_, '_> {
+    /// Zero on a path of no weight, which may lie where the derivatives overflow.
+    #[inline(always)]
+    fn if_weighted(&self, mut value: Vector, at: usize) -> Vector {
+        for (value, weight) in value.iter_mut().zip(self.weights[at]) {
+            *value = if weight > 0.0 { *value } else { 0.0 };
+        }
+        value
     }
 }

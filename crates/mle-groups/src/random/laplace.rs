@@ -106,7 +106,16 @@ pub(super) fn share(
         of_slopes: &[],
     };
     match wanted.order() {
-        Order::Hessian => add_hessian(walk, modes, gathered, weights, wanted, &mut share),
+        Order::Hessian => {
+            let tangents = add_hessian(walk, modes, gathered, weights, wanted, &mut share);
+            let rows = tangents.values.chunks_exact(tangents.width);
+            modes.tangents.clear();
+            rows.for_each(|row| {
+                modes
+                    .tangents
+                    .extend(row[..walk.at.len()].iter().map(|&own| own as f32))
+            });
+        }
         _ => add_gradient(walk, &modes.factor, gathered, &[], &mut share.scores),
     }
     share
@@ -180,6 +189,7 @@ pub(super) fn tangents(
 }
 
 /// The Hessian is the Lagrangian's along the tangents, plus the change in its multipliers `m`.
+/// It gives the tangents.
 fn add_hessian(
     walk: &mut Walk<'_, '_>,
     modes: &Modes,
@@ -187,7 +197,7 @@ fn add_hessian(
     weights: &Weights,
     wanted: Wanted,
     share: &mut Share,
-) {
+) -> Wide {
     let (batch, count) = (walk.batch, walk.sample.parameters());
     let (tangents, of_slopes) = tangents(walk, &modes.factor, gathered);
     // How the Lagrangian's pull changes, with the part that comes through the tangents halved.
@@ -255,7 +265,7 @@ fn add_hessian(
     };
     add(pulls.matrix(count), tangents.matrix(count), 1.0);
     if wanted == Wanted::JointHessian {
-        return;
+        return tangents;
     }
     let changes = changes.matrix(count);
     if batch.pattern.is_diagonal() || wanted == Wanted::RoughHessian {
@@ -265,6 +275,7 @@ fn add_hessian(
         let slopes = change_in_multipliers(batch, modes, gathered.of_curvatures, changes, weights);
         add(slopes.as_ref(), changes, 0.5);
     }
+    tangents
 }
 
 /// The diagonal of the inverse curvature times each of its `changes`, for each effect. Half the sum
@@ -313,24 +324,40 @@ fn change_in_multipliers(
             .recip()
     };
     let units: Vec<_> = batch.effects_of_entries().into_iter().map(unit).collect();
+    // Orthogonal changes, each with the multipliers' own. One that these span needs no factor.
+    let mut known: Vec<(Vec<f64>, Vec<f64>)> = Vec::new();
     for parameter in 0..changes.ncols() {
-        let change: Vec<_> = changes.col(parameter).iter().copied().collect();
-        let size =
-            (change.iter().zip(&units)).fold(0.0, |size, (own, unit)| (own * unit).abs().max(size));
-        if dot(&change, &change) == 0.0 {
+        let in_units = changes
+            .col(parameter)
+            .iter()
+            .zip(&units)
+            .map(|(own, unit)| own * unit);
+        let (mut rest, slope): (Vec<_>, _) =
+            (in_units.collect(), slopes.col_as_slice_mut(parameter));
+        let whole = dot(&rest, &rest);
+        for (change, known) in &known {
+            let share = dot(change, &rest) / dot(change, change);
+            add_multiple(&mut rest, -share, change);
+            add_multiple(slope, share, known);
+        }
+        if dot(&rest, &rest) <= 1e-18 * whole {
             continue;
         }
-        let mut nudged = modes.curvature.clone();
-        add_multiple(&mut nudged, NUDGE / size, &change);
+        let step = NUDGE / rest.iter().fold(0.0, |size, own| own.abs().max(size));
+        let nudged = modes.curvature.iter().zip(&rest).zip(&units);
+        let nudged: Vec<_> = nudged
+            .map(|((own, change), unit)| own + step * change / unit)
+            .collect();
         if factor.compute(&batch.pattern, &nudged) != Definiteness::Positive {
             slopes.fill(f64::NAN);
             break;
         }
-        let there = factor.log_determinant_slopes(&batch.pattern);
-        for (entry, slope) in slopes.col_as_slice_mut(parameter).iter_mut().enumerate() {
-            *slope =
-                (-weights.of_entry(entry) * there[entry] - of_curvatures[entry]) * size / NUDGE;
+        let mut own = factor.log_determinant_slopes(&batch.pattern);
+        for (entry, own) in own.iter_mut().enumerate() {
+            *own = (-weights.of_entry(entry) * *own - of_curvatures[entry]) / step;
         }
+        add_multiple(slope, 1.0, &own);
+        known.push((rest, own));
     }
     slopes
 }

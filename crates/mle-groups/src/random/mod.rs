@@ -15,7 +15,7 @@ mod rule;
 mod walk;
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use faer::Mat;
 use mle_dist::{Family, Order, Sample, Totals};
@@ -173,6 +173,8 @@ impl<'a> Integral<'a> {
                 true => Arc::clone(&self.programs),
                 false => Arc::new(self.programs.for_rows(&sample)),
             };
+        // The way that the modes move is by the parameters of the old basis.
+        self.kept().iter_mut().for_each(|own| own.tangents.clear());
         Self {
             sample,
             programs,
@@ -204,11 +206,7 @@ impl<'a> Integral<'a> {
     /// The same, with every evaluation starting from the present modes.
     #[must_use]
     pub fn settled(&self) -> Self {
-        let modes = self
-            .modes
-            .lock()
-            .expect("nothing panics under the lock")
-            .clone();
+        let modes = self.kept().clone();
         Self {
             modes: Arc::new(Mutex::new(modes)),
             follows: false,
@@ -393,17 +391,20 @@ impl<'a> Integral<'a> {
         Some(share)
     }
 
+    fn kept(&self) -> MutexGuard<'_, Vec<Modes>> {
+        self.modes.lock().expect("nothing panics under the lock")
+    }
+
     /// The modes are taken out while they are used, since a thread that waits may begin other work.
     fn with_modes<T>(&self, work: impl FnOnce(&mut [Modes]) -> T) -> T {
-        let kept = || self.modes.lock().expect("nothing panics under the lock");
         let mut modes = match self.follows {
-            true => std::mem::take(&mut *kept()),
-            false => kept().clone(),
+            true => std::mem::take(&mut *self.kept()),
+            false => self.kept().clone(),
         };
         modes.resize_with(self.hierarchy.batches.len(), Modes::default);
         let result = work(&mut modes);
         if self.follows {
-            *kept() = modes;
+            *self.kept() = modes;
         }
         result
     }

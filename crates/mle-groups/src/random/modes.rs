@@ -21,6 +21,10 @@ pub(super) struct Modes {
     pub(super) factor: Factor,
     /// The derivatives of half its log-determinant by them; empty until they are needed.
     slopes: Vec<f64>,
+    /// The parameters that the effects are the modes at.
+    at: Vec<f64>,
+    /// How each mode lately moved with each parameter; empty if that is not known.
+    pub(super) tangents: Vec<f32>,
 }
 
 impl Modes {
@@ -28,8 +32,23 @@ impl Modes {
     /// log-density is undefined or has no maximum.
     pub(super) fn find(&mut self, walk: &mut Walk<'_, '_>) -> Option<Vec<f64>> {
         let zeros = vec![0.0; walk.batch.pattern.size()];
-        let warm = (!self.effects.is_empty()).then(|| self.climb(walk, self.effects.clone()));
+        let warm = (!self.effects.is_empty()).then(|| self.climb(walk, self.predicted(walk.at)));
         warm.flatten().or_else(|| self.climb(walk, zeros))
+    }
+
+    /// The modes at other parameters, to the first order while that is a small change.
+    fn predicted(&self, at: &[f64]) -> Vec<f64> {
+        let (mut effects, mut step) = (self.effects.clone(), at.to_vec());
+        add_multiple(&mut step, -1.0, &self.at);
+        for (effect, tangent) in effects.iter_mut().zip(self.tangents.chunks_exact(at.len())) {
+            let change: f64 = tangent
+                .iter()
+                .zip(&step)
+                .map(|(&own, step)| f64::from(own) * step)
+                .sum();
+            *effect += change.clamp(-0.5, 0.5);
+        }
+        effects
     }
 
     fn climb(&mut self, walk: &mut Walk<'_, '_>, mut effects: Vec<f64>) -> Option<Vec<f64>> {
@@ -63,7 +82,7 @@ impl Modes {
             let length = lengths.fold(0.0, f64::max).sqrt();
             if length < AT_MODE || length < IN_NOISE && length > 0.5 * last && is_exact {
                 let is_maximum = is_exact || self.refactor(walk, &curvature, &diagonal)?;
-                self.effects = effects;
+                (self.effects, self.at) = (effects, walk.at.to_vec());
                 return is_maximum.then_some(values);
             }
             keeps_factor = batch.is_dear() && length < 0.2 * last && !self.curvature.is_empty();
@@ -109,10 +128,7 @@ impl Modes {
 
     /// Keeps only what is dear to find again.
     pub(super) fn lighten(&mut self) {
-        *self = Self {
-            effects: std::mem::take(&mut self.effects),
-            ..Self::default()
-        };
+        (self.curvature, self.factor, self.slopes) = Default::default();
     }
 }
 

@@ -262,7 +262,12 @@ impl Programs {
             Pass::Nodes(Order::Value) => outputs.push(Output::Value),
             Pass::Nodes(order) => {
                 outputs.extend(effects.map(Output::Slope).chain(each(&Output::Score)));
-                outputs.extend(hessian.filter(|_| order == Order::Hessian));
+                // Those of loadings are these times effects, which is quicker done outside.
+                let own = pairs(sample.predictors() - self.loadings.len());
+                outputs.extend(
+                    own.filter(|_| order == Order::Hessian)
+                        .map(|(a, b)| Output::Hessian(a, b)),
+                );
             }
         }
         outputs

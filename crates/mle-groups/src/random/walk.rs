@@ -48,6 +48,7 @@ pub(super) struct Walk<'w, 'a> {
     pub(super) batch: &'w Batch,
     pub(super) sample: &'w Sample<'a>,
     pub(super) programs: &'w Programs,
+    pub(super) at: &'w [f64],
     /// Each predictor in every row, or once if it is the same in all.
     predictors: Vec<Vec<f64>>,
     pub(super) block: Block<'w, 'a>,
@@ -77,7 +78,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         batch: &'w Batch,
         sample: &'w Sample<'a>,
         programs: &'w Programs,
-        at: &[f64],
+        at: &'w [f64],
     ) -> Self {
         let (mut reader, rows) = (sample.reader(), &batch.rows);
         let predictor = |own: usize| {
@@ -121,6 +122,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             batch,
             sample,
             programs,
+            at,
             predictors,
             block,
         }

@@ -215,8 +215,35 @@ fn minimum_degree(size: usize, entries: &[[u32; 2]]) -> (Vec<u32>, f64) {
     ));
     let stack = MemStack::new(&mut scratch);
     match amd::order_maybe_unsorted(&mut order, &mut ranks, matrix, Default::default(), stack) {
-        Ok(work) => (ranks, work.n_div),
+        Ok(work) => (small_subtrees_first(ranks, entries), work.n_div),
         // Its indices overflow past two billion entries. Any order is right, only slower.
         Err(_) => (Vec::new(), f64::INFINITY),
     }
+}
+
+/// An order with the same fill as these ranks, in which the columns that fill in come last together.
+/// Any order that keeps each column before its parent in the elimination tree has that fill.
+fn small_subtrees_first(mut ranks: Vec<u32>, entries: &[[u32; 2]]) -> Vec<u32> {
+    let ranked = entries
+        .iter()
+        .map(|pair| pair.map(|own| ranks[own as usize]));
+    let earlier = Lists::gathered(ranks.len(), ranked.map(|[a, b]| (a.max(b), a.min(b))));
+    let (mut ancestors, mut sizes) = (Vec::from_iter(0..ranks.len() as u32), vec![1; ranks.len()]);
+    for column in 0..ranks.len() as u32 {
+        for mut node in earlier.of(column as usize).iter().copied() {
+            while node != column {
+                let next = std::mem::replace(&mut ancestors[node as usize], column);
+                if next == node {
+                    sizes[column as usize] += sizes[node as usize];
+                }
+                node = if next == node { column } else { next };
+            }
+        }
+    }
+    let mut order = Vec::from_iter(0..ranks.len() as u32);
+    order.sort_by_key(|&own| sizes[own as usize]);
+    let mut later = vec![0; ranks.len()];
+    (order.iter().zip(0..)).for_each(|(&own, rank)| later[own as usize] = rank);
+    ranks.iter_mut().for_each(|own| *own = later[*own as usize]);
+    ranks
 }

@@ -17,7 +17,7 @@ use super::parsed::Parsed;
 use super::rows::{finite_numbers, numbers};
 use super::{Choosers, Coding, Given, LongForm, Model};
 use crate::Error;
-use crate::random::{CHOLESKY, RandomTerm};
+use crate::random::{LOADINGS, RandomTerm};
 
 /// How the rows of a table become a model's regressors and response. It freezes the levels and
 /// transforms of the fit, so that new data are read in the same way.
@@ -210,7 +210,7 @@ impl Layout {
 
     /// The recipes that an equation's predictors are built by.
     pub fn recipes_of(&self, equation: &Equation) -> impl Iterator<Item = &Recipe> + use<'_> {
-        let is_random = equation.name == CHOLESKY && equation.part().is_none();
+        let is_random = equation.name == LOADINGS && equation.part().is_none();
         let random = self.random.iter().filter(move |_| is_random);
         (self.recipe_of(equation).into_iter()).chain(random.map(|own| &own.recipe))
     }

@@ -10,7 +10,7 @@ use mle_dist::{
 use mle_groups::random::{Loading, Nodes};
 use rand::{Rng, RngExt};
 
-use super::terms::{CHOLESKY, Effects};
+use super::terms::{Effects, LOADINGS};
 
 /// A family whose predictors are another's, then a loading for each way that an effect enters them.
 #[derive(Clone, Debug)]
@@ -274,7 +274,7 @@ impl Family for Mixed {
 
     fn equations(&self, shape: &Shape) -> Vec<Equation> {
         let mut equations = self.inner.equations(shape);
-        equations.push(Equation::new(CHOLESKY, Regressors::Scalars(Vec::new())));
+        equations.push(Equation::new(LOADINGS, Regressors::Scalars(Vec::new())));
         equations
     }
 

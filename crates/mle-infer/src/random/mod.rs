@@ -36,7 +36,7 @@ pub(crate) use self::groups::KnownGroups;
 pub use self::groups::{GroupEffect, GroupEffects};
 use self::integrated::Integrated;
 pub use self::summary::{BoundaryTest, GroupCount, RandomSummary};
-pub(crate) use self::terms::{Block, CHOLESKY};
+pub(crate) use self::terms::{Block, LOADINGS};
 pub(crate) use self::terms::{Effects, RandomTerm};
 use crate::row_sum::RowSum;
 use crate::setting::{CONSTRAIN, FIRTH, NODES, REML, SAMPLING_WEIGHTS, Setting, TWO_STEP, VCOV};

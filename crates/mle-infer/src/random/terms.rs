@@ -13,7 +13,7 @@ use crate::model::columns;
 use crate::{Error, Layout, Model, RandomError};
 
 /// The equation of the entries of the effects' Cholesky factors.
-pub(crate) const CHOLESKY: &str = "cholesky";
+pub(crate) const LOADINGS: &str = "loadings";
 /// The most effects that one row may have. The work on a row grows as the square of it.
 const MOST_EFFECTS: usize = 24;
 
@@ -249,7 +249,7 @@ impl Effects {
         for block in &self.blocks {
             for (column, by) in block.terms.iter().enumerate() {
                 parameters.extend(block.terms[column..].iter().map(|own| Parameter {
-                    equation: CHOLESKY.to_owned(),
+                    equation: LOADINGS.to_owned(),
                     term: format!("{}({}: {own}, {by})", block.group, block.equation),
                 }));
             }
