@@ -156,6 +156,12 @@ impl<'a> Likelihood<'a> {
         }
     }
 
+    /// The same model with its parameters' names changed.
+    pub fn renamed(mut self, change: impl FnOnce(&mut [Parameter])) -> Self {
+        change(Arc::make_mut(&mut self.parameters));
+        self
+    }
+
     /// The null model: each equation that has terms is reduced to an intercept and its offset,
     /// or to the offset alone where the family allows it no intercept. The covariance of a choice
     /// model stays at its start, since constants alone cannot identify it.

@@ -233,7 +233,7 @@ impl Fit {
         table: &Table,
         by: Option<&str>,
     ) -> Result<Sample<'static>, Error> {
-        let family = self.family_without_effects()?;
+        let family = self.family_given_effects()?;
         let mut builder = match self.layout.choosers(table)? {
             Some(choosers) => choosers.regressors(&self.layout, &family, table, by)?,
             None => self

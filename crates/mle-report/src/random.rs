@@ -54,5 +54,7 @@ pub(crate) fn notes(fit: &Fit) -> Vec<String> {
         )
     });
     let first = format!("Groups: {}. {integral}", Vec::from_iter(groups).join(", "));
-    [first].into_iter().chain(test).collect()
+    let logs = "A log_coef() is the mean of the log of a coefficient's size, and that term's sd() is of the log too.";
+    let logs = (!fit.model().spec().lognormal.is_empty()).then(|| logs.to_owned());
+    [first].into_iter().chain(logs).chain(test).collect()
 }

@@ -231,6 +231,15 @@ struct Estimation {
     #[arg(long)]
     reml: bool,
 
+    /// A mixed logit's random coefficients that are lognormal; write -price for a negative one
+    #[arg(
+        long,
+        value_name = "TERMS",
+        value_delimiter = ',',
+        allow_hyphen_values = true
+    )]
+    lognormal: Vec<String>,
+
     /// Fix or tie parameters, as in "a = b, c = 1"
     #[arg(long, value_name = "EQUATIONS", allow_hyphen_values = true)]
     constrain: Vec<String>,
@@ -312,6 +321,7 @@ fn spec(
         firth: how.firth,
         nodes: how.nodes,
         reml: how.reml,
+        lognormal: how.lognormal,
         constrain: how.constrain,
         start: how.start,
         optimizer: how.optimizer,

@@ -7,6 +7,8 @@
 
 mod dense;
 mod factor;
+#[cfg(test)]
+mod tests;
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::sparse::SymbolicSparseColMatRef;

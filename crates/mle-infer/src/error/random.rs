@@ -1,6 +1,6 @@
 //! Models with random effects that cannot be fitted or used as asked.
 
-use crate::setting::{CLUSTER, NODES, RANDOM, REML, SAMPLING_WEIGHTS, Setting};
+use crate::setting::{CLUSTER, LOGNORMAL, NODES, RANDOM, REML, SAMPLING_WEIGHTS, Setting};
 
 /// Why a model with random effects is refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -88,6 +88,11 @@ pub enum RandomError {
         group: String,
         place: String,
     },
+
+    #[error(
+        "{LOGNORMAL} names `{term}`, which must be named once, and be both a term and a random coefficient, as in `x + (0 + x | g)`"
+    )]
+    NotLognormal { term: String },
 
     #[error("{REML} is for `normal` with random effects in `mean` only")]
     RemlFamily,

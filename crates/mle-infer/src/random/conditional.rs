@@ -57,7 +57,7 @@ impl Fit {
         random: Option<Random>,
         table: &Table,
     ) -> Result<Option<RandomView<'_>>, Error> {
-        let inner = self.family_without_effects()?;
+        let inner = self.family_given_effects()?;
         let Some(effects) = self.effects(&*inner)? else {
             return random.map_or(Ok(None), |_| {
                 Err(RandomError::NoEffects { option: RANDOM }.into())
@@ -104,6 +104,20 @@ impl RandomView<'_> {
     /// The family at given effects.
     pub fn inner_family(&self) -> &dyn Family {
         self.family.inner()
+    }
+
+    /// The family's own predictor that one of a [sample](Self::sample)'s is a part of.
+    pub fn whole_of(&self, predictor: usize) -> usize {
+        let loading = self
+            .effects
+            .loadings
+            .iter()
+            .find(|own| own.predictor == predictor);
+        let target = loading.map_or(predictor, |own| own.target);
+        self.effects
+            .lognormals
+            .alternative_of(target)
+            .unwrap_or(target)
     }
 
     /// The mean, over the effects that are not given, of a function of the inner family's row.

@@ -11,7 +11,7 @@ use crate::{Frame, RandomError};
 
 impl Frame {
     /// The family and columns without any random effects.
-    pub fn without_effects(&self) -> &Likelihood<'static> {
+    pub fn without_random_effects(&self) -> &Likelihood<'static> {
         self.random().map_or(self.likelihood(), |own| &own.plain)
     }
 
@@ -32,14 +32,14 @@ impl Frame {
             .collect()
     }
 
-    /// The rows [without effects](Self::without_effects), with each group's drawn anew as offsets.
+    /// The rows [without effects](Self::without_random_effects), with each group's drawn anew as offsets.
     /// There is a value for each [component](Self::component_names).
     pub fn with_drawn_effects(
         &self,
         components: &[f64],
         rng: &mut dyn Rng,
     ) -> Result<Likelihood<'static>, RandomError> {
-        let (plain, extended) = (self.without_effects(), self.likelihood().sample());
+        let (plain, extended) = (self.without_random_effects(), self.likelihood().sample());
         let Some(grouped) = self.random() else {
             return Ok(plain.clone());
         };

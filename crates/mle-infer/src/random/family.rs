@@ -29,7 +29,7 @@ impl Mixed {
     /// With every effect at zero.
     pub(super) fn at_zero(inner: &Arc<dyn Family>, effects: &Effects) -> Self {
         Self {
-            inner: Arc::clone(inner),
+            inner: effects.lognormals.in_family(inner),
             loadings: effects.placed_loadings().collect(),
             axes: Vec::new(),
             is_by_predictor: false,

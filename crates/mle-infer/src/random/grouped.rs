@@ -39,7 +39,7 @@ impl Grouped {
     /// Those of a frame of independent rows, with the frame's likelihood extended by them.
     pub(crate) fn of(frame: &Frame, spec: &Spec) -> Result<(Self, Likelihood<'static>), Error> {
         let (plain, layout) = (frame.likelihood(), frame.layout());
-        let effects = Effects::of(layout, &plain.equations(), plain.parameters().len())?;
+        let effects = Effects::of(layout, spec, &plain.equations(), plain.parameters().len())?;
         let names = effects.groupings.iter().flat_map(|own| &own.0.0);
         let names: Vec<_> = names.map(String::as_str).collect();
         let table = match frame.choosers() {
@@ -61,10 +61,15 @@ impl Grouped {
         ));
         let sample = effects.extend(plain.sample().clone(), layout, frame.table(), None)?;
         let family = Mixed::marginal(plain.family(), &effects);
+        let plain = plain.clone().renamed(|own| effects.lognormals.rename(own));
         let likelihood = plain.extended(family, sample, &effects.parameters());
+        let unmixed =
+            effects
+                .lognormals
+                .extend(plain.sample().clone(), plain.equations().len(), false);
         let mut grouped = Self {
             family: Arc::clone(plain.family()),
-            plain: plain.clone(),
+            plain: plain.extended(effects.lognormals.in_family(plain.family()), unmixed, &[]),
             effects,
             groups,
             table,
@@ -270,7 +275,7 @@ impl Grouped {
             ),
             None => pooled.clone(),
         };
-        let (family, hierarchy) = (Arc::clone(&self.family), Arc::clone(&self.hierarchy));
+        let (family, hierarchy) = (Arc::clone(self.plain.family()), Arc::clone(&self.hierarchy));
         let integral = Integral::new(
             family,
             super::unweighted(&rows),

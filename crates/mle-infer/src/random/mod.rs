@@ -15,6 +15,7 @@ mod grouped;
 mod groups;
 mod held_out;
 mod integrated;
+mod lognormal;
 mod restricted;
 mod summary;
 mod terms;
@@ -39,7 +40,9 @@ pub use self::summary::{BoundaryTest, GroupCount, RandomSummary};
 pub(crate) use self::terms::{Block, LOADINGS};
 pub(crate) use self::terms::{Effects, RandomTerm};
 use crate::row_sum::RowSum;
-use crate::setting::{CONSTRAIN, FIRTH, NODES, REML, SAMPLING_WEIGHTS, Setting, TWO_STEP, VCOV};
+use crate::setting::{
+    CONSTRAIN, FIRTH, LOGNORMAL, NODES, REML, SAMPLING_WEIGHTS, Setting, TWO_STEP, VCOV,
+};
 use crate::{
     Caveat, Error, Estimate, Estimator, Fit, Frame, RandomError, Shared, Spec, SpecError, Vcov,
     Weighting,
@@ -106,7 +109,7 @@ impl Estimate {
 
 impl Fit {
     /// The family at given random effects, which is the model's own if it has none.
-    pub(crate) fn family_without_effects(&self) -> Result<Arc<dyn Family>, Error> {
+    pub(crate) fn family_given_effects(&self) -> Result<Arc<dyn Family>, Error> {
         match self.frame.get() {
             Some(frame) => Ok(Arc::clone(
                 frame
@@ -120,7 +123,14 @@ impl Fit {
     /// How its random terms extend that family, if it has any.
     pub(crate) fn effects(&self, family: &dyn Family) -> Result<Option<Effects>, Error> {
         let equations = || family.equations(&self.layout.shape());
-        let of = |_| Effects::of(&self.layout, &equations(), self.coefficient_count());
+        let of = |_| {
+            Effects::of(
+                &self.layout,
+                self.model.spec(),
+                &equations(),
+                self.coefficient_count(),
+            )
+        };
         Ok(self.random.as_ref().map(of).transpose()?)
     }
 }
@@ -135,7 +145,11 @@ pub(crate) fn check(
         |(_, own): &&(usize, GroupedTerm)| matches!(own.kind, GroupedKind::Random { .. });
     let first = |options: &[(bool, Setting)]| options.iter().find(|own| own.0).map(|own| own.1);
     if !terms.iter().any(|own| is_random(&own)) {
-        let idle = first(&[(spec.nodes.is_some(), NODES), (spec.reml, REML)]);
+        let idle = first(&[
+            (spec.nodes.is_some(), NODES),
+            (spec.reml, REML),
+            (!spec.lognormal.is_empty(), LOGNORMAL),
+        ]);
         return idle.map_or(Ok(()), |option| {
             Err(RandomError::NoEffects { option }.into())
         });
@@ -148,6 +162,9 @@ pub(crate) fn check(
     let refusal = if let Some((_, other)) = terms.iter().find(|own| !is_random(own)) {
         let term = other.syntax.text().to_owned();
         RandomError::Mixed { term }
+    } else if !spec.lognormal.is_empty() && spec.id.is_none() {
+        let (family, option) = (spec.family.clone(), LOGNORMAL);
+        return Err(SpecError::UnusedOption { family, option }.into());
     } else if is_partial {
         let family = spec.family.clone();
         RandomError::Family { family }

@@ -9,8 +9,9 @@ use mle_dist::{Design, Equation, INTERCEPT, Parameter, Regressors, Sample};
 use mle_groups::random::Loading;
 use serde::{Deserialize, Serialize};
 
+use super::lognormal::Lognormals;
 use crate::model::columns;
-use crate::{Error, Layout, Model, RandomError};
+use crate::{Error, Layout, Model, RandomError, Spec};
 
 /// The equation of the entries of the effects' Cholesky factors.
 pub(crate) const LOADINGS: &str = "loadings";
@@ -107,16 +108,18 @@ pub(crate) struct Effects {
     /// Each distinct grouping, with the number of effects in one of its groups.
     pub(super) groupings: Vec<(Grouping, usize)>,
     pub(super) loadings: Vec<Loading>,
-    /// For each loading: its term, its first column there, its block and its column in that.
+    /// For each column of each block: its term, its first column there, the block and the column.
     sources: Vec<[usize; 4]>,
-    /// The position of the equation that the loadings belong to, after the family's own.
-    equation: usize,
+    pub(super) lognormals: Lognormals,
+    /// The number of the family's own equations.
+    equations: usize,
 }
 
 impl Effects {
     /// Those of a layout under a family with these equations, predictors and parameters.
     pub(crate) fn of(
         layout: &Layout,
+        spec: &Spec,
         equations: &[Equation],
         parameters: usize,
     ) -> Result<Self, RandomError> {
@@ -129,7 +132,8 @@ impl Effects {
             groupings: Vec::new(),
             loadings: Vec::new(),
             sources: Vec::new(),
-            equation: equations.len(),
+            lognormals: Lognormals::of(&spec.lognormal, layout, of_predictors.len())?,
+            equations: equations.len(),
         };
         for (index, term) in layout.random_terms().iter().enumerate() {
             let (names, group) = (term.recipe.names(), term.grouping.to_string());
@@ -152,7 +156,7 @@ impl Effects {
                         &names[first..first + size],
                         parameters,
                     )?;
-                    effects.add_loadings([index, first], &targets, of_predictors.len());
+                    effects.add_loadings([index, first], &targets);
                 }
             }
         }
@@ -209,25 +213,30 @@ impl Effects {
     }
 
     /// Adds those of the last block, which starts at a column of a term.
-    fn add_loadings(
-        &mut self,
-        [term, first]: [usize; 2],
-        targets: &[usize],
-        own_predictors: usize,
-    ) {
+    fn add_loadings(&mut self, [term, first]: [usize; 2], targets: &[usize]) {
         let index = self.blocks.len() - 1;
         let block = &self.blocks[index];
         for column in 0..block.size() {
-            for &target in targets {
-                self.sources.push([term, first + column, index, column]);
+            self.sources.push([term, first + column, index, column]);
+            let logs = self.logs_in(block, column).into_iter().flatten();
+            let is_plain = self.logs_in(block, column).contains(&None);
+            for target in targets.iter().copied().filter(|_| is_plain).chain(logs) {
                 self.loadings.push(Loading {
-                    predictor: own_predictors + self.loadings.len(),
+                    predictor: self.lognormals.predictors() + self.loadings.len(),
                     target,
                     grouping: block.grouping,
                     effect: block.first_effect + column,
                 });
             }
         }
+    }
+
+    /// For each entry of a block's column, the log of a coefficient that its effect is added to, if
+    /// it is not added to the coefficient itself.
+    fn logs_in(&self, block: &Block, column: usize) -> Vec<Option<usize>> {
+        let is_attribute = self.blocks[0].equation == block.equation;
+        let log = |term: &String| self.lognormals.predictor_of(term).filter(|_| is_attribute);
+        block.terms[column..].iter().map(log).collect()
     }
 
     /// Each loading, with the position of its effect among all of a row's.
@@ -282,25 +291,41 @@ impl Effects {
                 None => columns(&term.recipe, table, by)?,
             });
         }
-        let mut sources = self.sources.iter().peekable();
-        while let Some(source @ &[index, first, block, column]) = sources.next() {
-            let (term, positions) = (
-                &layout.random_terms()[index],
-                self.blocks[block].column(column),
-            );
+        sample = self.lognormals.extend(sample, self.equations, by.is_some());
+        let equation = self.equations + usize::from(self.lognormals.are_used());
+        for &[index, first, block, column] in &self.sources {
+            let (term, block) = (&layout.random_terms()[index], &self.blocks[block]);
+            let (positions, logs) = (block.column(column), self.logs_in(block, column));
             let wanted = first..first + positions.len();
-            let (names, own) = (
+            let (names, mut own) = (
                 &term.recipe.names()[wanted.clone()],
                 some_of(&built[index], wanted),
             );
+            for (column, _) in own
+                .blocks
+                .iter_mut()
+                .zip(&logs)
+                .filter(|own| own.1.is_some())
+            {
+                *column = Columns::Zero { width: 1 };
+            }
             let designs: Vec<Design<'static>> = match choosers.as_ref().filter(|_| term.part == 0) {
+                _ if !logs.contains(&None) => Vec::new(),
                 Some(choosers) => choosers.attribute_designs(base, names, &own),
                 None => vec![crate::model::design(names, own)],
             };
             for design in &designs {
-                sample = sample.with_predictor(self.equation, design, positions.start);
+                sample = sample.with_predictor(equation, design, positions.start);
             }
-            while sources.next_if_eq(&source).is_some() {}
+            for ((position, name), _) in
+                positions.zip(names).zip(logs).filter(|own| own.1.is_some())
+            {
+                let design = by.map_or_else(
+                    || Design::empty().constant(name),
+                    |_| Design::empty().zeros(std::slice::from_ref(name)),
+                );
+                sample = sample.with_predictor(equation, &design, position);
+            }
         }
         Ok(sample)
     }

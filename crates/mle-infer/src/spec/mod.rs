@@ -116,6 +116,10 @@ pub struct Spec {
     pub nodes: Option<usize>,
     /// Whether to maximise a linear mixed model's restricted likelihood.
     pub reml: bool,
+    /// A mixed logit's attributes whose coefficients are lognormal, as `time`, or as `-price` for a
+    /// negative one.
+    #[serde(deserialize_with = "names")]
+    pub lognormal: Vec<String>,
     /// Linear equations that fix or tie parameters, such as `a = b, c = 1`.
     #[serde(deserialize_with = "texts")]
     pub constrain: Vec<String>,

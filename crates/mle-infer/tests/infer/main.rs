@@ -19,6 +19,7 @@ mod output;
 mod paths;
 mod pilot;
 mod profiling;
+mod random;
 mod refitting;
 mod saved;
 mod separation;

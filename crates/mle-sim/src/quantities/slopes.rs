@@ -306,7 +306,8 @@ impl<'w> Work<'w> {
     ) -> Result<Vec<Average>, Error> {
         let (measure, name) = (&self.subject.measure, target.variable.name());
         let count = sample.predictors();
-        let is_moved = |&predictor: &usize| {
+        let is_moved = |&part: &usize| {
+            let predictor = (measure.random.as_ref()).map_or(part, |own| own.whole_of(part));
             let is_attribute = measure.equations[sample.equation_of(predictor)].regressors
                 == Regressors::Attributes;
             target

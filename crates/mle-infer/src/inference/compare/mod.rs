@@ -55,7 +55,7 @@ impl<'m> Candidate<'m> {
     /// A fitted model. One that was loaded reads its data.
     pub fn of(name: impl Into<String>, fit: &'m Fit) -> Result<Self, Error> {
         let frame = fit.frame()?;
-        let mut candidate = Self::new(name, fit.estimate(), frame.without_effects());
+        let mut candidate = Self::new(name, fit.estimate(), frame.without_random_effects());
         (candidate.table, candidate.frame) = (Some(frame.table()), Some(frame));
         if fit.absorbed.is_some() {
             candidate.fitted = fit.likelihood()?;

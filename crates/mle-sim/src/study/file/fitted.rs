@@ -46,7 +46,7 @@ impl Fitted {
         }
 
         let (likelihood, entries) = (
-            frame.without_effects(),
+            frame.without_random_effects(),
             entry.targets.clone().unwrap_or_default(),
         );
         let known = truth.map(|truth| (truth.likelihood().parameters(), &truth.values[..]));
@@ -174,7 +174,7 @@ fn on_scale(fit: &Fit, position: usize, scale: Natural, level: Level) -> Result<
 
 /// The value of the true parameter of the same name; or zero for a term added to a true equation.
 fn true_value(truth: &Truth, frame: &Frame, position: usize) -> Option<f64> {
-    let (own, real) = (frame.without_effects(), truth.likelihood());
+    let (own, real) = (frame.without_random_effects(), truth.likelihood());
     let parameter = &own.parameters()[position];
     let [own_shape, real_shape] = [own, real].map(|model| model.sample().shape());
     let is_rebased =

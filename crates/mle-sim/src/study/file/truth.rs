@@ -163,7 +163,7 @@ impl Truth {
         }
         let mut values: Vec<_> = values.into_iter().flatten().collect();
         let truth = Self {
-            components: values.split_off(frame.without_effects().parameters().len()),
+            components: values.split_off(frame.without_random_effects().parameters().len()),
             values,
             place,
             family,
@@ -200,7 +200,7 @@ impl Truth {
 
     /// The true model over the rehearsal, for its parameters and equations.
     pub(super) fn likelihood(&self) -> &Likelihood<'static> {
-        self.frame.without_effects()
+        self.frame.without_random_effects()
     }
 
     /// The value of a variance component, by its name.

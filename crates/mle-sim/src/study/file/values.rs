@@ -18,7 +18,7 @@ pub(super) fn natural_scales(likelihood: &Likelihood<'_>) -> Vec<(usize, Natural
 
 /// The names of a model's coefficients, and then of its variance components.
 pub(super) fn names(frame: &Frame) -> Vec<String> {
-    let parameters = frame.without_effects().parameters();
+    let parameters = frame.without_random_effects().parameters();
     let coefficients = (0..parameters.len()).map(|position| short_name(parameters, position));
     let components = frame
         .component_names()
@@ -35,7 +35,7 @@ pub(super) fn stated(
     known: (&[Parameter], &[f64]),
     source: &Source,
 ) -> Result<Vec<Option<f64>>, Error> {
-    let (likelihood, components) = (frame.without_effects(), frame.component_names());
+    let (likelihood, components) = (frame.without_random_effects(), frame.component_names());
     let (parameters, all_names) = (likelihood.parameters(), self::names(frame));
     let (names, known_names) = (Names::of(parameters), Names::of(known.0));
     let scales = natural_scales(likelihood);
