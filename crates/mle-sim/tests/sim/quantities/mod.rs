@@ -3,6 +3,7 @@
 mod effects;
 mod gaps;
 mod predict;
+mod random;
 mod separation;
 mod simulate;
 
