@@ -124,11 +124,11 @@ fn risks_that_differ_hugely_over_time_cost_no_digits() {
         "x + offset(4 * stop)",
         "x + offset(-4 * stop)",
         "I(x + 1e6)",
-        "x + stop",
+        "x + start",
     ] {
         assert_same(&fit(terms), &plain, 1);
     }
-    assert_eq!(fit("x + stop")["omitted"][0]["reason"], "collinear");
+    assert_eq!(fit("x + start")["omitted"][0]["reason"], "collinear");
 }
 
 #[test]
@@ -264,6 +264,16 @@ fn one_treated_cluster_has_no_standard_error() {
 }
 
 #[test]
+fn the_score_test_of_one_dummy_is_the_log_rank_test() {
+    // Failures at risk sets of 2:2, 1:2 and 1:1 give (2 - 4/3)^2 / (1/4 + 2/9 + 1/4).
+    let folder = Folder::new();
+    folder.write("d.csv", "t,d,x\n1,1,1\n2,1,0\n3,1,1\n4,0,0\n");
+    folder.text("fit cox 't ~ x' d.csv --event d --save m.json");
+    let tests = folder.json("test m.json 'x = 0'");
+    assert_near(&tests["tests"][2]["statistic"], &(8.0 / 13.0).into(), 1e-9);
+}
+
+#[test]
 fn what_cox_cannot_do_is_refused() {
     let folder = Folder::new();
     folder.text(&format!("fit cox 'stop ~ age' {SPELLS} --save cox.json"));
@@ -278,7 +288,7 @@ fn what_cox_cannot_do_is_refused() {
     for (command, words) in [
         (
             format!("fit cox 'stop ~ age + (1 | site)' {SPELLS}"),
-            "strata()",
+            "random effects",
         ),
         (
             format!("fit cox 'stop ~ age' {SPELLS} --classes 2"),

@@ -123,24 +123,46 @@ fn a_nested_logit_with_lambda_one_is_conditional() {
 }
 
 #[test]
-fn the_score_test_of_parallel_lines_is_near_the_likelihood_ratio() {
-    let (folder, response) = (Folder::new(), "pmin(kidsge6, 3)");
+fn parallel_lines_have_a_score_test() {
+    let folder = Folder::new();
     folder.text(&format!(
-        "fit ologit '{response} ~ educ + city' {MROZ} --save small.json"
+        "fit ologit 'pmin(kidsge6, 3) ~ educ + city' {MROZ} --save m.json"
     ));
-    folder.text(&format!(
-        "fit ologit '{response} ~ city' {MROZ} --nominal educ --save large.json"
+    let test = &folder.json("diagnose m.json --folds 0")["parallel_lines"][0];
+    // From the numerical derivatives of the wider likelihood in R, at the estimate of `MASS::polr`.
+    assert_near(&test["statistic"], &13.327_104.into(), 1e-6);
+    assert_eq!(test["df"], 2);
+}
+
+#[test]
+fn wide_data_are_long_data() {
+    let folder = Folder::new();
+    let long = folder.json(&format!(
+        "fit clogit 'chosen ~ cost + time | income' {COMMUTE}"
     ));
-    let (score, ratio) = (
-        folder.json("diagnose small.json --folds 0"),
-        folder.json("compare small.json large.json"),
+    let wide =
+        folder.json("fit clogit 'choice ~ cost + time | income' fixtures/commute_wide.csv --wide");
+    assert_same(&wide, &long, 6);
+}
+
+#[test]
+fn logsums_and_elasticities_have_their_closed_forms() {
+    let folder = Folder::new();
+    folder.write(
+        "d.csv",
+        "id,alt,y,x\n1,a,1,2\n1,b,0,1\n2,a,1,2\n2,b,0,1\n3,a,0,2\n3,b,1,1\n",
     );
-    assert_eq!(score["parallel_lines"][0]["df"], ratio["tests"][0]["df"]);
-    assert_near(
-        &score["parallel_lines"][0]["statistic"],
-        &ratio["tests"][0]["statistic"],
-        0.05,
-    );
+    // The slope is log 2, so the utilities' exponentials are 4 and 2.
+    folder.text("fit clogit 'y ~ x | 0' d.csv --id id --alt alt --save m.json");
+    let logsum = &folder.json("predict m.json --quantity logsum")["predictions"][0];
+    assert_near(&logsum["estimate"], &6_f64.ln().into(), 1e-7);
+    for kind in ["average", "aggregate"] {
+        let effects = folder.json(&format!("effects m.json --elasticity={kind}"));
+        for (row, multiple) in [2.0, -4.0, -1.0, 2.0].into_iter().enumerate() {
+            let truth = multiple * 2_f64.ln() / 3.0;
+            assert_near(&effects["effects"][row]["estimate"], &truth.into(), 1e-7);
+        }
+    }
 }
 
 #[test]

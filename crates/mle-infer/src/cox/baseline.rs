@@ -16,7 +16,7 @@ use mle_dist::{
 use mle_expr::syntax::format_number;
 use mle_groups::risk_sets::CumulativeHazard;
 
-use crate::estimate::limit::{Cone, Limit, StandIn};
+use crate::estimate::limit::{Limit, StandIn};
 use crate::row_sum::FAR;
 use crate::row_sum::relations::Relation;
 use crate::variance::root::Root;
@@ -257,13 +257,12 @@ impl Baseline<'_> {
         estimate.shortfall =
             (estimate.shortfall.take()).map(|own| own.mapped(|root| extended(root, 0)));
         estimate.constraints.clear();
-        // The rows get their infinities from `AtTimes`. This only says how to tell them.
+        // The rows get their infinities from `AtTimes`. This says how to tell them, and which are open.
         estimate.limit = estimate.limit.take().map(|mut limit| {
             limit.runoffs.resize(count, None);
+            (limit.span.iter_mut()).for_each(|vector| vector.resize(count, 0.0));
             Limit {
                 direction: vec![0.0; count],
-                span: vec![vec![0.0; count]],
-                cone: Cone::default(),
                 stand_ins: vec![StandIn::Alone; 1 + times.len()],
                 ..limit
             }

@@ -135,13 +135,14 @@ impl Fit {
         let Some(fitted) = Cholesky::new(problem.space.hessian(-plain.hessian).as_ref()) else {
             return Ok(Vec::new());
         };
-        let mut shared = Mat::zeros(problem.space.free().len(), at.len());
+        let free = problem.space.free().len();
+        let (mut shared, mut slopes) = (Mat::zeros(free, at.len()), Mat::zeros(free, at.len()));
         for column in 0..at.len() {
-            let whitened =
-                fitted.whiten(&problem.space.gradient(once.hessian.col_as_slice(column)));
-            shared.col_as_slice_mut(column).copy_from_slice(&whitened);
+            let own = problem.space.gradient(once.hessian.col_as_slice(column));
+            (slopes.col_as_slice_mut(column)).copy_from_slice(&fitted.solve(&own));
+            shared.col_as_slice_mut(column).copy_from_slice(&own);
         }
-        let information = -twice.hessian - product(shared.transpose(), shared.as_ref());
+        let information = -twice.hessian - product(shared.transpose(), slopes.as_ref());
 
         let test = |(term, columns): (String, std::ops::Range<usize>)| {
             let free =

@@ -244,6 +244,12 @@ impl LogLikelihood for CoxLikelihood {
         Ok(Some(from_root(scores.as_ref()).into()))
     }
 
+    fn information(&self, at: &[f64]) -> Result<Option<Symmetric>, Error> {
+        Ok(Some(
+            self.evaluate(at, Order::Hessian)?.hessian.scaled(-1.0),
+        ))
+    }
+
     fn information_rows(&self, at: &[f64]) -> Result<Option<RowSum<'static>>, Error> {
         let (columns, rows) = (self.partial.information_by_row(at), self.given.sample());
         let terms = self.parameters().iter().zip(columns);
