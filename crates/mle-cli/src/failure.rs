@@ -8,6 +8,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use crate::output::use_colour;
+use crate::translate;
 
 /// The exit statuses other than success.
 #[derive(Clone, Copy, Debug)]
@@ -78,6 +79,10 @@ impl Failure {
 
 /// Prints help, the version, or what was wrong with the arguments.
 pub fn report_usage(error: clap::Error, arguments: &[OsString]) -> u8 {
+    if let Some(advice) = translate::usage(&error) {
+        return Failure::usage(advice)
+            .report(arguments.iter().any(|argument| argument == "--json"));
+    }
     let _ = error.print();
     if !error.use_stderr() {
         return 0;
@@ -105,7 +110,7 @@ impl From<mle_infer::Error> for Failure {
                 Status::BadInput
             },
             code: error.code(),
-            message: error.to_string(),
+            message: translate::message(&error),
             location: error.location().map(|(text, span)| (text.to_owned(), span)),
         }
     }

@@ -9,9 +9,11 @@ mod input;
 mod options;
 mod output;
 mod plot;
+mod presentation;
 mod progress;
 mod spelling;
 mod threads;
+mod translate;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;

@@ -75,6 +75,7 @@ impl Fit {
             estimate.heed_cautions(&**likelihood.family(), rows)?;
             estimate.measure_fit(likelihood, rows)?;
         }
+        estimate.tally = crate::Tally::of(likelihood, rows, estimator.weighting)?;
         let notes = frame.table.notes().iter().map(Warning::from);
         let dropped = (frame.dropped.rows > 0).then(|| {
             Warning::new(WarningCode::DroppedRows, frame.dropped.to_string())
@@ -86,6 +87,7 @@ impl Fit {
             notes
                 .chain(dropped)
                 .chain(collinear_warning(&estimate))
+                .chain(frame.groups_in_scale())
                 .collect::<Vec<_>>(),
         );
         Ok(Self {

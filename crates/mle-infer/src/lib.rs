@@ -95,6 +95,7 @@ mod saved;
 mod short_panel;
 mod spec;
 mod summary;
+mod tally;
 mod unconditional;
 mod variance;
 mod vector;
@@ -140,10 +141,12 @@ pub use random::{
     BoundaryTest, ComponentKind, GroupCount, GroupEffect, GroupEffects, Integration, Random,
     RandomEffects, RandomSummary, RandomView, VarianceComponent,
 };
+pub use row_sum::influence::{Influence, InfluentialRow};
 pub use row_sum::{FAR, FoldFailure};
 pub use saved::{FORMAT_VERSION, SavedError};
 pub use spec::Spec;
 pub use summary::{NaturalScale, Omitted, Summary, VcovRows};
+pub use tally::Tally;
 pub use unconditional::{Deviations, Unconditional};
 pub use variance::{AtMaximum, Bootstrap, Clusters, Covariance, Spread, Variance, Vcov, Weighting};
 pub use warning::{Facts, Warning, WarningCode, listed};

@@ -20,6 +20,17 @@ pub struct Names {
     components: Vec<Component>,
     /// Spellings that stand for numbers.
     held: HashMap<String, f64>,
+    tangents: Vec<Tangent>,
+}
+
+/// A parameter on its natural scale, to first order around its estimate.
+#[derive(Clone, Debug)]
+pub(crate) struct Tangent {
+    pub name: String,
+    pub position: usize,
+    pub at: f64,
+    pub value: f64,
+    pub slope: f64,
 }
 
 impl Names {
@@ -36,6 +47,7 @@ impl Names {
             spellings: Vec::new(),
             positions: HashMap::new(),
             components: Vec::new(),
+            tangents: Vec::new(),
             held: HashMap::new(),
         };
         for (position, parameter) in parameters.iter().enumerate() {
@@ -61,6 +73,15 @@ impl Names {
             }
         }
         Self { components, ..self }
+    }
+
+    /// The same, with natural scales such as `sigma`, unless a parameter has that name. They serve
+    /// only the delta method.
+    pub(crate) fn with_tangents(mut self, mut tangents: Vec<Tangent>) -> Self {
+        tangents.retain(|own| !self.spellings.contains(&own.name));
+        self.spellings
+            .extend(tangents.iter().map(|own| own.name.clone()));
+        Self { tangents, ..self }
     }
 
     /// The variance components that a text names.
@@ -150,6 +171,9 @@ impl Names {
 
     fn translate<'g>(&self, syntax: &Syntax, graph: &'g Graph) -> Result<Expr<'g>, Error> {
         let translated = syntax.to_expr(graph, &mut |name| {
+            if let Some(own) = self.tangents.iter().find(|own| own.name == name) {
+                return Some(own.value + own.slope * (graph.input(own.position) - own.at));
+            }
             let held = self.held.get(name).map(|&own| graph.constant(own));
             let parameter = held.or_else(|| Some(graph.input(*self.positions.get(name)?)));
             parameter.or_else(|| Some(self.component(name)?.value(graph)))

@@ -22,6 +22,9 @@ pub struct Summary<Matrix = Mat<f64>> {
     pub nobs: u64,
     /// The rows that were wanted but could not be used.
     pub dropped_rows: usize,
+    /// How many observations are censored or selected.
+    #[serde(flatten)]
+    pub tally: crate::Tally,
     /// Why rows were left out.
     pub dropped: Dropped,
     /// Always true: a search that does not converge gives an error.
@@ -225,6 +228,7 @@ impl Fit {
             nobs: self.nobs(),
             dropped_rows: self.dropped.rows,
             dropped: self.dropped.clone(),
+            tally: self.tally(),
             converged: true,
             iterations: self.iterations(),
             streamed: self.is_streamed,

@@ -110,6 +110,8 @@ pub enum WarningCode {
     IndefiniteCovariance,
     /// An interval would not cover, and is left out with its standard error and test.
     IntervalWithheld,
+    /// The terms after `|` look like groups that were meant as fixed effects.
+    GroupsInScale,
     /// A factor has too few rows in each of its many levels, which biases the other estimates.
     IncidentalParameters,
     /// The rank of absorbed effects is bounded, and not known.

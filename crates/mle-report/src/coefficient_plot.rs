@@ -11,7 +11,8 @@ use crate::{Axis, Figure, Layer, Panel};
 /// scales would dwarf the slopes, so they are drawn only if there is nothing else.
 pub fn coefficient_plot(table: &SideBySide) -> Figure {
     let is_slope = |block: &Block, term: &Term| {
-        block.kind == BlockKind::Coefficients && term.term != mle_infer::INTERCEPT
+        [BlockKind::Coefficients, BlockKind::Effects].contains(&block.kind)
+            && term.term != mle_infer::INTERCEPT
     };
     let mut panels = panels_of(table, is_slope);
     if panels.is_empty() {
@@ -65,6 +66,7 @@ fn panels_of(table: &SideBySide, is_drawn: impl Fn(&Block, &Term) -> bool) -> Ve
             let (axis, no_effect) = match ratio {
                 Some(ratio) => (Axis::new(capitalised(&ratio.to_string())).log(), 1.0),
                 None if block.kind == BlockKind::Coefficients => (Axis::new("Coefficient"), 0.0),
+                None if block.kind == BlockKind::Effects => (Axis::new("Average effect"), 0.0),
                 None => (Axis::new("Estimate"), 0.0),
             };
             let title = match response {

@@ -1,14 +1,25 @@
 //! The table of one fitted model.
 
 use mle_infer::{
-    Coding, Coefficient, Course, Fit, Given, Level, NaturalScale, Omission, Searched, Status,
-    Weighting,
+    Coding, Coefficient, Course, Fit, Level, NaturalScale, Omission, Searched, Status, Weighting,
 };
+
+use mle_sim::table::View;
 
 use crate::{Cell, Column, Report, Table};
 
 /// A fit's estimates by equation, then the parameters that have a natural scale, then its statistics.
 pub fn fit(fit: &Fit, level: Level) -> Result<Report, mle_infer::Error> {
+    fit_in_view(fit, level, None)
+}
+
+/// As [`fit`], with only the parameters of a view, and those that it has as ratios as such.
+pub fn fit_in_view(
+    fit: &Fit,
+    level: Level,
+    view: Option<&View>,
+) -> Result<Report, mle_infer::Error> {
+    let shows = |position| view.is_none_or(|view| view.shows(position));
     let model = fit.model();
     let mut report = Report::new().heading(format!("{}: {}", model.family_name(), model.formula()));
     for line in specification(fit) {
@@ -39,19 +50,48 @@ pub fn fit(fit: &Fit, level: Level) -> Result<Report, mle_infer::Error> {
         .iter()
         .enumerate()
     {
+        if !shows(position) {
+            continue;
+        }
+        let ratio = view.and_then(|view| view.ratio(position));
         if equation.replace(&parameter.equation) != Some(&parameter.equation) {
-            table.section(&parameter.equation);
+            let name = fit.layout().with_outcome_labels(&parameter.equation);
+            table.section(ratio.map_or_else(|| name.clone(), |ratio| format!("{name}: {ratio}")));
         }
         let cells = match (fit.status()[position], fit.coefficient_at(position, level)) {
-            (Status::Omitted(why), _) => omitted_cells(why, fit.course(position)),
+            (Status::Omitted(why), _) => match (
+                omitted_cells(why, fit.course(position)),
+                fit.course(position),
+            ) {
+                (cells, Some(Course::Down)) if ratio.is_some() => {
+                    vec!["0".into(), cells[1].clone()]
+                }
+                (cells, _) => cells,
+            },
             (_, coefficient) => coefficient
+                .map(|own| {
+                    if ratio.is_some() {
+                        own.exponentiated()
+                    } else {
+                        own
+                    }
+                })
                 .as_ref()
                 .map(coefficient_cells)
                 .unwrap_or_default(),
         };
-        table.row([parameter.term.as_str().into()].into_iter().chain(cells));
+        table.row([term(fit, &parameter.term).into()].into_iter().chain(cells));
     }
-    for (index, scale) in fit.natural_scales(level)?.into_iter().enumerate() {
+    let mut scales = fit.natural_scales(level)?;
+    if view.is_some() {
+        let equations = fit.family()?.equations(&fit.layout().shape());
+        let naturals = equations
+            .iter()
+            .filter_map(|own| own.natural_parameter(fit.parameters()));
+        let hidden = Vec::from_iter(naturals.filter(|own| !shows(own.0)).map(|own| own.1.name));
+        scales.retain(|scale| !hidden.contains(&&*scale.name));
+    }
+    for (index, scale) in scales.into_iter().enumerate() {
         let NaturalScale {
             name,
             estimate,
@@ -74,6 +114,16 @@ pub fn fit(fit: &Fit, level: Level) -> Result<Report, mle_infer::Error> {
     }
     crate::random::add_components(&mut table, fit, level);
     table.footnote(format!("Standard errors: {}.", fit.covariance()));
+    let positions = 0..fit.parameters().len();
+    if positions
+        .clone()
+        .any(|own| view.and_then(|view| view.ratio(own)).is_some())
+    {
+        table.footnote(crate::side_by_side::RATIOS);
+    }
+    if let hidden @ 1.. = positions.filter(|&own| !shows(own)).count() {
+        table.footnote(format!("Parameters not shown: {hidden}."));
+    }
     for note in [crate::random::notes(fit), crate::absorbed::notes(fit)].concat() {
         table.footnote(note);
     }
@@ -97,6 +147,14 @@ pub(crate) fn ratio_name(covariance: &mle_infer::Covariance) -> &'static str {
     match covariance.df.is_some() || covariance.imputations.is_some() {
         true => "t",
         false => "z",
+    }
+}
+
+/// A term's name, with the data's value labels for a cut point's outcomes or a 0/1 variable's 1.
+fn term(fit: &Fit, name: &str) -> String {
+    match fit.layout().indicator_labels(name) {
+        Some([_, one]) => format!("{name} ({one})"),
+        None => fit.layout().with_outcome_labels(name),
     }
 }
 
@@ -164,10 +222,23 @@ fn specification(fit: &Fit) -> Vec<String> {
             "{response} is coded 1 for \"{success}\" and 0 for \"{failure}\"."
         )),
         Some((response, Coding::Ordered(levels))) => {
+            let labelled = |code: &String| match fit.layout().outcome_label(code) {
+                Some(label) => format!("{label} ({code})"),
+                None => code.clone(),
+            };
+            let levels = Vec::from_iter(levels.iter().map(labelled));
             sentences.push(format!("{response} is ordered {}.", levels.join(" < ")))
         }
-        Some((_, Coding::Unordered { levels, base })) => {
-            sentences.push(format!("Outcomes are compared with \"{}\".", levels[*base]))
+        Some((_, Coding::Unordered { levels, base })) => sentences.push(format!(
+            "Outcomes are compared with \"{}\".",
+            fit.layout().with_outcome_labels(&levels[*base])
+        )),
+        Some((response, _))
+            if let Some([zero, one]) = fit.layout().indicator_labels(response.text()) =>
+        {
+            sentences.push(format!(
+                "{response} is 1 for \"{one}\" and 0 for \"{zero}\"."
+            ))
         }
         _ => {}
     }
@@ -190,14 +261,7 @@ fn specification(fit: &Fit) -> Vec<String> {
         let note = "Estimates maximise Firth's penalised likelihood; the log-likelihood shown has no penalty.";
         sentences.push(note.to_owned());
     }
-    for (role, given) in model.given() {
-        let value = match given {
-            Given::Number(number) => number.to_string(),
-            Given::Column(name) => name.clone(),
-        };
-        let name = (role.setting()).map_or_else(|| role.to_string(), |own| own.name().to_owned());
-        sentences.push(format!("{name} = {value}."));
-    }
+    sentences.extend(model.given_in_words().map(|own| own + "."));
     sentences.extend(
         model
             .condition()
@@ -232,6 +296,9 @@ fn statistics(fit: &Fit) -> Vec<(&'static str, Cell)> {
     let dropped = fit.dropped().rows as u64;
     let facts = [
         Some(("Observations", Cell::Count(fit.nobs()))),
+        (fit.tally().selected).map(|count| ("Selected", count.into())),
+        (fit.tally().left_censored).map(|count| ("Left-censored", count.into())),
+        (fit.tally().right_censored).map(|count| ("Right-censored", count.into())),
         (dropped > 0).then_some(("Rows dropped", Cell::Count(dropped))),
         Some(("Free parameters", Cell::Count(fit.df() as u64))),
         fit.loglik()

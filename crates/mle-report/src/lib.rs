@@ -19,7 +19,7 @@
 //! assert!(report.render(Format::Csv).starts_with("term,estimate,conf_low,conf_high\neduc,0.130905,"));
 //! ```
 //!
-//! A `Figure` is a grid of panels, each a stack of layers. It becomes an SVG or a PNG that needs no
+//! A `Figure` is a grid of panels, each a stack of layers. It becomes an SVG, a PNG or a PDF that needs no
 //! installed font.
 //!
 //! ```
@@ -41,7 +41,7 @@
 //! [`Page`] gathers reports and figures in one HTML file. `cargo run --example gallery` makes such a
 //! page, with every kind of layer.
 //!
-//! Figures need the default feature `plots`. It builds in the font DejaVu Sans, which has the
+//! Figures need the default feature `plots`, and PDF the feature `pdf`. It builds in the font DejaVu Sans, which has the
 //! [Bitstream Vera licence](https://dejavu-fonts.github.io/License.html) and covers Latin, Greek
 //! and Cyrillic. An SVG leaves other scripts to its viewer's fonts; a PNG cannot show them properly.
 
@@ -49,6 +49,7 @@ mod absorbed;
 #[cfg(feature = "plots")]
 mod coefficient_plot;
 mod describe;
+mod descriptives;
 mod diagnose;
 mod families;
 #[cfg(feature = "plots")]
@@ -67,13 +68,14 @@ mod study;
 #[cfg(feature = "plots")]
 pub use coefficient_plot::coefficient_plot;
 pub use describe::describe;
+pub use descriptives::descriptives;
 pub use diagnose::diagnosis;
 #[cfg(feature = "plots")]
 pub use diagnose::diagnosis_figure;
 pub use families::{families, family};
 #[cfg(feature = "plots")]
-pub use figure::{Axis, Colour, Figure, Layer, Panel, PlotError, PlotFormat};
-pub use fit::fit;
+pub use figure::{Axis, AxisFinish, Colour, Figure, Finish, Layer, Panel, PlotError, PlotFormat};
+pub use fit::{fit, fit_in_view};
 pub use groups::groups;
 #[cfg(feature = "plots")]
 pub use groups::groups_figure;
@@ -89,7 +91,7 @@ pub use profile::{profile_figure, surface_figure};
 pub use quantities::{effects, predictions, simulation, survival};
 #[cfg(feature = "plots")]
 pub use quantities::{effects_figure, predictions_figure, simulation_figure, survival_figure};
-pub use side_by_side::{Beneath, TableStyle, side_by_side};
+pub use side_by_side::{Beneath, FitStatistic, TableStyle, UnknownStatistic, side_by_side};
 #[cfg(feature = "plots")]
 pub use study::study_figure;
 pub use study::{data_set, study, study_estimates};

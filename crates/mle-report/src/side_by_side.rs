@@ -6,25 +6,106 @@ use mle_sim::table::{Block, Entry, ModelSummary, SideBySide};
 use crate::fit::omitted_cells;
 use crate::{Cell, Column, Report, Table};
 
+pub(crate) const RATIOS: &str = "Ratios are exponentiated coefficients and are tested against 1; \
+    an intercept among them is the baseline.";
+
 /// How a table of models shows uncertainty. The default is standard errors, with stars.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct TableStyle {
     /// What goes under each estimate.
     pub beneath: Beneath,
-    /// Whether small p-values earn stars.
-    pub stars: bool,
+    /// An estimate has a star for each of these levels that its p-value is below.
+    pub stars: Vec<f64>,
     /// The fewest significant digits of any estimate or error.
     pub digits: u8,
+    /// The decimals of every one, in place of those that the digits need.
+    pub decimals: Option<u8>,
+    /// The statistics below the estimates, unless they are all that the models have.
+    pub statistics: Option<Vec<FitStatistic>>,
+    /// The caption.
+    pub caption: Option<String>,
 }
 
 impl Default for TableStyle {
     fn default() -> Self {
         Self {
             beneath: Beneath::StdError,
-            stars: true,
+            stars: crate::layout::number::STARS.into(),
             digits: 3,
+            decimals: None,
+            statistics: None,
+            caption: None,
         }
     }
+}
+
+impl TableStyle {
+    /// A column whose rows are in units of their own.
+    pub(crate) fn column(&self, header: impl AsRef<str>) -> Column {
+        let column = Column::new(header).digits(self.digits).mixed_units();
+        self.decimals.into_iter().fold(column, Column::decimals)
+    }
+
+    pub(crate) fn captioned(&self, table: Table) -> Table {
+        self.caption.iter().fold(table, Table::caption)
+    }
+}
+
+/// A statistic of a fit as a whole, by its name in CSV: `nobs`, `loglik`, `aic` and so on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FitStatistic(&'static str);
+
+/// A name that belongs to no [`FitStatistic`].
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("`{0}` is no statistic of a fit; choose from {all}", all = KEYS.join(", "))]
+pub struct UnknownStatistic(pub String);
+
+const KEYS: [&str; 10] = [
+    "nobs",
+    "groups",
+    "counts",
+    "df",
+    "loglik",
+    "r_squared",
+    "pseudo_r2",
+    "aic",
+    "bic",
+    "none",
+];
+
+impl std::str::FromStr for FitStatistic {
+    type Err = UnknownStatistic;
+
+    fn from_str(name: &str) -> Result<Self, UnknownStatistic> {
+        let key = match name.trim() {
+            "n" | "N" => "nobs",
+            "r2" => "r_squared",
+            key => key,
+        };
+        let found = KEYS.into_iter().find(|own| *own == key);
+        found
+            .map(Self)
+            .ok_or_else(|| UnknownStatistic(name.to_owned()))
+    }
+}
+
+/// Those of the statistics that a style asks for, in its order.
+fn chosen<Name: Clone, Key: AsRef<str> + Clone>(
+    all: Vec<(Name, Key, Vec<Cell>)>,
+    style: &TableStyle,
+) -> Vec<(Name, Key, Vec<Cell>)> {
+    let Some(wanted) = &style.statistics else {
+        return all;
+    };
+    let kind = |key: &str| match key {
+        _ if key.starts_with("absorbed") => "terms",
+        _ if key.starts_with("groups") || key.starts_with("clusters") => "groups",
+        _ => KEYS.into_iter().find(|own| *own == key).unwrap_or("counts"),
+    };
+    // Absorbed effects are part of the model, so their rows always stay.
+    let wanted = ["terms"].into_iter().chain(wanted.iter().map(|own| own.0));
+    let rows = wanted.flat_map(|own| all.iter().filter(move |row| kind(row.1.as_ref()) == own));
+    rows.cloned().collect()
 }
 
 /// What goes under an estimate.
@@ -40,7 +121,7 @@ pub enum Beneath {
 pub fn side_by_side(models: &SideBySide, style: TableStyle) -> Report {
     let names_are_families = models.models.iter().all(|model| model.name == model.family);
     let heading = |model: &ModelSummary| {
-        let column = Column::new(&model.name).digits(style.digits).mixed_units();
+        let column = style.column(&model.name);
         column.subtitle(if names_are_families {
             ""
         } else {
@@ -48,7 +129,8 @@ pub fn side_by_side(models: &SideBySide, style: TableStyle) -> Report {
         })
     };
     let columns = models.models.iter().map(heading);
-    let mut table = Table::new([Column::new("")].into_iter().chain(columns));
+    let table = Table::new([Column::new("")].into_iter().chain(columns));
+    let (mut table, style) = (style.captioned(table).stars(&style.stars), &style);
     for block in &models.blocks {
         if models.blocks.len() > 1 {
             table.section(&block.label);
@@ -64,14 +146,17 @@ pub fn side_by_side(models: &SideBySide, style: TableStyle) -> Report {
             table.row([Cell::Empty].into_iter().chain(lower));
         }
     }
-    table.rule();
-    for (name, _, cells) in statistics(&models.models) {
+    let statistics = chosen(statistics(&models.models), style);
+    if !statistics.is_empty() {
+        table.rule();
+    }
+    for (name, _, cells) in statistics {
         table.row([name.into()].into_iter().chain(cells));
     }
     for note in notes(models, style) {
         table.footnote(note);
     }
-    Report::new().table(table).csv_table(for_csv(models))
+    Report::new().table(table).csv_table(for_csv(models, style))
 }
 
 /// What a model's entries in a block are, if it has any.
@@ -81,7 +166,7 @@ fn scale(block: &Block, model: usize) -> Option<String> {
     is_present.then(|| ratio.map_or("coefficient".to_owned(), |ratio| ratio.to_string()))
 }
 
-fn cells(entry: Option<Entry>, style: TableStyle) -> (Cell, Cell) {
+fn cells(entry: Option<Entry>, style: &TableStyle) -> (Cell, Cell) {
     match entry {
         None => (Cell::Empty, Cell::Empty),
         Some(Entry::Estimated {
@@ -93,7 +178,7 @@ fn cells(entry: Option<Entry>, style: TableStyle) -> (Cell, Cell) {
         }) => (
             Cell::Estimate {
                 value: estimate,
-                p_value: p_value.filter(|_| style.stars).unwrap_or(f64::NAN),
+                p_value: p_value.unwrap_or(f64::NAN),
             },
             match style.beneath {
                 _ if std_error.is_nan() => "withheld".into(),
@@ -122,8 +207,15 @@ fn cells(entry: Option<Entry>, style: TableStyle) -> (Cell, Cell) {
 /// Each statistic that some model has: its name for people, its name in CSV, and its cells.
 fn statistics(models: &[ModelSummary]) -> Vec<(String, String, Vec<Cell>)> {
     type Statistic = fn(&ModelSummary) -> Option<Cell>;
-    let statistics: [(_, _, Statistic); 7] = [
+    let statistics: [(_, _, Statistic); 10] = [
         ("Observations", "nobs", |m| Some(m.nobs.into())),
+        ("Selected", "selected", |m| Some(m.tally.selected?.into())),
+        ("Left-censored", "left_censored", |m| {
+            Some(m.tally.left_censored?.into())
+        }),
+        ("Right-censored", "right_censored", |m| {
+            Some(m.tally.right_censored?.into())
+        }),
         ("Free parameters", "df", |m| Some(m.df.into())),
         ("Log-likelihood", "loglik", |m| {
             Some(Cell::Fixed(m.loglik?, 2))
@@ -172,7 +264,7 @@ fn statistics(models: &[ModelSummary]) -> Vec<(String, String, Vec<Cell>)> {
     rows
 }
 
-fn notes(table: &SideBySide, style: TableStyle) -> Vec<String> {
+fn notes(table: &SideBySide, style: &TableStyle) -> Vec<String> {
     let models = &table.models;
     let beneath = match style.beneath {
         Beneath::StdError => "Standard errors in parentheses".to_owned(),
@@ -186,11 +278,16 @@ fn notes(table: &SideBySide, style: TableStyle) -> Vec<String> {
         Some(format!("{}, {kind}", model.weights.as_ref()?))
     };
     let has_ratios = |block: &Block| block.ratios.iter().any(Option::is_some);
-    let ratios = "Ratios are exponentiated coefficients and are tested against 1; \
-                  an intercept among them is the baseline.";
     let notes = [
         by_model("Response", models, |model| model.response.clone()),
+        by_model("Entries", models, |model| {
+            model.effects.as_ref().map(crate::quantities::entries)
+        }),
         bases(models),
+        by_model("Rows", models, |model| model.condition.clone()),
+        by_model("Options", models, |model| {
+            (!model.given.is_empty()).then(|| model.given.join(", "))
+        }),
         by_model("Weights", models, weights),
         by_model("Likelihood", models, |model| {
             model.reml.then(|| "restricted (REML)".to_owned())
@@ -203,7 +300,7 @@ fn notes(table: &SideBySide, style: TableStyle) -> Vec<String> {
             .blocks
             .iter()
             .any(has_ratios)
-            .then(|| ratios.to_owned()),
+            .then(|| RATIOS.to_owned()),
     ];
     notes.into_iter().flatten().collect()
 }
@@ -251,7 +348,7 @@ fn by_model(
 }
 
 /// One row for each term, with every number and nothing but numbers in the numeric columns.
-fn for_csv(models: &SideBySide) -> Table {
+fn for_csv(models: &SideBySide, style: &TableStyle) -> Table {
     const PARTS: [&str; 6] = [
         "",
         "_std_error",
@@ -303,7 +400,7 @@ fn for_csv(models: &SideBySide) -> Table {
             table.row(names.into_iter().chain(cells));
         }
     }
-    for (name, key, cells) in statistics(&models.models) {
+    for (name, key, cells) in chosen(statistics(&models.models), style) {
         let padded = |cell| [cell].into_iter().chain(vec![Cell::Empty; PARTS.len() - 1]);
         let names = [Cell::Empty, key.into(), name.into()];
         table.row(names.into_iter().chain(cells.into_iter().flat_map(padded)));

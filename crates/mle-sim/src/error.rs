@@ -20,6 +20,9 @@ pub enum Error {
     /// An option of a table names nothing in it.
     #[error(transparent)]
     Table(#[from] crate::table::TableError),
+    /// Data cannot be described as asked.
+    #[error(transparent)]
+    Describe(#[from] crate::descriptives::DescribeError),
     /// A study cannot be run or merged.
     #[error(transparent)]
     Study(#[from] crate::study::StudyError),
@@ -37,6 +40,7 @@ impl Error {
         match self {
             Self::Infer(error) => error.code(),
             Self::Folds(_) => "bad_folds",
+            Self::Describe(_) => "bad_description",
             Self::Table(_) => "unknown_name",
             Self::Study(error) => error.code(),
             Self::Bayes(error) => error.code(),

@@ -27,6 +27,7 @@
 
 pub mod bayes;
 mod density;
+pub mod descriptives;
 pub mod diagnose;
 mod error;
 mod listing;

@@ -1,7 +1,7 @@
 use mle_sim::{Effects, EffectsQuery, Pairing};
 
 use crate::input::SavedModel;
-use crate::options::{Asked, Confidence};
+use crate::options::{Asked, By, Confidence};
 use crate::output::warn;
 use crate::plot::Plot;
 use crate::{Failure, Output};
@@ -11,7 +11,7 @@ use crate::{Failure, Output};
 #[command(after_help = r#"Examples:
   mle effects work.json --plot effects.svg
   mle effects work.json educ exper --by city --set kidslt6=0
-  mle effects work.json educ --vary age=30:60 --plot interaction.svg
+  mle effects work.json educ --vary age=30:60 --rug --plot interaction.pdf
   mle effects work.json educ --by city --differences
   mle effects wage.json --elasticity"#)]
 pub struct Arguments {
@@ -21,9 +21,8 @@ pub struct Arguments {
     /// The variables [default: all]
     variables: Vec<String>,
 
-    /// Average within each group of rows that share a value of this column
-    #[arg(long, value_name = "COLUMN")]
-    by: Option<String>,
+    #[command(flatten)]
+    by: By,
 
     /// Give the effects at each value of a variable: a=LOW:HIGH[:STEP], a=1,2,5, or all of a
     #[arg(long, value_name = "GRID", allow_hyphen_values = true)]
@@ -51,7 +50,7 @@ impl Arguments {
             .asked
             .of(Effects::of(&fit).level(self.confidence.level));
         query = self.variables.iter().fold(query, EffectsQuery::variable);
-        query = self.by.iter().fold(query, EffectsQuery::by);
+        query = self.by.column.iter().fold(query, EffectsQuery::by);
         query = self.vary.iter().fold(query, EffectsQuery::vary);
         query = self
             .differences
@@ -59,8 +58,14 @@ impl Arguments {
             .fold(query, EffectsQuery::differences);
         let effects = query.run()?;
         warn(&effects.warnings);
+        let labelled = effects.clone().labelled(&fit);
         self.plot
-            .draw(|| Ok(mle_report::effects_figure(&effects)))?;
-        output.print(|| Ok(&effects), || Ok(mle_report::effects(&effects)))
+            .draw(|| Ok(mle_report::effects_figure(&labelled)))?;
+        let shown = if output.is_for_programs() {
+            &effects
+        } else {
+            &labelled
+        };
+        output.print(|| Ok(shown), || Ok(mle_report::effects(shown)))
     }
 }

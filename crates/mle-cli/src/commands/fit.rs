@@ -3,14 +3,12 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use mle_infer::{Fit, Given, Iteration, Method, Spec, Summary, Vcov, VcovRows};
-use mle_sim::table::Tabulation;
+use mle_infer::{Fit, Given, Iteration, Method, Spec, Vcov};
 use serde::Serialize;
 
 use crate::input::Reading;
-use crate::options::Confidence;
-use crate::output::warn;
-use crate::plot::Plot;
+use crate::options::Sample;
+use crate::presentation::Presentation;
 use crate::{Failure, Output};
 
 /// Fit a model by maximum likelihood
@@ -39,10 +37,7 @@ pub struct Arguments {
     memory: Option<mle_infer::Memory>,
 
     #[command(flatten)]
-    confidence: Confidence,
-
-    #[command(flatten)]
-    plot: Plot,
+    presentation: Presentation,
 
     #[command(flatten)]
     options: FamilyOptions,
@@ -144,17 +139,8 @@ struct FamilyOptions {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Rows and weights")]
 struct Rows {
-    /// Use only the rows where this holds, such as 'age >= 25 & sex == "female"'
-    #[arg(long = "where", value_name = "CONDITION", allow_hyphen_values = true)]
-    condition: Option<String>,
-
-    /// Each row stands for this whole number of identical observations
-    #[arg(long, value_name = "COLUMN")]
-    frequency_weights: Option<String>,
-
-    /// Survey weights; they imply robust standard errors
-    #[arg(long, value_name = "COLUMN")]
-    sampling_weights: Option<String>,
+    #[command(flatten)]
+    sample: Sample,
 
     /// For normal: each row's variance is sigma^2 over this, as with R's lm(weights =)
     #[arg(long, value_name = "COLUMN")]
@@ -301,9 +287,9 @@ fn spec(
         classes: options.classes,
         membership: options.membership,
         eq: options.equations,
-        r#where: rows.condition,
-        frequency_weights: rows.frequency_weights,
-        sampling_weights: rows.sampling_weights,
+        r#where: rows.sample.condition,
+        frequency_weights: rows.sample.frequency_weights,
+        sampling_weights: rows.sample.sampling_weights,
         precision_weights: rows.precision_weights,
         panel: rows.panel,
         time: rows.time,
@@ -327,6 +313,19 @@ fn spec(
         optimizer: how.optimizer,
         starts: how.starts,
     }
+}
+
+/// A second part that the family cannot take, or cannot estimate, may be meant as fixed effects.
+fn with_hint(error: mle_infer::Error, formula: &str) -> Failure {
+    use mle_infer::Error::{Family, NoEstimate};
+    let is_of_parts = matches!(
+        error,
+        Family(mle_dist::Error::TooManyParts { .. }) | NoEstimate(_)
+    );
+    let hint = crate::translate::fixed_effects(formula).filter(|_| is_of_parts);
+    let mut failure = Failure::from(error);
+    failure.message.extend(hint.map(|hint| format!("\n{hint}")));
+    failure
 }
 
 /// The steps of the search so far.
@@ -359,9 +358,7 @@ fn show_step(trace: &Trace, step: &Iteration) {
 }
 
 #[derive(Serialize)]
-struct Timed<'f> {
-    #[serde(flatten)]
-    summary: Summary<VcovRows<'f>>,
+struct Timed {
     seconds: Seconds,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     trace: Vec<Iteration>,
@@ -403,28 +400,19 @@ impl Arguments {
         crate::threads::prepare_for(&self.data);
         let rows = model.open(&self.data, &self.reading.into(), self.memory)?;
         let read = began.elapsed();
-        let fit = model.fit_rows(rows)?;
+        let fit = model
+            .fit_rows(rows)
+            .map_err(|error| with_hint(error, model.formula()))?;
         if let Some(path) = &self.save {
             fit.save(path)?;
         }
-        warn(fit.warnings());
-        self.plot.draw(|| {
-            let table = Tabulation::new()
-                .level(self.confidence.level)
-                .of([("", &fit)])?;
-            Ok(mle_report::coefficient_plot(&table))
-        })?;
-        let timed = |summary| Timed {
-            summary,
+        let timed = Timed {
             trace: std::mem::take(&mut trace.lock().expect("no step panics")),
             seconds: Seconds {
                 read: read.as_secs_f64(),
                 fit: (began.elapsed() - read).as_secs_f64(),
             },
         };
-        output.print(
-            || Ok(timed(fit.summary_by_rows(self.confidence.level)?)),
-            || Ok(mle_report::fit(&fit, self.confidence.level)?),
-        )
+        self.presentation.show(&fit, output, timed)
     }
 }

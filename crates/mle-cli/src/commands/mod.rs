@@ -13,6 +13,7 @@ mod groups;
 mod posterior;
 mod predict;
 mod profile;
+mod show;
 mod sim;
 mod study;
 mod survival;
@@ -25,6 +26,7 @@ use crate::{Failure, Output};
 pub enum Command {
     Describe(describe::Arguments),
     Fit(Box<fit::Arguments>),
+    Show(show::Arguments),
     Families(families::Arguments),
     Test(test::Arguments),
     Derive(derive::Arguments),
@@ -49,6 +51,7 @@ impl Command {
             Self::Posterior(arguments) => arguments.run(output),
             Self::Study(arguments) => arguments.run(output),
             Self::Fit(arguments) => arguments.run(output),
+            Self::Show(arguments) => arguments.run(output),
             Self::Test(arguments) => arguments.run(output),
             Self::Derive(arguments) => arguments.run(output),
             Self::Profile(arguments) => arguments.run(output),

@@ -79,6 +79,11 @@ impl Arguments {
                 ));
             }
         };
+        let predictions = if output.is_for_programs() {
+            predictions
+        } else {
+            predictions.labelled(&fit)
+        };
         warn(&predictions.warnings);
         output.show(move |output| {
             let require_room = |most: Option<usize>| {

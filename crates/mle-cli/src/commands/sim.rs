@@ -79,11 +79,14 @@ impl Arguments {
         }
         let simulation = query.run()?;
         warn(&simulation.warnings);
+        let labelled = simulation.clone().labelled(&fit);
         self.plot
-            .draw(|| Ok(mle_report::simulation_figure(&simulation)))?;
-        output.print(
-            || Ok(&simulation),
-            || Ok(mle_report::simulation(&simulation)),
-        )
+            .draw(|| Ok(mle_report::simulation_figure(&labelled)))?;
+        let shown = if output.is_for_programs() {
+            &simulation
+        } else {
+            &labelled
+        };
+        output.print(|| Ok(shown), || Ok(mle_report::simulation(shown)))
     }
 }

@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
 use mle_infer::Level;
-use mle_report::{Beneath, TableStyle};
+use mle_report::{Beneath, FitStatistic, TableStyle};
+use mle_sim::Effects;
 use mle_sim::table::Tabulation;
 
-use crate::options::Confidence;
+use crate::options::{Asked, Confidence, Look, Terms};
 use crate::output::warn;
 use crate::plot::Plot;
 use crate::{Failure, Output};
@@ -13,7 +14,8 @@ use crate::{Failure, Output};
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   mle table work.json hours.json --names "Works,Hours" --label "educ=Years of education"
-  mle table small.json large.json --ratios --intervals --drop "(Intercept)" --format latex"#)]
+  mle table small.json large.json --ratios --intervals --drop "(Intercept)" --format latex
+  mle table small.json large.json --effects --stars 0.1,0.05,0.01 --stats nobs,aic --decimals 3"#)]
 pub struct Arguments {
     /// Models saved by `mle fit --save`
     #[arg(required = true)]
@@ -28,25 +30,8 @@ pub struct Arguments {
     )]
     names: Vec<String>,
 
-    /// Label a variable, a term or an equation; may be repeated
-    #[arg(long, value_name = "NAME=TEXT", allow_hyphen_values = true)]
-    label: Vec<String>,
-
-    /// Ignore the variable labels of Stata and SPSS data
-    #[arg(long)]
-    no_data_labels: bool,
-
-    /// Show only these variables, terms or equations, as in educ,exper
-    #[arg(long, value_name = "NAMES", allow_hyphen_values = true)]
-    keep: Vec<String>,
-
-    /// Hide these variables, terms or equations
-    #[arg(long, value_name = "NAMES", allow_hyphen_values = true)]
-    drop: Vec<String>,
-
-    /// Show odds, rate, time and other ratios, in the equations that have them
-    #[arg(long)]
-    ratios: bool,
+    #[command(flatten)]
+    terms: Terms,
 
     /// Show confidence intervals in place of standard errors
     #[arg(long)]
@@ -55,16 +40,40 @@ pub struct Arguments {
     #[command(flatten)]
     confidence: Confidence,
 
+    /// The p-values below which an estimate has one, two and three stars [default: 0.05,0.01,0.001]
+    #[arg(long, value_name = "LEVELS", value_delimiter = ',', value_parser = star)]
+    stars: Option<Vec<f64>>,
+
     /// Leave out the significance stars
-    #[arg(long)]
+    #[arg(long, conflicts_with = "stars")]
     no_stars: bool,
 
-    /// The fewest significant digits to show
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=15))]
-    digits: u8,
+    /// The statistics below the estimates, in order: nobs, groups, counts, df, loglik, r_squared,
+    /// pseudo_r2, aic, bic, or none [default: all]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    stats: Option<Vec<FitStatistic>>,
+
+    /// Show average effects in place of coefficients; this reads the models' data
+    #[arg(long, help_heading = "Average effects")]
+    effects: bool,
+
+    #[command(flatten, next_help_heading = "Average effects")]
+    asked: Asked,
+
+    #[command(flatten)]
+    look: Look,
 
     #[command(flatten)]
     plot: Plot,
+}
+
+fn star(text: &str) -> Result<f64, &'static str> {
+    let level = text
+        .trim()
+        .parse()
+        .ok()
+        .filter(|&own| own > 0.0 && own < 1.0);
+    level.ok_or("expected p-values between 0 and 1, as in 0.1,0.05,0.01")
 }
 
 impl Arguments {
@@ -76,28 +85,49 @@ impl Arguments {
                 "this table shows no intervals; add --intervals, or leave out --level",
             ));
         }
+        if self.asked.is_given() && !self.effects {
+            return Err(Failure::usage(
+                "this table shows coefficients; add --effects, or leave out the options of effects",
+            ));
+        }
         let fits = self.models.iter().map(crate::input::load);
         let fits = fits.collect::<Result<Vec<_>, _>>()?;
-        let settings = Tabulation::new()
-            .level(self.confidence.level)
-            .ratios(self.ratios)
-            .data_labels(!self.no_data_labels);
-        let settings = self.label.iter().fold(settings, Tabulation::label);
-        let settings = self.keep.iter().fold(settings, Tabulation::keep);
-        let settings = self.drop.iter().fold(settings, Tabulation::drop);
-        let table = settings.of(names.into_iter().zip(&fits))?;
+        let level = self.confidence.level;
+        let settings = self.terms.of(Tabulation::new()
+            .level(level)
+            .data_labels(!self.look.no_data_labels));
+        let settings = self.look.label.iter().fold(settings, Tabulation::label);
+        let table = if self.effects {
+            let of_fit = |fit| self.asked.of(Effects::of(fit).level(level)).run();
+            let all = fits.iter().map(of_fit).collect::<Result<Vec<_>, _>>()?;
+            settings.of_effects(
+                names
+                    .into_iter()
+                    .zip(&fits)
+                    .zip(&all)
+                    .map(|((name, fit), own)| (name, fit, own)),
+            )?
+        } else {
+            settings.of(names.into_iter().zip(&fits))?
+        };
         warn(&table.warnings);
 
         self.plot
             .draw(|| Ok(mle_report::coefficient_plot(&table)))?;
+        let usual = self.look.style();
         let style = TableStyle {
             beneath: if self.intervals {
                 Beneath::Interval
             } else {
                 Beneath::StdError
             },
-            stars: !self.no_stars,
-            digits: self.digits,
+            stars: if self.no_stars {
+                Vec::new()
+            } else {
+                self.stars.unwrap_or(usual.stars)
+            },
+            statistics: self.stats,
+            ..usual
         };
         output.print(
             || Ok(&table),

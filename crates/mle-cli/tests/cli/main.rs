@@ -23,3 +23,4 @@ mod spelling;
 mod streaming;
 mod study;
 mod table;
+mod workflow;

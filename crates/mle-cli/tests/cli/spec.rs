@@ -20,9 +20,9 @@ fn options(command: &str) -> BTreeSet<String> {
 
 #[test]
 fn the_flags_of_fit_are_the_fields_of_a_spec() {
-    let (mut flags, of_reading_and_output) = (options("fit"), options("describe"));
-    flags.retain(|flag| !of_reading_and_output.contains(flag));
-    for of_run in ["save", "memory", "level", "plot", "trace"] {
+    let (mut flags, shared) = (options("fit"), &options("show") | &options("describe"));
+    flags.retain(|flag| !shared.contains(flag) || Spec::keys().contains(flag));
+    for of_run in ["save", "memory", "trace"] {
         assert!(flags.remove(of_run), "{of_run}");
     }
     flags.extend(["family", "formula"].map(str::to_owned));

@@ -299,6 +299,7 @@ impl Estimator {
             searched,
             other_maxima,
             sets: Vec::new(),
+            tally: Default::default(),
             nobs: likelihood.observations()?.round() as u64,
             iterations: maximum.iterations,
             warnings,

@@ -35,7 +35,7 @@ pub struct Estimate {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) shortfall: Option<Shortfall>,
     /// The rank of the effects that the [variance factor](Self::variance_factor) allows for.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) incidental: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) random: Option<crate::RandomEffects>,
@@ -44,6 +44,8 @@ pub struct Estimate {
     pub(crate) r_squared: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) absorbed: Option<crate::AbsorbedEffects>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) tally: crate::Tally,
     pub(crate) loglik: Option<f64>,
     #[serde(default)]
     pub(crate) is_penalised: bool,
@@ -60,8 +62,8 @@ pub struct Estimate {
     pub(crate) sets: Vec<Estimate>,
 }
 
-fn is_zero(count: &usize) -> bool {
-    *count == 0
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// What became of a parameter.
@@ -131,6 +133,25 @@ pub struct Coefficient {
     /// [withheld](Estimate::withholds).
     #[serde(flatten)]
     pub uncertainty: Option<Uncertainty>,
+}
+
+impl Coefficient {
+    /// Its exponential, such as an odds ratio, which is tested against 1.
+    #[must_use]
+    pub fn exponentiated(self) -> Self {
+        let estimate = self.estimate.exp();
+        let uncertainty = self.uncertainty.map(|own| Uncertainty {
+            std_error: estimate * own.std_error,
+            conf_low: own.conf_low.exp(),
+            conf_high: own.conf_high.exp(),
+            ..own
+        });
+        Self {
+            estimate,
+            uncertainty,
+            ..self
+        }
+    }
 }
 
 impl Estimate {

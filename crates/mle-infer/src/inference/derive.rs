@@ -1,11 +1,13 @@
 //! Functions of the parameters, by the delta method.
 
+use mle_dist::Natural;
 use mle_expr::{Expr, Graph};
 use serde::Serialize;
 
 use crate::estimate::space::{Linear, Space};
+use crate::names::Tangent;
 use crate::{
-    Error, Estimate, InferenceError, Level, Status, Uncertainty, Warning, WarningCode, listed,
+    Error, Estimate, Fit, InferenceError, Level, Status, Uncertainty, Warning, WarningCode, listed,
 };
 
 /// A variance is rounding error if its root is this small beside the terms that cancel in it.
@@ -42,12 +44,46 @@ impl Estimate {
     /// Any function of the parameters, such as `-exper/(2*I(exper^2))`, with a standard error from
     /// its exact gradient.
     pub fn derive(&self, expression: &str, level: Level) -> Result<Derived, Error> {
+        self.derive_with(expression, level, &[])
+    }
+
+    /// The same, where the parameters at some positions may be named on their natural scales.
+    fn derive_with(
+        &self,
+        expression: &str,
+        level: Level,
+        scales: &[(usize, Natural)],
+    ) -> Result<Derived, Error> {
         if !self.sets.is_empty() {
-            let each = self.sets.iter().map(|set| set.derive(expression, level));
+            let each = self
+                .sets
+                .iter()
+                .map(|set| set.derive_with(expression, level, scales));
             return Ok(self.pooled_derived(each.collect::<Result<_, _>>()?));
         }
         let (graph, text) = (Graph::new(), expression.trim().to_owned());
-        let function = self.names().expression(expression, &graph)?;
+        let tangent = |&(position, natural): &(usize, Natural)| {
+            let (at, shown) = (
+                self.values[position],
+                self.values[position] + self.variance_factor().ln(),
+            );
+            let (name, value, slope) = (
+                natural.name.to_owned(),
+                (natural.transform)(shown),
+                natural.slope(shown),
+            );
+            Tangent {
+                name,
+                position,
+                at,
+                value,
+                slope,
+            }
+        };
+        let names = self
+            .names()
+            .with_tangents(scales.iter().map(tangent).collect());
+        let function = names.expression(expression, &graph)?;
         for position in function.inputs() {
             // A fixed parameter is simply a known number.
             if self.status()[position] != Status::Fixed {
@@ -55,7 +91,6 @@ impl Estimate {
             }
         }
         let expansion = self.expand(function, &text)?;
-        let names = self.names();
         let on_edge = names
             .components_in(&text)
             .into_iter()
@@ -130,5 +165,16 @@ impl Estimate {
             let _ = space.restrict(constraint.clone(), |_| 1.0);
         }
         space
+    }
+}
+
+impl Fit {
+    /// As [`Estimate::derive`], and a parameter may be named on its natural scale, as in `1/sigma`.
+    pub fn derive(&self, expression: &str, level: Level) -> Result<Derived, Error> {
+        let equations = self.family()?.equations(&self.layout.shape());
+        let scales = equations
+            .iter()
+            .filter_map(|own| own.natural_parameter(self.parameters()));
+        self.derive_with(expression, level, &Vec::from_iter(scales))
     }
 }

@@ -78,7 +78,7 @@ impl Estimate {
     }
 
     /// Refuses a likelihood that does not have this estimate's value at this estimate.
-    pub(super) fn check_is_of(&self, likelihood: &Shared<'_>) -> Result<(), InferenceError> {
+    pub(crate) fn check_is_of(&self, likelihood: &Shared<'_>) -> Result<(), InferenceError> {
         let agrees = |loglik: f64| {
             let limiting = self
                 .limit

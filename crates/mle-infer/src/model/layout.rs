@@ -12,12 +12,15 @@ use mle_dist::{
 use mle_expr::syntax::Syntax;
 use serde::{Deserialize, Serialize};
 
+use self::value_labels::ValueLabels;
 use super::known::Known;
 use super::parsed::Parsed;
 use super::rows::{finite_numbers, numbers};
 use super::{Choosers, Coding, Given, LongForm, Model};
 use crate::Error;
 use crate::random::{LOADINGS, RandomTerm};
+
+mod value_labels;
 
 /// How the rows of a table become a model's regressors and response. It freezes the levels and
 /// transforms of the fit, so that new data are read in the same way.
@@ -42,6 +45,8 @@ pub struct Layout {
     /// The data file's descriptions of its columns.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     labels: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "ValueLabels::is_empty")]
+    value_labels: ValueLabels,
     #[serde(
         default,
         rename = "constants",
@@ -122,6 +127,7 @@ impl Layout {
                 draws: model.spec.draws.unwrap_or(usual.draws),
                 seed: model.spec.seed.unwrap_or(usual.seed),
             }),
+            value_labels: ValueLabels::of(parts.iter().chain(&selection), response.as_ref(), table),
             long: LongForm::learn(model, family, &parts, table)?,
             parts,
             nominal,

@@ -16,6 +16,7 @@ mod parsed;
 mod partial;
 mod response;
 mod rows;
+mod slips;
 mod streamed;
 mod structure;
 

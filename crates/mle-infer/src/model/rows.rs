@@ -2,8 +2,10 @@
 
 use std::fmt;
 
-use mle_data::{Buffer, Column, Factor, Table, Values};
-use mle_expr::syntax::format_number;
+use mle_data::{
+    Buffer, Column, Constants, Deriver, Factor, Population, Table, Values, Weights, derived_names,
+};
+use mle_expr::syntax::{Syntax, format_number};
 use serde::{Deserialize, Serialize};
 
 use super::parsed::Parsed;
@@ -136,15 +138,7 @@ fn fates(
 
     let mut fates = vec![Fate::Kept; table.rows()];
     if let Some((filter, condition)) = parsed.filter.as_ref().zip(condition.as_ref()) {
-        let is_truth = |values: &&[f64]| {
-            values
-                .iter()
-                .all(|&value| value == 0.0 || value == 1.0 || value.is_nan())
-        };
-        let truths = condition.as_numbers().filter(is_truth).ok_or_else(|| {
-            Error::misplaced(filter, "a condition that is true or false, such as x > 0")
-        })?;
-        exclude_zeros(&mut fates, truths);
+        exclude_zeros(&mut fates, truths(filter, condition)?);
     }
     if let Some(weights) = weights {
         exclude_zeros(&mut fates, &numbers(weights, "weights are numbers")?);
@@ -166,6 +160,52 @@ fn fates(
         missing.extend((count > 0).then(|| (column.name().to_owned(), count)));
     }
     Ok((fates, missing))
+}
+
+fn truths<'c>(filter: &Syntax, condition: &'c Column) -> Result<&'c [f64], Error> {
+    let is_truth = |values: &&[f64]| {
+        (values.iter()).all(|&value| value == 0.0 || value == 1.0 || value.is_nan())
+    };
+    let truths = condition.as_numbers().filter(is_truth);
+    truths
+        .ok_or_else(|| Error::misplaced(filter, "a condition that is true or false, such as x > 0"))
+}
+
+impl super::Model {
+    /// The rows of a table that meet a condition and have a positive weight, as a fit would choose them.
+    pub fn wanted_rows(
+        table: Table,
+        condition: Option<&str>,
+        weights: Option<&(Weighting, String)>,
+    ) -> Result<Table, Error> {
+        let table = Deriver::default().add(table, weights.map(|own| &*own.1))?;
+        let column = weights.map(|own| table.column(&own.1)).transpose()?;
+        let values = column
+            .map(|own| numbers(own, "weights are numbers"))
+            .transpose()?;
+        let mut keep = vec![true; table.rows()];
+        let mut require =
+            |all: &[f64]| (keep.iter_mut().zip(all)).for_each(|(keep, x)| *keep &= x.abs() > 0.0);
+        values.iter().for_each(|all| require(all));
+        if let Some(filter) = condition.map(Syntax::parse).transpose()? {
+            let table = Deriver::default().add(table.clone(), derived_names(&filter))?;
+            let (mut constants, population) = (
+                Constants::default(),
+                match (&values, weights) {
+                    (Some(all), Some((Weighting::Frequency, _))) => Weights::Frequency(all),
+                    (Some(all), _) => Weights::Sampling(all),
+                    (None, _) => Weights::Equal,
+                },
+            );
+            constants.learn(&filter, &table, Population::Table(population))?;
+            require(truths(&filter, &constants.evaluate(&filter, &table)?)?);
+        }
+        let table = table.filter(&keep);
+        if let Some((weighting, name)) = weights {
+            check_weights(&table, table.column(name)?, *weighting)?;
+        }
+        Ok(table)
+    }
 }
 
 fn exclude_zeros(fates: &mut [Fate], values: &[f64]) {

@@ -69,14 +69,14 @@ impl Estimator {
     }
 }
 
-struct Penalised<'p, 'a> {
+pub(super) struct Penalised<'p, 'a> {
     problem: &'p Problem<'a>,
     likelihood: &'p Likelihood<'p>,
     information: Kernel,
 }
 
 impl<'p, 'a> Penalised<'p, 'a> {
-    fn new(problem: &'p Problem<'a>) -> Result<Self, SpecError> {
+    pub(super) fn new(problem: &'p Problem<'a>) -> Result<Self, SpecError> {
         let is_plain_binary = |own: &&Likelihood<'_>| {
             own.family().response() == ResponseKind::Binary && own.sample().predictors() == 1
         };
@@ -104,6 +104,15 @@ impl<'p, 'a> Penalised<'p, 'a> {
         let space = &self.problem.space;
         let totals = (self.sample()).total(&self.information, &space.point(coordinates));
         Cholesky::new(space.hessian(totals.hessian).as_ref())
+    }
+
+    /// The gradient of the penalty alone.
+    pub(super) fn slope_of_penalty(&self, coordinates: &[f64]) -> Vec<f64> {
+        let slope = |factor| self.slope_of_log_determinant(coordinates, &factor);
+        let twice = self
+            .information(coordinates)
+            .map_or(vec![f64::NAN; coordinates.len()], slope);
+        twice.into_iter().map(|own| 0.5 * own).collect()
     }
 
     /// The gradient of the log-determinant: each row's information changes it in proportion to

@@ -241,6 +241,7 @@ impl Estimator {
             searched: None,
             other_maxima: Vec::new(),
             sets: Vec::new(),
+            tally: Default::default(),
             root: Root::Dense(root),
             covariance,
             loglik: None,

@@ -94,6 +94,23 @@ pub(super) fn table(found: &Diagnosis) -> Table {
             );
         }
     }
+    for (own, all) in found
+        .influence
+        .iter()
+        .flat_map(|all| all.rows.iter().map(move |own| (own, all)))
+    {
+        let row = own.row.to_string();
+        add(
+            "cooks_distance",
+            &row,
+            [None, Some(own.cooks_distance), None],
+        );
+        add(
+            "leverage",
+            &row,
+            [None, Some(own.leverage), Some(all.mean_leverage)],
+        );
+    }
     let folds = found.cross_validation.iter().flat_map(|all| &all.folds);
     for (fold, number) in folds.zip(1_u64..) {
         let item = match fold.failure {

@@ -45,6 +45,7 @@ pub fn diagnosis(found: &Diagnosis) -> Report {
             _ => None,
         },
         (!found.frequencies.is_empty()).then(|| frequencies(&found.frequencies)),
+        found.influence.as_ref().map(influence),
         found.cross_validation.as_ref().map(folds),
     ];
     if tables.iter().all(Option::is_none) {
@@ -108,6 +109,31 @@ fn kaplan_meier(survival: &Survival) -> Table {
             survival.kaplan_meier.len()
         ));
     }
+    table
+}
+
+fn influence(influence: &mle_infer::Influence) -> Table {
+    let columns = [
+        "Row",
+        "Cook's distance",
+        "Leverage",
+        "Moves most",
+        "DFBETAS",
+    ];
+    let mut table = Table::new(columns).title("The most influential rows");
+    for own in &influence.rows {
+        table.row([
+            own.row.into(),
+            own.cooks_distance.into(),
+            own.leverage.into(),
+            (&own.term).into(),
+            own.dfbetas.into(),
+        ]);
+    }
+    table.footnote(format!(
+        "The mean leverage is {}. DFBETAS is what the row adds to that coefficient, in standard errors.",
+        Cell::from(influence.mean_leverage)
+    ));
     table
 }
 

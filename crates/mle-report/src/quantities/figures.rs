@@ -285,6 +285,7 @@ fn curve(marks: &[&Mark], varied: &Varied, axis: Axis, zero: bool) -> Panel {
         lines.push(Layer::line(own.iter().map(place), numbers(&own, 0)).label(series));
     }
     Panel::new(&varied.label, axis)
+        .observed(&varied.observed)
         .layers(ribbons)
         .layers(reference)
         .layers(lines)

@@ -16,6 +16,28 @@ pub use tables::{predictions, simulation};
 
 use mle_sim::{IntervalMethod, Others, Over, Settings, Simulated, Simulation};
 
+/// Says what the entries of a table of average effects are.
+pub(crate) fn entries(all: &mle_sim::Effects) -> String {
+    let others = match all.others {
+        Others::Observed => "",
+        Others::Mean => ", with the other variables at their means",
+        Others::Median => ", with the other variables at their medians",
+    };
+    let at = if all.at.is_empty() {
+        String::new()
+    } else {
+        format!(", at {}", all.at)
+    };
+    let trials = if all.over == Some(Over::Trials) {
+        ", over trials"
+    } else {
+        ""
+    };
+    let title = effects::title(all).replacen('A', "a", 1);
+    let units = (all.slope != mle_sim::Slope::Dydx).then(|| format!(" ({})", all.slope.name()));
+    format!("{title}{}{at}{others}{trials}", units.unwrap_or_default())
+}
+
 /// Says over which rows a result holds.
 fn scope(set: &Settings, others: Others, over: Option<Over>) -> String {
     let rest = match (others, over) {

@@ -83,6 +83,8 @@ pub struct Diagnosis {
     /// For an ordered model, whether each term's slope differs between cut points.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub parallel_lines: Vec<TermTest>,
+    /// The observations that move the estimates most, where the likelihood is a sum over them.
+    pub influence: Option<mle_infer::Influence>,
     /// The out-of-sample log-likelihood.
     pub cross_validation: Option<CrossValidation>,
     /// What a reader should know.
@@ -148,6 +150,7 @@ impl Checks {
         }
         found.parallel_lines = fit.parallel_lines()?;
         found.cross_validation = folds::run(fit, self.folds, self.seed, &mut found.warnings)?;
+        found.influence = fit.influence()?;
 
         let kind = family.response();
         let means = rows.evaluate(|row| Some(vec![family.fitted(row)?]));

@@ -63,6 +63,9 @@ pub struct Effect {
     pub label: String,
     /// A [`Slope`] such as `dydx`, or the two values compared, as in `male - female`.
     pub contrast: String,
+    /// Those two values, unless it is a derivative.
+    #[serde(skip)]
+    pub compared: Option<[String; 2]>,
     /// The outcome, where the quantity has a value for each.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<String>,

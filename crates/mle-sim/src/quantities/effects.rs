@@ -230,6 +230,7 @@ impl<'f> EffectsQuery<'f> {
                             withheld.push((why, target.name()));
                         }
                         effects.push(Effect {
+                            compared: plan.compared(&contrast),
                             contrast,
                             outcome,
                             group: group.as_ref().map(Value::from),

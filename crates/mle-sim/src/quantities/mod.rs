@@ -14,6 +14,7 @@ mod effect;
 mod effects;
 mod error;
 mod kept;
+mod labelled;
 mod law_term;
 mod measure;
 mod open;

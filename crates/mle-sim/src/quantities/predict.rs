@@ -137,6 +137,14 @@ impl Predictions {
         self.columns.outcomes.as_deref()
     }
 
+    /// The same, with value labels for the outcomes.
+    #[must_use]
+    pub fn labelled(mut self, fit: &Fit) -> Self {
+        let outcomes = self.columns.outcomes.iter_mut().flatten();
+        outcomes.for_each(|own| *own = fit.layout().with_outcome_labels(own));
+        self
+    }
+
     /// Whether there are bounds for the response itself.
     pub fn has_bounds(&self) -> bool {
         self.columns.bounds.is_some()

@@ -34,9 +34,13 @@ impl Labels {
     /// `educ:sexmale` as `Education × Sex: male`. A term with nothing labelled keeps its name.
     pub fn term(&self, name: &str, pieces: &[Piece]) -> String {
         let is_labelled = |piece: &Piece| {
-            self.get(&piece.to_string()).is_some() || self.touches(&piece.expression)
+            // A term's name lacks a level that only the data's value labels give.
+            let is_unnamed = !name.contains(&piece.suffix);
+            is_unnamed || self.get(&piece.to_string()).is_some() || self.touches(&piece.expression)
         };
-        self.get(name).unwrap_or_else(|| {
+        let is_indicator =
+            matches!(pieces, [piece] if piece.base.is_some() && !name.contains(&piece.suffix));
+        self.get(name).filter(|_| !is_indicator).unwrap_or_else(|| {
             if !pieces.iter().any(is_labelled) {
                 return name.to_owned();
             }

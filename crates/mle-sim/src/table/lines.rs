@@ -19,7 +19,7 @@ const RANDOM_EFFECTS: &str = "random effects";
 pub(super) struct Line {
     /// Its position among the model's parameters.
     pub position: usize,
-    kind: BlockKind,
+    pub kind: BlockKind,
     pub equation: String,
     pub term: String,
     pub pieces: Vec<Piece>,
@@ -230,6 +230,39 @@ fn entry(
                 conf_low: transform(plain.conf_low),
                 conf_high: transform(plain.conf_high),
             }
+        }
+    }
+}
+
+/// Gives `b:a` the name of an earlier model's `a:b`, so that they share a row.
+pub(super) fn align_interactions(lines: &mut [Vec<Line>]) {
+    let mut known = HashMap::new();
+    for line in lines
+        .iter_mut()
+        .flatten()
+        .filter(|own| own.pieces.len() > 1)
+    {
+        let mut pieces = Vec::from_iter(line.pieces.iter().map(Piece::to_string));
+        pieces.sort_unstable();
+        let first = known
+            .entry(pieces)
+            .or_insert_with(|| (line.term.clone(), line.pieces.clone(), line.names.clone()));
+        if line.term != first.0 {
+            (line.term, line.pieces) = (first.0.clone(), first.1.clone());
+            line.names
+                .extend(first.2.iter().filter(|name| name.contains(':')).cloned());
+        }
+    }
+}
+
+/// Makes each number that is 0 or 1 a level of its variable, where the data have labels for both.
+pub(super) fn name_indicators(fit: &Fit, lines: &mut [Line]) {
+    let pieces = lines.iter_mut().flat_map(|line| &mut line.pieces);
+    for piece in pieces.filter(|own| own.suffix.is_empty()) {
+        let labels =
+            (piece.expression.as_name()).and_then(|name| fit.layout().indicator_labels(name));
+        if let Some([zero, one]) = labels {
+            (piece.suffix, piece.base) = (one.to_owned(), Some(zero.to_owned()));
         }
     }
 }

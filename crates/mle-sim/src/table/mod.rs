@@ -16,9 +16,11 @@
 //! ```
 
 mod bases;
+mod effects;
 mod labels;
 mod lines;
 mod result;
+mod view;
 
 use std::collections::{HashMap, HashSet};
 
@@ -27,11 +29,12 @@ use mle_expr::syntax::{did_you_mean, nearest};
 use mle_infer::setting::{DROP, KEEP, LABEL, Setting};
 use mle_infer::{Fit, Level, Warning};
 
-use crate::Error;
+use crate::{Effects, Error};
 use labels::Labels;
 use lines::Line;
 
 pub use result::{BaseLevel, Block, BlockKind, Entry, ModelSummary, SideBySide, Term};
+pub use view::View;
 
 /// Why an option of a table cannot be followed.
 #[derive(Debug, thiserror::Error)]
@@ -53,6 +56,11 @@ pub enum TableError {
 
     #[error("no equation of these models has coefficients whose exponentials are ratios")]
     NoRatios,
+
+    #[error(
+        "a table of average effects has one for each variable: no ratios, groups or varied values"
+    )]
+    PlainEffects,
 }
 
 /// What a table of models is to show. The default is every coefficient, under the data's labels.
@@ -116,28 +124,88 @@ impl Tabulation {
             .into_iter()
             .map(|(name, fit)| (name.into(), fit))
             .unzip();
-        let mut lines = lines::of(&fits, self.level, self.ratios)?;
+        self.table(&names, &fits, self.lines(&fits)?)
+    }
+
+    /// The table of these fits' average effects, in place of their coefficients.
+    pub fn of_effects<'f>(
+        &self,
+        models: impl IntoIterator<Item = (impl Into<String>, &'f Fit, &'f Effects)>,
+    ) -> Result<SideBySide, Error> {
+        let (names, fits, all): (Vec<String>, Vec<&Fit>, Vec<&Effects>) = (models
+            .into_iter()
+            .map(|(name, fit, effects)| (name.into(), fit, effects)))
+        .collect();
+        if self.ratios
+            || all
+                .iter()
+                .any(|own| own.by.is_some() || own.varied.is_some())
+        {
+            return Err(TableError::PlainEffects.into());
+        }
+        let mut table = self.table(
+            &names,
+            &fits,
+            all.iter().map(|own| effects::lines(own)).collect(),
+        )?;
+        for (model, effects) in table.models.iter_mut().zip(all) {
+            table
+                .warnings
+                .extend(effects.warnings.iter().map(|own| named(own, &model.name)));
+            (model.hidden, model.base) = (0, None);
+            model.effects = Some(Effects {
+                effects: Vec::new(),
+                effects_over_trials: Vec::new(),
+                ..effects.clone()
+            });
+        }
+        Ok(table)
+    }
+
+    fn lines(&self, fits: &[&Fit]) -> Result<Vec<Vec<Line>>, Error> {
+        let lines = lines::of(fits, self.level, self.ratios)?;
         if self.ratios && lines.iter().flatten().all(|line| line.ratio.is_none()) {
             return Err(TableError::NoRatios.into());
         }
-        let known = Known::of(lines.iter().flatten().flat_map(|line| line.names.clone()));
-        let labels = self.labels_for(&fits, &lines)?;
+        Ok(lines)
+    }
 
+    /// Leaves the lines that are kept and not dropped.
+    fn choose(&self, lines: &mut [Vec<Line>]) -> Result<(), TableError> {
+        let known = Known::of(lines.iter().flatten().flat_map(|line| line.names.clone()));
         let (kept, dropped) = (
             known.listed(KEEP, &self.kept)?,
             known.listed(DROP, &self.dropped)?,
         );
-        let mut models = Vec::new();
-        for ((name, fit), lines) in distinct(&names).into_iter().zip(&fits).zip(&mut lines) {
-            let parameters = |lines: &[Line]| {
-                let positions = lines.iter().map(|line| line.position);
-                positions.collect::<HashSet<_>>().len()
-            };
+        for lines in lines {
             lines.retain(|line| {
                 let is_in = |set: &HashSet<_>| line.names.iter().any(|x| set.contains(&key(x)));
                 (kept.is_empty() || is_in(&kept)) && !is_in(&dropped)
             });
-            let hidden = fit.parameters().len() - parameters(lines);
+        }
+        Ok(())
+    }
+
+    fn table(
+        &self,
+        names: &[String],
+        fits: &[&Fit],
+        mut lines: Vec<Vec<Line>>,
+    ) -> Result<SideBySide, Error> {
+        for (fit, lines) in fits
+            .iter()
+            .zip(&mut lines)
+            .filter(|_| !self.ignores_data_labels)
+        {
+            lines::name_indicators(fit, lines);
+        }
+        lines::align_interactions(&mut lines);
+        let labels = self.labels_for(fits, &lines)?;
+        self.choose(&mut lines)?;
+        let mut models = Vec::new();
+        for ((name, fit), lines) in distinct(names).into_iter().zip(fits).zip(&lines) {
+            let shown = HashSet::<_>::from_iter(lines.iter().map(|line| line.position));
+            let hidden = fit.parameters().len().saturating_sub(shown.len());
             let response = fit.layout().response();
             let response = response.map(|(syntax, _)| labels.expression(syntax));
             let bases = bases::levels(lines, &labels);
@@ -147,18 +215,9 @@ impl Tabulation {
                 name, fit, response, bases, absorbed, hidden,
             ));
         }
-        let different_bases = bases::set_apart(&fits, &mut lines);
-        let warnings = models.iter().zip(&fits).flat_map(|(model, fit)| {
-            let named = |w: &Warning| {
-                let message = format!("{}: {w}", model.name);
-                Warning {
-                    message,
-                    ..w.clone()
-                }
-                .models([&model.name])
-            };
-            fit.warnings().iter().map(named)
-        });
+        let different_bases = bases::set_apart(fits, &mut lines);
+        let warnings = (models.iter().zip(fits))
+            .flat_map(|(model, fit)| fit.warnings().iter().map(|own| named(own, &model.name)));
         Ok(SideBySide {
             level: self.level,
             warnings: warnings.chain(different_bases).collect(),
@@ -172,6 +231,14 @@ impl Tabulation {
         for fit in fits.iter().rev().filter(|_| !self.ignores_data_labels) {
             for (name, text) in fit.layout().labels() {
                 labels.set(name, text);
+            }
+        }
+        for (fit, lines) in fits.iter().zip(lines).filter(|_| !self.ignores_data_labels) {
+            for name in lines.iter().flat_map(|line| [&line.equation, &line.term]) {
+                let labelled = fit.layout().with_outcome_labels(name);
+                if labelled != *name {
+                    labels.set(name, &labelled);
+                }
             }
         }
         let responses = fits.iter().filter_map(|fit| fit.layout().response());
@@ -193,6 +260,16 @@ impl Tabulation {
         }
         Ok(labels)
     }
+}
+
+/// A warning under its model's name.
+fn named(warning: &Warning, model: &str) -> Warning {
+    let message = format!("{model}: {warning}");
+    Warning {
+        message,
+        ..warning.clone()
+    }
+    .models([model])
 }
 
 /// A name as it is compared: spaces and backticks do not matter.

@@ -34,6 +34,18 @@ pub struct ModelSummary {
     pub base_levels: Vec<BaseLevel>,
     /// The column of weights, if there is one.
     pub weights: Option<String>,
+    /// The condition that its rows meet, if there is one.
+    #[serde(rename = "where", skip_serializing_if = "Option::is_none")]
+    pub condition: Option<String>,
+    /// Its limits of censoring or truncation and its other columns, as in `left = 0`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub given: Vec<String>,
+    /// How many observations are censored or selected.
+    #[serde(flatten)]
+    pub tally: mle_infer::Tally,
+    /// What its entries are average effects on and over, if they are not coefficients.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effects: Option<crate::Effects>,
     /// How its covariance was found.
     pub covariance: Covariance,
     /// The number of observations.
@@ -90,9 +102,13 @@ impl ModelSummary {
             name,
             family: fit.model().family_name().to_owned(),
             response,
-            base: super::bases::outcome(fit),
+            base: super::bases::outcome(fit).map(|own| fit.layout().with_outcome_labels(&own)),
             base_levels,
             weights: fit.model().weight_column().map(str::to_owned),
+            condition: fit.model().condition().map(str::to_owned),
+            given: fit.model().given_in_words().collect(),
+            tally: fit.tally(),
+            effects: None,
             covariance: fit.covariance().clone(),
             nobs: fit.nobs(),
             groupings: fit
@@ -142,6 +158,8 @@ pub enum BlockKind {
     CutPoints,
     /// Sigma, rho and the like, where their equations are an intercept alone.
     NaturalScale,
+    /// Average effects on a quantity, or on one outcome's probability.
+    Effects,
 }
 
 /// One row of a table of models.

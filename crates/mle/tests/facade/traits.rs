@@ -54,14 +54,15 @@ groups! {
             GroupEffect, GroupEffects, Random, VarianceComponent,
             AbsorbedEffects, AbsorbedTerm, KaplanMeier, SurvivalStep, TermTest, Ties,
             Bootstrap, Coding, Coefficient, Course, Covariance, Criteria, Dropped, Estimator, Facts,
-            Given, Information, Interval, Iteration, Layout, Level, LongForm, Model, NaturalScale,
+            Given, Information, Interval, Iteration, Layout, Level, Lonely, LongForm, Model, NaturalScale,
             Omission, Omitted, OtherMaximum, PairTest, ProfilePoint, Reference, Region, Searched,
-            Spec, Status, Summary, SurfaceAxis, Test, TestKind, Uncertainty, Vcov, Warning,
+            Spec, Status, Summary, SurfaceAxis, Tally, Test, TestKind, Uncertainty, Vcov, Warning,
             WarningCode, Weighting;
         [sim]
             Curve, CurvePoint, Between, Density, Effect, EqualityTest, Pairing, Slope, Histogram, IntervalMethod, Others, Over, Prediction, Simulated,
             SimulatedKind, Value, Varied;
         [sim::bayes] Belief, Curves, Marginal, Mixing, NormalUpdate, Summary;
+        [sim::descriptives] Described, Descriptives, Group, Share, Statistic, Summary;
         [sim::diagnose]
             Calibration, CalibrationGroup, Classification, Coverage, CoverageGroup, CrossValidation,
             Discrimination, Fold, Frequency, Grouping, Moments, ResidualGroup, Residuals, Survival;
@@ -80,10 +81,10 @@ groups! {
             Slope, Swarm;
         [optim::linalg] Cholesky, Symmetric;
         [data]
-            Buffer, Checksum, Column, Date, Factor, Format, Scan, Table, Values, Wanted, Weights;
+            Buffer, Checksum, Column, Date, Factor, Format, Partition, Scan, Table, Values, Wanted, Weights;
         [data::formula]
-            Block, DesignColumns, DesignSize, GroupedKind, GroupedTerm, Groups, Intercept, Part,
-            Piece, Recipe, Terms, Usage;
+            Block, Deriver, DesignColumns, DesignSize, GroupedKind, GroupedTerm, Groups, Intercept, Part,
+            Piece, Reach, Recipe, Terms, Usage;
         [dist]
             Boundary, Builder, Combination, Data, Design, Distribution, Equation, GroupSums, Kernel,
             Likelihood, Manual, Natural, Observation, Order, Point, Regressors, ResponseKind, Rows,
@@ -100,15 +101,16 @@ groups! {
         [infer]
             RandomView,
             Baseline, EffectsError, Candidate, Choosers, Clusters, Deviations, FileKind, Frame, FreeLikelihood, Function,
-            Hypothesis, Memory, Modality, Names, NaturalEnd, Obstacle, Scores, Shared, Shortage,
+            Hypothesis, Memory, Modality, Names, NaturalEnd, Obstacle, Influence, InfluentialRow, Pooled, Scores, Shared, Shortage,
             Spread, Start, Traits, VcovRows;
         [sim] EffectsQuery, PredictionQuery, Settings, SimulationQuery, SurvivalQuery;
         [sim::bayes] Sampler;
         [sim::diagnose] Checks;
         [sim::study] Measure, Measures;
-        [sim::table] Tabulation;
-        [report] Beneath, TableStyle;
-        [report::figure] Axis, Colour, Figure, Layer, Panel, PlotFormat;
+        [sim::descriptives] Describer;
+        [sim::table] Tabulation, View;
+        [report] Beneath, FitStatistic, TableStyle;
+        [report::figure] Axis, AxisFinish, Colour, Figure, Finish, Layer, Panel, PlotFormat;
         [report::layout] Align, Cell, Column, Format, Page, Report, Table;
     }
 
@@ -120,13 +122,15 @@ groups! {
         [data::formula] FormulaError, FormulaErrorKind;
         [dist] Error, NestError, PassError;
         [infer]
-            AbsorbedError, Caveat, ChoiceError, Difference, Error, FoldFailure, InferenceError, MemoryError,
+            AbsorbedError, Caveat, ChoiceError, DesignError, Difference, Error, FoldFailure, InferenceError, MemoryError,
             ModelError, NoEstimate, OtherKind, RandomError, SavedError, SpecError, WriteError;
         [sim] Error, QuantityError;
         [sim::bayes] BayesError;
         [sim::diagnose] FoldsError;
         [sim::study] StudyError;
         [sim::table] TableError;
+        [sim::descriptives] DescribeError;
+        [report] UnknownStatistic;
         [report::figure] PlotError;
         [report::layout] UnknownFormat;
     }

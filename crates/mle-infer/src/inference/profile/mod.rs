@@ -106,9 +106,10 @@ impl Estimate {
 
     fn profiler<'a>(&self, likelihood: impl crate::Estimable<'a>) -> Result<Profiler<'a>, Error> {
         let likelihood = &likelihood.log_likelihood(self.covariance.weighting)?;
+        let (estimate, objective) = self.with_its_objective(likelihood)?;
         Ok(Profiler {
-            optimum: self.optimum(likelihood)?,
-            refitter: self.refitter(likelihood),
+            optimum: estimate.optimum(&objective)?,
+            refitter: estimate.refitter(&objective),
         })
     }
 

@@ -21,7 +21,7 @@ use crate::estimate::estimator::require_matrices;
 use crate::estimate::refit::Refitter;
 use crate::likelihood::{Estimable, Shared};
 use crate::warning::listed;
-use crate::{Error, Estimate, Fit, InferenceError, Layout, Warning, WarningCode};
+use crate::{Caveat, Error, Estimate, Fit, InferenceError, Layout, Warning, WarningCode};
 use hypothesis::Restriction;
 use restricted::NoMaximum;
 
@@ -183,6 +183,15 @@ impl Estimate {
                 let (optimum, refitter) = (self.optimum(&likelihood)?, self.refitter(&likelihood));
                 refit(&optimum, &refitter, &restrictions, &mut tests)?;
                 tests.deflate(self.variance_factor());
+            }
+            (Some(likelihood), Some(Caveat::Firth), _) => {
+                let (estimate, objective) = self.with_its_objective(&likelihood)?;
+                let (optimum, refitter) =
+                    (estimate.optimum(&objective)?, estimate.refitter(&objective));
+                refit(&optimum, &refitter, &restrictions, &mut tests)?;
+                tests.tests.retain(|own| own.test != TestKind::Lm);
+                let why = "the model has Firth's penalty, which the likelihood ratio and the restricted log-likelihood include";
+                tests.withhold("the Lagrange-multiplier test is", why);
             }
             (.., Some(refusal)) => return Err(refusal.into()),
             (None, ..) => {}
