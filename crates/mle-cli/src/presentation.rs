@@ -1,9 +1,12 @@
 //! How one fit is shown, whether it is new or saved.
 
+use std::sync::Arc;
+
 use mle_infer::{Fit, Summary, VcovRows};
 use mle_sim::table::{Block, Tabulation};
 use serde::Serialize;
 
+use crate::embedded::session;
 use crate::options::{Confidence, Terms};
 use crate::output::warn;
 use crate::plot::Plot;
@@ -34,31 +37,41 @@ struct Shown<'f, More> {
 
 impl Presentation {
     /// The JSON has the keys of `more` too.
-    pub fn show(&self, fit: &Fit, output: &Output, more: impl Serialize) -> Result<(), Failure> {
+    pub fn show(
+        self,
+        fit: Fit,
+        output: &Output,
+        more: impl Serialize + Send + Sync + 'static,
+    ) -> Result<(), Failure> {
         let level = self.confidence.level;
         let settings = self.terms.of(Tabulation::new().level(level));
         let view = self
             .terms
             .is_given()
-            .then(|| settings.view(fit))
+            .then(|| settings.view(&fit))
             .transpose()?;
         warn(fit.warnings());
-        let table = || settings.of([("", fit)]);
-        self.plot
-            .draw(|| Ok(mle_report::coefficient_plot(&table()?)))?;
-        output.print(
-            || {
-                Ok(Shown {
-                    summary: fit.summary_by_rows(level)?,
-                    blocks: view
-                        .as_ref()
-                        .map(|_| table())
-                        .transpose()?
-                        .map(|own| own.blocks),
-                    more,
-                })
-            },
-            || Ok(mle_report::fit_in_view(fit, level, view.as_ref())?),
-        )
+        let fit = Arc::new(fit);
+        session::with(|session| session.fit = Some(Arc::clone(&fit)));
+        output.show(move |output| {
+            let (fit, more) = (&*fit, &more);
+            let table = || settings.of([("", fit)]);
+            self.plot
+                .draw(|| Ok(mle_report::coefficient_plot(&table()?)))?;
+            output.print(
+                || {
+                    Ok(Shown {
+                        summary: fit.summary_by_rows(level)?,
+                        blocks: view
+                            .as_ref()
+                            .map(|_| table())
+                            .transpose()?
+                            .map(|own| own.blocks),
+                        more,
+                    })
+                },
+                || Ok(mle_report::fit_in_view(fit, level, view.as_ref())?),
+            )
+        })
     }
 }

@@ -46,8 +46,8 @@ pub use formula::{
     derived_names, evaluate, hoist_text, hoist_text_in_new_data, whole_column_call,
 };
 pub use read::{
-    Batches, Edition, Format, Lender, Loan, ReadError, ReadFault, ReadNote, ReadOptions, Scan,
-    Source, Wanted, is_decoding,
+    Batches, Edition, Format, Lender, Loan, Partitions, ReadError, ReadFault, ReadNote,
+    ReadOptions, Scan, Source, Wanted, is_decoding,
 };
 pub use table::{
     Buffer, Checksum, Column, ColumnError, ColumnKind, ColumnProblem, Date, DateOrder, Description,

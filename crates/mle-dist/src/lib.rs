@@ -46,8 +46,8 @@ pub use design::{Data, Design, Values};
 pub use distribution::Distribution;
 pub use edge::{Boundary, Margin};
 pub use engine::{
-    Assemble, Batches, Combination, GroupSums, Kernel, Order, PassError, Reader, Rows, Sample,
-    Subsample, Totals, Walk,
+    Assemble, Batches, Combination, GroupSums, Kernel, Order, PassError, Reader, Request, Rows,
+    Sample, Subsample, Totals, View, Walk,
 };
 pub use equation::{Equation, INTERCEPT, Natural, Parameter, Ratio, Regressors};
 pub use error::Error;

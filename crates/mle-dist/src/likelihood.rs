@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use mle_expr::{Expr, Graph};
 
+use crate::View;
 use crate::engine::Signature;
 use crate::{
     Builder, Combination, Equation, Error, Family, INTERCEPT, IntoFamily, Kernel, Order, Parameter,
@@ -204,15 +205,10 @@ impl<'a> Likelihood<'a> {
                 _ => None,
             })
             .collect();
-        let rows = rows.map(move |sample| {
-            (held.iter()).fold(
-                sample.without_slopes(&kept),
-                |sample, &(predictor, level)| {
-                    let offset = vec![level; sample.rows()];
-                    sample.with_offset(predictor, Some(offset.into()))
-                },
-            )
-        });
+        let rows = (held.into_iter()).fold(
+            rows.view(View::WithoutSlopes(kept)),
+            |rows, (predictor, level)| rows.view(View::Offset(predictor, level)),
+        );
         let sample = rows.pattern().clone();
         let null = Self {
             family: Arc::clone(&self.family),
@@ -300,7 +296,7 @@ impl<'a> Likelihood<'a> {
     pub fn constant_over(&self, rows: &Rows<'_>) -> Result<f64, PassError> {
         let kernel = (self.kernels.constant)
             .get_or_init(|| self.compile(|_, _, fixed| self.sample.kernel(fixed, Order::Value)));
-        let plain = || rows.map(|sample| sample.without_slopes(&[]).without_offsets());
+        let plain = || (rows.view(View::WithoutSlopes(Vec::new()))).view(View::WithoutOffsets);
         if !kernel.is_constant()
             && let Some(tallied) = plain().tallied()?
         {

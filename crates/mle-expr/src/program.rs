@@ -10,8 +10,10 @@ use crate::{Expr, Graph, Machine};
 ///
 /// Whatever depends only on scalar inputs is computed once, not for each row.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Program {
     pub(crate) registers: usize,
+    #[cfg_attr(feature = "serde", serde(with = "as_bits"))]
     pub(crate) constants: Vec<(f64, usize)>,
     /// Each input's position and register.
     pub(crate) scalars: Vec<(usize, usize)>,
@@ -24,8 +26,24 @@ pub struct Program {
     pub(crate) outputs: Vec<usize>,
 }
 
+/// A program's constants may be infinite, which JSON cannot hold.
+#[cfg(feature = "serde")]
+mod as_bits {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(constants: &[(f64, usize)], to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(constants.iter().map(|&(value, at)| (value.to_bits(), at)))
+    }
+
+    pub fn deserialize<'d, D: Deserializer<'d>>(from: D) -> Result<Vec<(f64, usize)>, D::Error> {
+        let all = Vec::<(u64, usize)>::deserialize(from)?.into_iter();
+        Ok(all.map(|(bits, at)| (f64::from_bits(bits), at)).collect())
+    }
+}
+
 /// The loop over points that computes a program's averages, ahead of its other per-row steps.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Averaging {
     pub(crate) points: Arc<[Vec<f64>]>,
     /// Each coordinate's position and register.
@@ -54,12 +72,14 @@ enum Phase {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Step {
     pub(crate) target: usize,
     pub(crate) operation: Operation,
 }
 
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Operation {
     Unary(Unary, usize),
     Binary(Binary, usize, usize),

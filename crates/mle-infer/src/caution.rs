@@ -1,6 +1,6 @@
 //! Estimates that maximise the likelihood and still make no proper model in some rows.
 
-use mle_dist::{Family, Graph, Rows};
+use mle_dist::{Family, Graph, Rows, View};
 
 use crate::setting::worded;
 use crate::{Error, Estimate, Warning, WarningCode};
@@ -18,7 +18,7 @@ impl Estimate {
             return Ok(());
         }
         let bare = limit.map_or_else(|| rows.clone(), |limit| limit.shift_all(rows));
-        let bare = bare.map(|rows| rows.with_weights(None));
+        let bare = bare.view(View::Unweighted);
         for caution in cautions {
             let count = bare.sum(caution.applies.select(1.0, 0.0), &self.values)? as usize;
             let (total, meaning) = (rows.count(), worded(caution.meaning));

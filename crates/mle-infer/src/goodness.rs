@@ -1,6 +1,6 @@
 //! The measures of fit that suit a model.
 
-use mle_dist::{Graph, Likelihood};
+use mle_dist::{Graph, Likelihood, View};
 
 use crate::{Estimate, Fit, Weighting};
 
@@ -63,7 +63,7 @@ impl Estimate {
         let row = sample.row(&graph);
         let residual = row.response() - row.all_predictors()[0];
         // Without their columns, the predictors are the offsets and cost no pass over the regressors.
-        let plain = rows.map(|rows| rows.without_slopes(&[]));
+        let plain = rows.view(View::WithoutSlopes(Vec::new()));
         let [sum, weight] = plain.sum_each([residual, graph.constant(1.0)], &[])?;
         let total = plain.sum((residual - sum / weight).square(), &[])?;
         let share = 1.0 - rows.sum(residual.square(), &self.values)? / total;

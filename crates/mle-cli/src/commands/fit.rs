@@ -413,6 +413,6 @@ impl Arguments {
                 fit: (began.elapsed() - read).as_secs_f64(),
             },
         };
-        self.presentation.show(&fit, output, timed)
+        self.presentation.show(fit, output, timed)
     }
 }

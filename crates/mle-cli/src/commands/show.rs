@@ -17,6 +17,6 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self, output: &Output) -> Result<(), Failure> {
         self.presentation
-            .show(&crate::input::load(&self.model)?, output, ())
+            .show(crate::input::load(&self.model)?, output, ())
     }
 }

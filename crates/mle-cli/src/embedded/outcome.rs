@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use clap::{Args, FromArgMatches};
-use mle_infer::{Fit, Level};
+use mle_infer::Fit;
 use mle_report::figure::Figure;
 use mle_report::{Format, Report};
-use mle_sim::table::Tabulation;
 
-use super::session::{self, Asked, Session};
+use super::Call;
+use super::session::{Asked, Session};
 use crate::plot::Plot;
 use crate::{Failure, Output};
 
@@ -20,22 +20,10 @@ impl Outcome {
         Self(session)
     }
 
-    /// That of a model that was fitted earlier.
-    pub fn of_fit(fit: Fit) -> Self {
-        let (fit, level) = (Arc::new(fit), Level::default());
-        let mut session = Session::default();
-        session.fit = Some(Arc::clone(&fit));
-        session.showing = Some(Box::new(move |output| {
-            if session::wants(Asked::Figure) {
-                let figure = mle_report::coefficient_plot(&Tabulation::new().of([("", &*fit)])?);
-                session::with(|session| session.figure = Some(Ok(figure)));
-            }
-            output.print(
-                || Ok(fit.summary_by_rows(level)?),
-                || Ok(mle_report::fit(&fit, level)?),
-            )
-        }));
-        Self(session)
+    /// That of `show` for a model.
+    pub fn of_fit(fit: Fit) -> Result<Self, Failure> {
+        let call = Call::parse(&["show", "model"].map(str::to_owned))?;
+        call.run(vec![("model".to_owned(), Arc::new(fit))])
     }
 
     /// The warnings, in words.

@@ -17,7 +17,7 @@ use std::path::Path;
 pub use error::{ReadError, ReadFault};
 pub use format::Format;
 pub use guard::is_decoding;
-pub use lent::{Lender, Loan};
+pub use lent::{Lender, Loan, Partitions};
 pub use note::ReadNote;
 pub use options::{Edition, ReadOptions, Source, Wanted};
 pub(crate) use parallel::map_sized;

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{ReadError, ReadOptions, Source, Wanted};
 use crate::table::Origin;
-use crate::{Column, Factor, Table, Values};
+use crate::{Column, Factor, Place, Table, Values};
 
 /// A data frame of another program. Only the columns that are used are asked for.
 pub trait Lender: Send + Sync {
@@ -20,6 +20,54 @@ pub trait Lender: Send + Sync {
 
     /// The columns at these positions.
     fn columns(&self, positions: &[usize]) -> io::Result<Vec<Column>>;
+
+    /// Whether other processes hold its rows, so that it has [partitions](Self::partitions) in
+    /// place of columns.
+    fn is_partitioned(&self) -> bool {
+        false
+    }
+
+    /// Its partitions, each with the columns at these positions.
+    fn partitions(&self, _positions: &[usize]) -> io::Result<Arc<dyn Partitions>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}
+
+/// Consecutive parts of a table that other processes hold. A column has one type in all of them.
+pub trait Partitions: Send + Sync {
+    /// The number of rows in each.
+    fn lengths(&self) -> &[usize];
+
+    /// The answer of each of these partitions to a question, which it works out where it is.
+    fn ask(&self, partitions: &[usize], question: &str) -> io::Result<Vec<Vec<u8>>>;
+
+    /// For each of some partitions, its rows at these positions, or all of them.
+    fn rows(&self, picks: &[(usize, Option<Vec<usize>>)]) -> io::Result<Vec<Table>>;
+}
+
+impl Table {
+    /// Some columns of a partition that has so many rows `before` it. If they hold only the rows
+    /// at some `positions`, messages still give each row its number in the whole.
+    ///
+    /// # Panics
+    /// If a column does not have `rows` values.
+    pub fn of_partition(
+        header: Vec<String>,
+        columns: Vec<Column>,
+        rows: usize,
+        before: usize,
+        positions: Option<&[usize]>,
+    ) -> Table {
+        assert!(columns.iter().all(|column| column.len() == rows));
+        let mut origin = Origin {
+            rows_before: before,
+            ..Origin::default()
+        };
+        for (row, position) in positions.into_iter().flatten().enumerate() {
+            origin.places.push(row, Place::Row(before + position + 1));
+        }
+        Table::from_parts(header, columns, rows, origin)
+    }
 }
 
 type Lenders = BTreeMap<PathBuf, Arc<dyn Lender>>;
@@ -48,6 +96,19 @@ impl Loan {
         &self.0
     }
 
+    /// Whether a path is that of a loan whose rows other processes hold.
+    pub fn is_partitioned(path: &Path) -> bool {
+        lenders().get(path).is_some_and(|own| own.is_partitioned())
+    }
+
+    /// The wanted columns of such a loan.
+    pub fn partitions(path: &Path, wanted: &Wanted) -> Result<Arc<dyn Partitions>, ReadError> {
+        let lender = lenders().get(path).cloned();
+        let lender = lender.ok_or(io::ErrorKind::NotFound.into());
+        let partitions = lender.and_then(|own| own.partitions(&positions(own.header(), wanted)));
+        partitions.map_err(|error| ReadError::new(path, error.into()))
+    }
+
     /// Whether a path is that of a loan.
     pub fn is_at(path: &Path) -> bool {
         lenders().contains_key(path)
@@ -72,8 +133,6 @@ impl ReadOptions {
     ) -> Option<Result<Table, ReadError>> {
         let lender = lenders().get(path).cloned()?;
         let (header, rows) = (lender.header(), lender.rows());
-        let positions =
-            Vec::from_iter((0..header.len()).filter(|&at| wanted.includes(&header[at])));
         let table = |columns: Vec<Column>| {
             if let Some(odd) = columns.iter().find(|column| column.len() != rows) {
                 let (name, found) = (odd.name(), odd.len());
@@ -93,7 +152,7 @@ impl ReadOptions {
                 origin,
             ))
         };
-        let table = lender.columns(&positions).and_then(table);
+        let table = lender.columns(&positions(header, wanted)).and_then(table);
         Some(table.map_err(|error| ReadError::new(path, error.into())))
     }
 
@@ -117,4 +176,10 @@ impl ReadOptions {
         };
         column.with_values(values)
     }
+}
+
+fn positions(header: &[String], wanted: &Wanted) -> Vec<usize> {
+    (0..header.len())
+        .filter(|&at| wanted.includes(&header[at]))
+        .collect()
 }

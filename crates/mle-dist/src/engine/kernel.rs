@@ -6,6 +6,7 @@ use super::Sample;
 
 /// How far to differentiate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Order {
     /// The value alone.
     Value,
@@ -17,6 +18,7 @@ pub enum Order {
 
 /// A weighted function of a row and its derivatives, compiled for [`Sample::total`].
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Kernel {
     /// Its outputs are the values, then the first derivatives, then the second.
     pub(super) program: Program,

@@ -32,6 +32,7 @@ pub(super) enum Dense<'a> {
 
 /// A change to one parameter's column, for [`Sample::rebased`](crate::Sample::rebased).
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Combination {
     /// The parameter whose column is replaced.
     pub parameter: usize,

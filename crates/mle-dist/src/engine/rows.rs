@@ -1,4 +1,4 @@
-//! Rows wherever they are: in memory, or in a file that is read again for each pass.
+//! Rows wherever they are: in memory, in a file that is read again for each pass, or in other processes.
 
 use std::error::Error;
 use std::ops::Range;
@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use mle_expr::{BLOCK_ROWS, Expr, InstructionSet};
 
+use super::request::{Described, Job, View};
 use super::stream::{Batches, RUN_BLOCKS, Stream};
 use super::sums::Layout;
 use super::{Assemble, Kernel, Order, Sample, Totals};
@@ -56,15 +57,44 @@ impl<'a> Rows<'a> {
         &self.sample
     }
 
-    /// These rows after a change that treats each by itself, such as other weights or a new basis.
+    /// These rows after a change that treats each by itself. Another process cannot be told of a
+    /// closure, so its rows would have to come here; a [`view`](Self::view) spares them that.
     #[must_use]
     pub fn map(
         &self,
         change: impl for<'s> Fn(Sample<'s>) -> Sample<'s> + Send + Sync + 'static,
     ) -> Self {
+        self.changed(|| None, change)
+    }
+
+    /// These rows after a common change, such as other weights or a new basis.
+    #[must_use]
+    pub fn view(&self, view: View) -> Self {
+        let view = Arc::new(view);
+        let own = Arc::clone(&view);
+        let described = || Some(Described::View(View::clone(&view)));
+        self.changed(described, move |sample| own.of(sample))
+    }
+
+    /// As [`map`](Self::map), with a description from which [another process](super::Request::over)
+    /// can make the same change.
+    #[must_use]
+    pub fn map_as(
+        &self,
+        description: impl FnOnce() -> String,
+        change: impl for<'s> Fn(Sample<'s>) -> Sample<'s> + Send + Sync + 'static,
+    ) -> Self {
+        self.changed(|| Some(Described::Own(description())), change)
+    }
+
+    fn changed(
+        &self,
+        described: impl FnOnce() -> Option<Described>,
+        change: impl for<'s> Fn(Sample<'s>) -> Sample<'s> + Send + Sync + 'static,
+    ) -> Self {
         Self {
             sample: change(self.sample.clone()),
-            stream: (self.stream.as_ref()).map(|stream| stream.then(Arc::new(change))),
+            stream: (self.stream.as_ref()).map(|own| own.then(Arc::new(change), described())),
         }
     }
 
@@ -146,8 +176,20 @@ impl<'a> Rows<'a> {
         let of = |run: &Sample<'_>| run.sums_among(count, kernel, parameters, layout);
         match kernel.constant {
             Some(value) => Ok(layout.of_constant(value, count)),
-            None => self.add_up(of),
+            None => {
+                let bits = || parameters.iter().map(|own| own.to_bits()).collect();
+                let job = || Job::Total(Box::new(kernel.clone()), bits());
+                self.elsewhere(job).unwrap_or_else(|| self.add_up(of))
+            }
         }
+    }
+
+    /// The sums of a job that is done where the rows are, if their source can do so.
+    pub(super) fn elsewhere(
+        &self,
+        job: impl FnOnce() -> Job,
+    ) -> Option<Result<Vec<f64>, PassError>> {
+        self.stream.as_ref()?.elsewhere(job())
     }
 
     /// Adds the sums of the runs, in the order in which a pass in memory adds its blocks.

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use mle_expr::BLOCK_ROWS;
 
+use super::request::{Described, Job, Request};
 use super::{PassError, Sample};
 
 /// No task of a pass has more blocks than this.
@@ -18,6 +19,17 @@ pub(super) const RUN_BLOCKS: usize = 256;
 pub trait Batches: Send + Sync {
     /// Passes each batch to `visit`, in order.
     fn replay(&self, visit: &mut dyn FnMut(&Sample<'static>)) -> Result<(), PassError>;
+
+    /// The sum of what the request gives [over](Request::over) each batch, if that can be had
+    /// without bringing the rows here.
+    fn add_up(&self, _request: &Request) -> Option<Result<Vec<f64>, PassError>> {
+        None
+    }
+
+    /// One in every `stride` blocks of the rows, if they can be had without the others.
+    fn thinned(&self, _stride: usize) -> Option<Result<Sample<'static>, PassError>> {
+        None
+    }
 }
 
 type Change = Arc<dyn for<'s> Fn(Sample<'s>) -> Sample<'s> + Send + Sync>;
@@ -28,6 +40,8 @@ pub(super) struct Stream {
     source: Arc<dyn Batches>,
     rows: usize,
     changes: Vec<Change>,
+    /// The same, unless one of them has no description.
+    described: Option<Vec<Described>>,
     /// The unchanged rows of every so many blocks, by that stride.
     thinned: Arc<Mutex<HashMap<usize, Sample<'static>>>>,
 }
@@ -38,6 +52,7 @@ impl Stream {
             source,
             rows,
             changes: Vec::new(),
+            described: Some(Vec::new()),
             thinned: Arc::default(),
         }
     }
@@ -47,10 +62,19 @@ impl Stream {
     }
 
     /// The same stream with one more change.
-    pub(super) fn then(&self, change: Change) -> Self {
+    pub(super) fn then(&self, change: Change, described: Option<Described>) -> Self {
         let mut stream = self.clone();
         stream.changes.push(change);
+        stream.described = stream.described.zip(described).map(|(mut all, last)| {
+            all.push(last);
+            all
+        });
         stream
+    }
+
+    pub(super) fn elsewhere(&self, job: Job) -> Option<Result<Vec<f64>, PassError>> {
+        let changes = self.described.clone()?;
+        self.source.add_up(&Request { changes, job })
     }
 
     fn changed(&self, sample: Sample<'static>) -> Sample<'static> {
@@ -115,6 +139,12 @@ impl Stream {
         if let Some(sample) = known().get(&stride).cloned() {
             return Ok(self.changed(sample));
         }
+        let sample = (self.source.thinned(stride)).unwrap_or_else(|| self.sift(stride))?;
+        known().insert(stride, sample.clone());
+        Ok(self.changed(sample))
+    }
+
+    fn sift(&self, stride: usize) -> Result<Sample<'static>, PassError> {
         let (mut kept, mut before) = (Vec::new(), 0);
         self.source.replay(&mut |batch| {
             let is_kept = |row: &usize| ((before + row) / BLOCK_ROWS).is_multiple_of(stride);
@@ -122,9 +152,7 @@ impl Stream {
             before += batch.rows;
         })?;
         kept.first().ok_or_else(no_rows)?;
-        let sample = Sample::stack(&kept);
-        known().insert(stride, sample.clone());
-        Ok(self.changed(sample))
+        Ok(Sample::stack(&kept))
     }
 }
 

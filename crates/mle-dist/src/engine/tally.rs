@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::request::Job;
 use super::stream::RUN_BLOCKS;
 use super::tasks::sum_in_fixed_order;
 use super::{PassError, Rows, Sample};
@@ -28,11 +29,8 @@ impl Rows<'_> {
         if bin(pattern.columns[column].at(0)) == BINS {
             return Ok(None);
         }
-        let bins = self.add_up(|run| {
-            sum_in_fixed_order(0..run.blocks(), RUN_BLOCKS, &|blocks| {
-                run.tally(column, blocks)
-            })
-        })?;
+        let bins = (self.elsewhere(|| Job::Tally(column)))
+            .unwrap_or_else(|| self.add_up(|run| run.tally_all(column)))?;
         let filled = (0..BINS).filter(|&value| bins[value] != 0.0);
         let (values, weights): (Vec<_>, Vec<_>) =
             filled.map(|value| (value as f64, bins[value])).unzip();
@@ -48,6 +46,12 @@ impl Sample<'_> {
         let varies = |&column: &usize| matches!(self.columns[column], Data::Column(_));
         let is_plain = self.predictors.iter().all(|own| own.is_scalar());
         is_plain.then(|| (0..self.columns.len()).filter(varies).collect())
+    }
+
+    pub(super) fn tally_all(&self, column: usize) -> Vec<f64> {
+        sum_in_fixed_order(0..self.blocks(), RUN_BLOCKS, &|blocks| {
+            self.tally(column, blocks)
+        })
     }
 
     /// The weight of each value in some blocks, followed by that of the values that have no bin.

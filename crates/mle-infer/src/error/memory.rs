@@ -3,7 +3,7 @@
 use std::fmt;
 
 use mle_data::Format;
-use mle_expr::setting::MEMORY;
+use mle_expr::setting::{DATA, MEMORY};
 
 use crate::Memory;
 
@@ -20,6 +20,14 @@ pub enum MemoryError {
         obstacle: Obstacle,
         shortage: Shortage,
     },
+
+    #[error("{obstacle} cannot be fitted to partitions, since it needs all the rows at once; {}, or gather the rows in one data frame", .obstacle.remedy())]
+    CannotPartition { obstacle: Obstacle },
+
+    #[error(
+        "this needs all the rows at once, and they are in partitions; gather them in one data frame and pass it as {DATA}"
+    )]
+    Partitioned,
 }
 
 /// What a job needs, against what it may have. Both include what the program already holds.
@@ -67,6 +75,8 @@ pub enum Obstacle {
     Imputations,
     /// Each failure is compared with all who were at risk.
     RiskSets,
+    /// A selection equation, if the rows are in partitions.
+    Selection,
     /// Firth's penalty.
     Firth,
     /// The bootstrap.
@@ -84,6 +94,7 @@ impl Obstacle {
             Self::Design => "cluster by the PSUs, which is conservative",
             Self::Imputations => "use fewer imputations",
             Self::RiskSets => "fit a sample of the rows, or a parametric family",
+            Self::Selection => "fit a Parquet file, which can be streamed",
             Self::Firth => "leave the penalty out",
             Self::Bootstrap => "use robust standard errors",
         }
@@ -103,6 +114,7 @@ impl fmt::Display for Obstacle {
             Self::Design => "a survey's design",
             Self::Imputations => "multiple imputation",
             Self::RiskSets => "a Cox model",
+            Self::Selection => "a selection model",
             Self::Firth => "a fit with Firth's penalty",
             Self::Bootstrap => "the bootstrap",
         })

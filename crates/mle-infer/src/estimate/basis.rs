@@ -1,6 +1,6 @@
 //! The map between the user's parameters and the well-conditioned ones in which a model is fitted.
 
-use mle_dist::{Combination, Rows};
+use mle_dist::{Combination, Rows, View};
 
 /// A multiple this small beside its terms has cancelled.
 const CANCELLED: f64 = 1e-10;
@@ -64,7 +64,7 @@ impl Basis {
             ..change.clone()
         };
         let changes: Vec<_> = self.changes.iter().map(zeroed).collect();
-        rows.map(move |sample| sample.rebased(&changes))
+        rows.view(View::Rebased(changes))
     }
 
     /// What one unit of a replaced working parameter adds to the user's other parameters.

@@ -138,6 +138,14 @@ impl Frame {
 impl Fit {
     /// The log-likelihood that was maximised, of whatever kind. A loaded model reads its data.
     pub fn log_likelihood(&self) -> Result<Shared<'static>, Error> {
+        if let Some((likelihood, rows)) = self.partitions() {
+            let weighting = self.covariance.weighting;
+            return Ok(Shared::new(RowSum::new(
+                likelihood,
+                rows.clone(),
+                weighting,
+            )?));
+        }
         let (frame, weighting) = (self.frame()?, self.covariance.weighting);
         match frame.random() {
             Some(grouped) => Ok(Shared::new(grouped.at_estimate(frame.likelihood(), self)?)),

@@ -5,7 +5,7 @@
 //! can only suggest that combination; it is then formed from the data in twice the precision and
 //! refined, which tells a relative pivot of 1e-10 from one of zero.
 
-use mle_dist::{Combination, Likelihood, Order, Regressors, Rows};
+use mle_dist::{Combination, Likelihood, Order, Regressors, Rows, View};
 use mle_expr::Graph;
 use mle_optim::linalg::{Cholesky, Symmetric, add_multiple};
 
@@ -42,7 +42,7 @@ pub(super) fn basis(model: &RowSum<'_>, used_on: usize) -> Result<Basis, Error> 
     let (rows, order) = if cuts.is_empty() && !model.likelihood.family().is_partial() {
         (model.rows.clone(), (0..count).collect())
     } else {
-        let rows = model.rows.map(|sample| sample.with_intercept(0));
+        let rows = model.rows.view(View::WithIntercept(0));
         (rows, [count].into_iter().chain(0..count).collect())
     };
     let least_pivot = if used_on > MANY_ROWS { 1e-5 } else { 1e-3 };
@@ -106,7 +106,7 @@ pub(super) fn holds_in(basis: &Basis, all: &Rows<'_>) -> Result<bool, Error> {
             relation,
         );
     }
-    let (graph, all) = (Graph::new(), all.map(|sample| sample.without_offsets()));
+    let (graph, all) = (Graph::new(), all.view(View::WithoutOffsets));
     let row = all.pattern().row(&graph);
     let squares = graph.sum(row.all_predictors().iter().map(|own| own.square()));
     Ok(all.sum(squares, &mixture)?.sqrt() <= ROUNDING)
@@ -172,7 +172,7 @@ impl<'l, 'a> Refinement<'l, 'a> {
                 })
             });
         let changes: Vec<_> = changes.collect();
-        let rows = self.rows.map(move |sample| sample.rebased(&changes));
+        let rows = self.rows.view(View::Rebased(changes));
         self.gram = cross_products(self.likelihood, &rows)?;
         Ok(())
     }

@@ -5,6 +5,8 @@
 use mle_expr::Graph;
 
 use super::RowSum;
+use mle_dist::View;
+
 use crate::Error;
 use crate::likelihood::{Incumbent, Start};
 
@@ -152,7 +154,7 @@ impl RowSum<'_> {
 
     /// The mean and standard deviation of the user's column for a parameter.
     fn moments_of(&self, predictor: usize, parameter: usize) -> Result<[f64; 2], Error> {
-        let (rows, graph) = (self.given.map(|rows| rows.without_offsets()), Graph::new());
+        let (rows, graph) = (self.given.view(View::WithoutOffsets), Graph::new());
         let column = rows.pattern().row(&graph).all_predictors()[predictor];
         let unit = crate::vector::unit(parameter, rows.pattern().parameters());
         let [sum, count] = rows.sum_each([column, graph.constant(1.0)], &unit)?;

@@ -23,7 +23,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use faer::Mat;
-use mle_dist::{Equation, IntoFamily, Likelihood, Order, Parameter, Rows, Sample, Totals};
+use mle_dist::{Equation, IntoFamily, Likelihood, Order, Parameter, Rows, Sample, Totals, View};
 use mle_expr::Graph;
 use mle_optim::linalg::Symmetric;
 
@@ -65,9 +65,9 @@ impl<'a> RowSum<'a> {
         let mut weight_unit = 1.0;
         // The scale of sampling weights is arbitrary. With a mean of 1 no threshold can see it.
         if weighting == Weighting::Sampling && rows.pattern().weights().is_some() {
-            let counted = rows.map(|rows| rows.map_weights(|weight| f64::from(weight > 0.0)));
+            let counted = rows.view(View::Counted);
             let unit = total_weight(&rows)? / total_weight(&counted)?;
-            rows = rows.map(move |rows| rows.map_weights(|weight| weight / unit));
+            rows = rows.view(View::WeightsOver(unit));
             weight_unit = unit;
         }
         Ok(Self {
@@ -281,8 +281,7 @@ impl LogLikelihood for RowSum<'_> {
 
     fn units_moved(&self, step: &[f64]) -> Result<f64, Error> {
         let (rows, graph) = (
-            self.rows
-                .map(|rows| rows.without_offsets().with_weights(None)),
+            self.rows.view(View::WithoutOffsets).view(View::Unweighted),
             Graph::new(),
         );
         let mut fewest = f64::INFINITY;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use faer::Mat;
-use mle_dist::{GroupSums, Likelihood};
+use mle_dist::{GroupSums, Likelihood, View};
 use mle_optim::linalg::Symmetric;
 
 use super::{RowSum, compact};
@@ -17,7 +17,7 @@ impl RowSum<'_> {
     /// its row's score, where a frequency repeats it.
     pub(super) fn row_products(&self, at: &[f64]) -> Result<Symmetric, Error> {
         let rows = match self.weighting {
-            Weighting::Sampling => self.rows.map(|rows| rows.with_squared_weights()),
+            Weighting::Sampling => self.rows.view(View::SquaredWeights),
             Weighting::Frequency => self.rows.clone(),
         };
         Ok(compact::total_over(&rows, self.likelihood.outer_product_kernel(), at)?.hessian)

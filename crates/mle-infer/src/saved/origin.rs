@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use mle_data::{Checksum, ReadOptions, Recipe, VariableKind};
+use mle_dist::{Likelihood, Rows};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Fit, Frame, SavedError};
@@ -22,6 +23,9 @@ pub(crate) struct Origin {
     /// The files to try, in order.
     #[serde(skip)]
     places: Vec<PathBuf>,
+    /// The rows and their likelihood, while other processes hold them.
+    #[serde(skip)]
+    partitions: Option<(Likelihood<'static>, Rows<'static>)>,
 }
 
 impl Origin {
@@ -44,6 +48,7 @@ impl Origin {
             rows: frames.iter().map(|frame| frame.table.rows()).sum(),
             checksums: frames[0].used.iter().filter_map(checksum).collect(),
             places: Vec::from_iter(source.map(|source| source.path.clone())),
+            partitions: None,
         }
     }
 
@@ -118,12 +123,29 @@ impl Fit {
                 .map(|(name, checksum)| (name, format!("{checksum:016x}")))
                 .collect(),
             places: vec![source.path.clone()],
+            partitions: None,
         };
         Self {
             origin: Some(origin),
             frame: Default::default(),
             ..self
         }
+    }
+
+    /// This fit, whose rows can still be summed where they are.
+    pub(crate) fn with_partitions(
+        mut self,
+        likelihood: Likelihood<'static>,
+        rows: Rows<'static>,
+    ) -> Self {
+        if let Some(origin) = &mut self.origin {
+            origin.partitions = Some((likelihood, rows));
+        }
+        self
+    }
+
+    pub(crate) fn partitions(&self) -> Option<&(Likelihood<'static>, Rows<'static>)> {
+        self.origin.as_ref()?.partitions.as_ref()
     }
 
     /// The record of the data for a file that is written to `model`.
@@ -163,7 +185,7 @@ impl Fit {
     #[must_use]
     pub fn with_data_at(mut self, path: impl Into<PathBuf>) -> Self {
         if let Some(origin) = &mut self.origin {
-            origin.places = vec![path.into()];
+            (origin.places, origin.partitions) = (vec![path.into()], None);
         }
         self
     }
@@ -210,6 +232,9 @@ impl Fit {
     /// The rows of a loaded model, or of each of its imputations, if they are still what they were.
     pub(crate) fn reread(&self, others: &[&str]) -> Result<Vec<Frame>, Error> {
         let origin = self.origin.as_ref().ok_or(SavedError::NoData)?;
+        if (origin.places.iter()).any(|path| mle_data::Loan::is_partitioned(path)) {
+            return Err(crate::MemoryError::Partitioned.into());
+        }
         // The layout of one format says nothing about that of a copy in another.
         let plain = origin.options.for_any_format();
         let mut options = vec![&origin.options, &plain];

@@ -88,7 +88,7 @@ groups! {
         [dist]
             Boundary, Builder, Combination, Data, Design, Distribution, Equation, GroupSums, Kernel,
             Likelihood, Manual, Natural, Observation, Order, Point, Regressors, ResponseKind, Rows,
-            Sample, SpecialCase, Subsample, Totals, Values;
+            Request, Sample, SpecialCase, Subsample, Totals, Values, View;
         [dist::families]
             Biprobit, Cox, Gompertz, Heckprobit, Instrumented<true>, Mixture, Nlogit, ZeroTruncated<true>,
             Beta, BetaBinomial, Clogit, Cloglog, Custom, Duration, Gamma, Gumbel, Heckman,

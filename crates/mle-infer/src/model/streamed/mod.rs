@@ -3,8 +3,11 @@
 //! The reader settles the file's column types in a first pass. Further ones learn the constants of
 //! statistics (`constants`), and count the rows, find every level and number the clusters (`survey`).
 //! The likelihood's sample then replays the file (`replay`), and the ordinary estimator runs on it.
+//! Rows that other processes hold (`partitioned`) take the same steps.
 
 mod constants;
+mod partitioned;
+mod question;
 mod replay;
 mod survey;
 #[cfg(test)]
@@ -13,7 +16,7 @@ mod tests;
 use std::path::Path;
 use std::sync::Arc;
 
-use mle_data::{ReadOptions, Source, Table};
+use mle_data::{Constants, Loan, ReadOptions, Source, Table};
 use mle_dist::Rows;
 
 use super::frame::Usable;
@@ -28,7 +31,8 @@ use survey::Survey;
 pub struct Opened {
     source: Source,
     budget: Budget,
-    table: Result<Table, Oversize>,
+    /// There is none if other processes hold the rows.
+    table: Option<Result<Table, Oversize>>,
 }
 
 impl Model {
@@ -47,7 +51,10 @@ impl Model {
         };
         // The outcome's terms are learnt from a copy of the selected rows.
         let copies = 1 + usize::from(self.spec.selection.is_some());
-        let table = budget.read(&source, &parsed.wanted(), copies)?;
+        let read = || budget.read(&source, &parsed.wanted(), copies);
+        let table = (!Loan::is_partitioned(&source.path))
+            .then(read)
+            .transpose()?;
         Ok(Opened {
             source,
             budget,
@@ -63,6 +70,13 @@ impl Model {
             budget,
             table,
         } = data;
+        let Some(table) = table else {
+            let selection = self.spec.selection.as_ref().map(|_| Obstacle::Selection);
+            return match self.obstacle_in_model()?.or(selection) {
+                Some(obstacle) => Err(MemoryError::CannotPartition { obstacle }.into()),
+                None => self.fit_streamed(&source, budget, 0),
+            };
+        };
         let Oversize {
             columns,
             rows,
@@ -95,15 +109,23 @@ impl Model {
         let batch_rows = budget.batch_rows(size_of::<f64>() * (2 * columns + 2));
         let replay = Replay::new(self, source, &parsed.wanted(), batch_rows)?;
         let (of_parts, constants) = constants::learn(&replay)?;
-        let survey = Survey::of(&replay, &of_parts, &constants)?;
+        let is_plain = of_parts.selection.is_none()
+            && of_parts.known.has_no_constants()
+            && constants.iter().all(Constants::is_empty);
+        let survey = match replay.partitioned().filter(|_| is_plain) {
+            Some(partitioned) => partitioned.survey(&of_parts)?,
+            None => Survey::of(&replay, &of_parts, &constants)?,
+        };
+        let at_hand = replay.partitioned().map(|_| survey.witnesses.clone());
         parsed.known = of_parts.known;
         parsed.known.selected_row = survey.selected_row;
         let witnesses = Usable::of(&mut parsed, survey.witnesses, None)?;
         let (layout, footprint) = witnesses.layout(&parsed, &constants)?;
         footprint.require_for_stream(Some(source), survey.rows, [0, 0], &survey.clusters)?;
         let batch_rows = budget.batch_rows(footprint.row_bytes());
+        let first = at_hand.map(|table| Frame::of_batch(self, table, &layout));
         let replay = Arc::new(replay.by(layout, survey.rows, batch_rows)?);
-        let mut frame = replay.first_frame()?;
+        let mut frame = first.unwrap_or_else(|| replay.first_frame())?;
         let rows = Rows::streamed(frame.likelihood.sample(), survey.rows, replay.clone());
         let likelihood = frame.likelihood.clone();
         (frame.dropped, frame.clusters) = (survey.dropped, survey.clusters);
@@ -111,12 +133,23 @@ impl Model {
         let mut fit = Fit::new(self, frame, &rows)?;
         // The null model needs the rows too, so it is fitted while they can be replayed.
         fit.loglik_null = fit.null_loglik_over(&likelihood, &rows)?.into();
-        Ok(fit.left_in(source, survey.rows, survey.checksums))
+        let fit = fit.left_in(source, survey.rows, survey.checksums);
+        Ok(match replay.partitioned() {
+            Some(_) => fit.with_partitions(likelihood, rows),
+            None => fit,
+        })
     }
 
     /// What needs all the rows at once, if anything does.
     fn obstacle(&self, source: &Source) -> Result<Option<Obstacle>, Error> {
-        Ok(Some(match source.format()? {
+        Ok(self.obstacle_in_model()?.or(match source.format()? {
+            None => Some(Obstacle::Pipe),
+            Some(format) => (!format.has_batches()).then_some(Obstacle::Format(format)),
+        }))
+    }
+
+    fn obstacle_in_model(&self) -> Result<Option<Obstacle>, Error> {
+        Ok(Some(match () {
             _ if self.spec.id.is_some() => Obstacle::LongData,
             _ if !Parsed::of(self)?.grouped.is_empty() => Obstacle::Groups,
             _ if Parsed::of(self)?.reach().any() => Obstacle::OtherRows,
@@ -125,9 +158,7 @@ impl Model {
             _ if self.family()?.is_partial() => Obstacle::RiskSets,
             _ if self.spec.firth => Obstacle::Firth,
             _ if self.spec.vcov == Some(Vcov::Bootstrap) => Obstacle::Bootstrap,
-            None => Obstacle::Pipe,
-            Some(format) if !format.has_batches() => Obstacle::Format(format),
-            Some(_) => return Ok(None),
+            _ => return Ok(None),
         }))
     }
 }

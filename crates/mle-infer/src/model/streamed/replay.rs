@@ -1,10 +1,11 @@
-//! Passes over a file, one batch of rows at a time.
+//! Passes over a file or over partitions, one batch of rows at a time.
 
 use std::time::SystemTime;
 
-use mle_data::{Scan, Source, Wanted};
-use mle_dist::{Batches, PassError, Sample};
+use mle_data::{Loan, Scan, Source, Table, Wanted};
+use mle_dist::{Batches, PassError, Request, Sample};
 
+use super::partitioned::{Frozen, Partitioned};
 use crate::progress::Task;
 use crate::{Error, Frame, Layout, Model, ModelError};
 
@@ -12,12 +13,20 @@ use crate::{Error, Frame, Layout, Model, ModelError};
 #[derive(Debug)]
 pub(super) struct Replay {
     pub(super) model: Model,
-    pub(super) scan: Scan,
+    store: Store,
     batch_rows: usize,
     stamp: Option<(u64, SystemTime)>,
     /// The layout of the whole file and the rows that it keeps, once the survey has found them.
     known: Option<(Layout, usize)>,
 }
+
+#[derive(Debug)]
+enum Store {
+    File(Scan),
+    Partitions(Partitioned),
+}
+
+type Tables<'r> = Box<dyn Iterator<Item = Result<Table, Error>> + 'r>;
 
 impl Replay {
     pub(super) fn new(
@@ -29,7 +38,12 @@ impl Replay {
         Ok(Self {
             model: model.clone(),
             stamp: stamp(source),
-            scan: source.options.scan_by(&source.path, wanted, batch_rows)?,
+            store: match Loan::is_partitioned(&source.path) {
+                true => {
+                    Store::Partitions(Partitioned::new(Loan::partitions(&source.path, wanted)?))
+                }
+                false => Store::File(source.options.scan_by(&source.path, wanted, batch_rows)?),
+            },
             batch_rows,
             known: None,
         })
@@ -56,9 +70,27 @@ impl Replay {
         Ok(self)
     }
 
-    /// Each batch as it is in the file.
-    pub(super) fn tables(&self) -> Result<mle_data::Batches, Error> {
-        Ok(self.scan.batches(self.batch_rows)?)
+    /// All the rows, whether the model keeps them or not.
+    pub(super) fn rows(&self) -> usize {
+        match &self.store {
+            Store::File(scan) => scan.rows(),
+            Store::Partitions(own) => own.rows(),
+        }
+    }
+
+    pub(super) fn partitioned(&self) -> Option<&Partitioned> {
+        match &self.store {
+            Store::File(_) => None,
+            Store::Partitions(own) => Some(own),
+        }
+    }
+
+    /// Each batch as it is stored.
+    pub(super) fn tables(&self) -> Result<Tables<'_>, Error> {
+        Ok(match &self.store {
+            Store::File(scan) => Box::new(scan.batches(self.batch_rows)?.map(|own| Ok(own?))),
+            Store::Partitions(own) => Box::new(own.tables()),
+        })
     }
 
     /// The frame of each batch that has rows to use.
@@ -86,10 +118,11 @@ impl Replay {
             visit(likelihood.sample());
             task.advance(likelihood.sample().rows());
         }
-        if stamp(self.scan.source()) == self.stamp {
-            Ok(())
-        } else {
-            Err(ModelError::FileChanged.into())
+        match &self.store {
+            Store::File(scan) if stamp(scan.source()) != self.stamp => {
+                Err(ModelError::FileChanged.into())
+            }
+            _ => Ok(()),
         }
     }
 }
@@ -97,6 +130,18 @@ impl Replay {
 impl Batches for Replay {
     fn replay(&self, visit: &mut dyn FnMut(&Sample<'static>)) -> Result<(), PassError> {
         self.pass(visit).map_err(|error| PassError(error.into()))
+    }
+
+    fn add_up(&self, request: &Request) -> Option<Result<Vec<f64>, PassError>> {
+        let (partitioned, (layout, _)) = self.partitioned().zip(self.known.as_ref())?;
+        let sums = partitioned.add_up(Frozen(self.model.clone(), layout.clone()), request);
+        Some(sums.map_err(|error| PassError(error.into())))
+    }
+
+    fn thinned(&self, stride: usize) -> Option<Result<Sample<'static>, PassError>> {
+        let (partitioned, (layout, _)) = self.partitioned().zip(self.known.as_ref())?;
+        let sample = partitioned.thinned(&self.model, layout, stride)?;
+        Some(sample.map_err(|error| PassError(error.into())))
     }
 }
 

@@ -10,7 +10,8 @@ impl Limit {
     /// Any rows, taken along the limit's direction for ever.
     pub(crate) fn shift_all<'a>(&self, rows: &Rows<'a>) -> Rows<'a> {
         let limit = self.clone();
-        rows.map(move |sample| limit.shift(&sample))
+        let description = || serde_json::to_string(self).expect("a limit has only text keys");
+        rows.map_as(description, move |sample| limit.shift(&sample))
     }
 
     /// Whether a saved limit fits a model with these numbers of parameters and predictors.

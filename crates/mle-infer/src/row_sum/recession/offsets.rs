@@ -79,7 +79,7 @@ impl Limit {
     }
 
     /// These rows, taken along the limit's direction for ever.
-    pub(super) fn shift<'a>(&self, sample: &Sample<'a>) -> Sample<'a> {
+    pub(crate) fn shift<'a>(&self, sample: &Sample<'a>) -> Sample<'a> {
         shifted(sample, self.offsets(sample, &self.direction))
     }
 
