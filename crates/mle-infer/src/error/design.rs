@@ -2,7 +2,7 @@
 
 use mle_data::Place;
 
-use crate::setting::{FPC, IMPUTATION, LONELY, PSU, WHERE};
+use crate::setting::{CLASSES, FPC, IMPUTATION, LONELY, PSU, WHERE};
 
 /// Why a survey's design, or a stack of imputed data sets, cannot be used.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -68,6 +68,9 @@ pub enum DesignError {
         "`{term}` is omitted as collinear in some imputations and not in others, so their coefficients differ in meaning; merge rare levels, or remove it"
     )]
     CollinearInSome { term: String },
+
+    #[error("{CLASSES} does not go with {IMPUTATION}, because a class need not keep its number from one set to the next")]
+    PooledClasses,
 
     #[error(
         "this needs one data set and its likelihood, but the model pools {count} imputations; fit one of them, as with {WHERE} \"{column} == 1\" in place of {IMPUTATION}"

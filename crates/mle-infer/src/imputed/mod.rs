@@ -112,6 +112,9 @@ impl Model {
 
     /// Fits each of the sets that `column` numbers, and pools them.
     pub(crate) fn fit_imputed(&self, table: Table, column: &str) -> Result<Fit, Error> {
+        if self.spec.classes.is_some() {
+            return Err(DesignError::PooledClasses.into());
+        }
         let stack = Stack::of(table, column)?;
         let frames = stack.frames(self, &stack.layout(self)?)?;
         let (origin, task) = (Origin::of(&frames), Task::new("imputations", frames.len()));

@@ -88,7 +88,8 @@ impl Between {
 pub struct EqualityTest {
     /// The positions of the effects in their list.
     pub effects: Vec<usize>,
-    /// Wald's test; none if the model has too few parameters to move them all apart.
+    /// Wald's test; none if the model has too few parameters to move them all apart, or if they
+    /// depend on absorbed effects.
     #[serde(flatten)]
     pub test: Option<Test>,
     /// The value and the gradient of each one's difference from the first.
@@ -171,7 +172,10 @@ impl Differences {
             }
             if set.len() > 2 {
                 let each = Vec::from_iter(set[1..].iter().map(|&own| minus(own, set[0])));
-                let is_sound = each.iter().all(|own| !own.is_separated);
+                // The covariance of the parameters says nothing of absorbed effects.
+                let count = fit.parameters().len();
+                let is_of_parameters = |own: &Average| own.gradient.iter().skip(count).all(|&x| x == 0.0);
+                let is_sound = each.iter().all(|own| !own.is_separated && is_of_parameters(own));
                 let functions =
                     Vec::from_iter(each.into_iter().map(|own| (own.value, own.gradient)));
                 let alone = Vec::from_iter(functions.iter().map(|own| vec![own.clone()]));
