@@ -66,7 +66,7 @@ pub struct Plot {
 
     /// The width and height in inches, as in 6.5x4, or with cm or mm after them
     #[arg(long, value_name = "WxH", requires = "plot", value_parser = inches)]
-    size: Option<[f64; 2]>,
+    plot_size: Option<[f64; 2]>,
 
     /// Mark where the data lie along a variable of --vary
     #[arg(long, requires = "plot")]
@@ -125,7 +125,7 @@ impl Plot {
         Finish {
             title: self.title.clone(),
             note: self.note.clone(),
-            size: self.size,
+            size: self.plot_size,
             axes: [
                 axis('x', &self.xlabel, self.xlim),
                 axis('y', &self.ylabel, self.ylim),

@@ -31,7 +31,7 @@ fn the_flags_of_fit_are_the_fields_of_a_spec() {
 
 #[test]
 fn every_setting_that_a_message_can_name_exists() {
-    let commands = "fit test predict effects sim diagnose table posterior".split(' ');
+    let commands = "fit test predict effects sim diagnose table posterior survival".split(' ');
     let flags: BTreeSet<_> = commands.flat_map(options).collect();
     for setting in Setting::KNOWN {
         match setting.is_command() {
@@ -71,7 +71,7 @@ fn options_are_refused_by_their_flags_before_the_data_are_read() {
         ("logit --replicates 9", "--replicates --vcov"),
         ("logit --firth --starts 2", "--firth --starts"),
         ("logit --starts 0", "--starts"),
-        ("logit --cluster a,b,c", "--cluster"),
+        ("logit --cluster a,b,c,d", "--cluster"),
         ("logit --cluster a --vcov opg", "--cluster --vcov"),
         (
             "logit --frequency-weights a --sampling-weights b",

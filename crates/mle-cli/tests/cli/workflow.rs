@@ -239,7 +239,7 @@ fn what_cannot_apply_is_refused_with_its_reason() {
             "categories",
         ),
         ("effects m.json --plot a.pdf --log x".into(), "zero"),
-        ("effects m.json --plot a.pdf --size 1x0.5".into(), "room"),
+        ("effects m.json --plot a.pdf --plot-size 1x0.5".into(), "room"),
         (
             "predict m.json --keep residual --quantity mean+1".into(),
             "expected value",
@@ -350,7 +350,7 @@ fn a_pdf_has_the_size_asked_for_and_replaces_no_paper() {
     let folder = Folder::new();
     folder.text("fit logit 'volunteers ~ age * sex' fixtures/panel.csv --save m.json");
     for _ in 0..2 {
-        folder.text("effects m.json sex --vary age --rug --size 5x3 --plot a.pdf");
+        folder.text("effects m.json sex --vary age --rug --plot-size 5x3 --plot a.pdf");
     }
     let pdf = String::from_utf8_lossy(&std::fs::read(folder.path("a.pdf")).unwrap()).into_owned();
     assert!(pdf.contains("/MediaBox [0 0 360 216]") && pdf.contains("/FontFile2"));
