@@ -244,7 +244,7 @@ impl Batch {
         let entries = effects_of_entries(&tiers, ends.len());
         let ordering = match is_nested {
             true => Ordering::Given,
-            false => Ordering::MinimumDegree,
+            false => Ordering::After(tiers[1].first_effect),
         };
         Self {
             pattern: Pattern::new(effects, &entries, ordering),

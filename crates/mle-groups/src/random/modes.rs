@@ -56,7 +56,9 @@ impl Modes {
         let (mut step, mut height, mut last) =
             (vec![0.0; effects.len()], f64::NEG_INFINITY, f64::INFINITY);
         // An old factor guides steps well enough while it is dear and they shrink quickly.
-        let mut keeps_factor = batch.is_dear() && !self.curvature.is_empty();
+        // Where the curvature is the same at any effects, the new factor is needed anyway.
+        let spares_factors = batch.is_dear() && !walk.is_quadratic();
+        let mut keeps_factor = spares_factors && !self.curvature.is_empty();
         for steps in 0..MOST_STEPS {
             let (values, slopes, curvature) = joint(walk, &effects, &diagonal);
             let own = sum(&values) - 0.5 * dot(&effects, &effects);
@@ -85,7 +87,7 @@ impl Modes {
                 (self.effects, self.at) = (effects, walk.at.to_vec());
                 return is_maximum.then_some(values);
             }
-            keeps_factor = batch.is_dear() && length < 0.2 * last && !self.curvature.is_empty();
+            keeps_factor = spares_factors && length < 0.2 * last && !self.curvature.is_empty();
             (height, last) = (own, length);
             add_multiple(&mut effects, 1.0, &step);
         }

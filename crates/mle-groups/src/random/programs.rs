@@ -76,6 +76,8 @@ pub(super) enum Pass {
 pub(super) struct Compiled {
     pub(super) program: Program,
     pub(super) outputs: Vec<Output>,
+    /// Whether no curvature between effects depends on them.
+    pub(super) is_quadratic: bool,
 }
 
 /// One of a row's effects, times one predictor, added to another.
@@ -196,6 +198,9 @@ impl Programs {
         Compiled {
             program: Program::compile(&values, |own| own < own_inputs && sample.is_scalar(own)),
             outputs,
+            is_quadratic: pass == Pass::Pulls
+                && (0..self.effects)
+                    .all(|own| value(Output::CurvatureAlong((own, own), own)).is_zero()),
         }
     }
 

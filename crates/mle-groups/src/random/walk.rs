@@ -140,9 +140,16 @@ impl<'w, 'a> Walk<'w, 'a> {
         Wide { width, values }
     }
 
+    /// Whether the log-density is quadratic in the effects.
+    pub(super) fn is_quadratic(&self) -> bool {
+        self.programs.get(Pass::Pulls, self.sample).is_quadratic
+    }
+
     /// A pass's row function, ready to run.
     pub(super) fn machine(&self, pass: Pass) -> (&'w [Output], Machine<'w>) {
-        let Compiled { program, outputs } = self.programs.get(pass, self.sample);
+        let Compiled {
+            program, outputs, ..
+        } = self.programs.get(pass, self.sample);
         let scalar = |input: usize| self.column(self.programs.inputs[input])[0];
         (outputs, program.machine(scalar))
     }

@@ -18,6 +18,8 @@ pub use factor::{Definiteness, Factor};
 
 /// A column with fewer entries than this never starts the tail.
 const LEAST_DENSE: usize = 32;
+/// Ordering fewer rows than this costs more than it could save.
+const LEAST_ORDERED: usize = 1200;
 /// Dense arithmetic is about the square of this faster than sparse, for each entry.
 const DENSE_GAIN: usize = 6;
 
@@ -28,6 +30,9 @@ pub enum Ordering {
     Given,
     /// By approximate minimum degree, which keeps the factor sparse.
     MinimumDegree,
+    /// So many rows that are all but unlinked among themselves, and then the rest by minimum degree.
+    /// Left to itself, that would fill in some of the first for the sake of a few of the rest.
+    After(usize),
 }
 
 /// Where a symmetric matrix and its factor have entries.
@@ -90,6 +95,12 @@ impl Pattern {
         let ranks = match ordering {
             Ordering::Given => Vec::new(),
             Ordering::MinimumDegree => minimum_degree(size, entries).0,
+            Ordering::After(first) if size - first <= LEAST_ORDERED => Vec::new(),
+            Ordering::After(first) => {
+                let ranks = minimum_degree(size, entries).0;
+                let key = |own: usize| (own >= first, ranks.get(own).copied());
+                small_subtrees_first(ranks_by(size, key), entries)
+            }
         };
         Self::ranked(size, entries, ranks)
     }
@@ -242,10 +253,15 @@ fn small_subtrees_first(mut ranks: Vec<u32>, entries: &[[u32; 2]]) -> Vec<u32> {
             }
         }
     }
-    let mut order = Vec::from_iter(0..ranks.len() as u32);
-    order.sort_by_key(|&own| sizes[own as usize]);
-    let mut later = vec![0; ranks.len()];
-    (order.iter().zip(0..)).for_each(|(&own, rank)| later[own as usize] = rank);
+    let later = ranks_by(ranks.len(), |own| sizes[own]);
     ranks.iter_mut().for_each(|own| *own = later[*own as usize]);
+    ranks
+}
+
+/// The rank of each row by a key, with ties in their own order.
+fn ranks_by<K: Ord>(size: usize, key: impl Fn(usize) -> K) -> Vec<u32> {
+    let (mut order, mut ranks) = (Vec::from_iter(0..size), vec![0; size]);
+    order.sort_by_key(|&own| key(own));
+    (order.into_iter().zip(0..)).for_each(|(own, rank)| ranks[own] = rank);
     ranks
 }

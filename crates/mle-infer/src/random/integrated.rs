@@ -13,7 +13,7 @@ use super::restricted::Restriction;
 use super::terms::Block;
 use crate::estimate::basis::Basis;
 use crate::estimate::limit::{Clue, Edges, Limit};
-use crate::estimate::space::Space;
+use crate::estimate::space::{Linear, Space};
 use crate::likelihood::{Incumbent, LogLikelihood, Shared, Start, Traits};
 use crate::progress::Task;
 use crate::row_sum::RowSum;
@@ -246,7 +246,12 @@ impl LogLikelihood for Integrated {
         space: &Space,
         clue: Clue<'_>,
     ) -> Result<Option<(Limit, Shared<'s>)>, Error> {
-        let found = self.rows.recession(space, clue)?;
+        // With every effect at zero no row depends on the loadings, but the integral does.
+        let (mut space, count) = (space.clone(), self.parameters().len());
+        for own in self.blocks.iter().flat_map(Block::parameters) {
+            let _ = space.restrict(Linear::fixing(own, 0.0, count), |_| 1.0);
+        }
+        let found = self.rows.recession(&space, clue)?;
         Ok(found.map(|(limit, rows)| (limit, Shared::new(self.over(rows)))))
     }
 

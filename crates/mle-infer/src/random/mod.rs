@@ -41,7 +41,7 @@ pub(crate) use self::terms::{Block, LOADINGS};
 pub(crate) use self::terms::{Effects, RandomTerm};
 use crate::row_sum::RowSum;
 use crate::setting::{
-    CONSTRAIN, FIRTH, LOGNORMAL, NODES, REML, SAMPLING_WEIGHTS, Setting, TWO_STEP, VCOV,
+    CONSTRAIN, FIRTH, LOGNORMAL, NODES, QUASI, REML, SAMPLING_WEIGHTS, Setting, TWO_STEP, VCOV,
 };
 use crate::{
     Caveat, Error, Estimate, Estimator, Fit, Frame, RandomError, Shared, Spec, SpecError, Vcov,
@@ -168,7 +168,11 @@ pub(crate) fn check(
     } else if is_partial {
         let family = spec.family.clone();
         RandomError::Family { family }
-    } else if let Some(option) = first(&[(spec.firth, FIRTH), (spec.two_step, TWO_STEP)]) {
+    } else if let Some(option) = first(&[
+        (spec.firth, FIRTH),
+        (spec.two_step, TWO_STEP),
+        (spec.quasi, QUASI),
+    ]) {
         RandomError::Excluded { option }
     } else if let Some(option) = first(&with_reml).filter(|_| spec.reml) {
         RandomError::RemlExcludes { option }
