@@ -179,7 +179,8 @@ impl Strata {
         let wanted: usize = rows.iter().map(|own| own.successes as usize).sum();
         let mut left: usize = rows.iter().map(|own| own.count as usize).sum();
         let (mut lowest, mut value) = (0, 0.0);
-        InstructionSet::current().dispatch(
+        crate::absorbed::lanes::dispatch(
+            InstructionSet::current(),
             #[inline(always)]
             || {
                 for (row, own) in rows.iter().enumerate() {

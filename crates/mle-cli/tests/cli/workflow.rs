@@ -239,7 +239,10 @@ fn what_cannot_apply_is_refused_with_its_reason() {
             "categories",
         ),
         ("effects m.json --plot a.pdf --log x".into(), "zero"),
-        ("effects m.json --plot a.pdf --plot-size 1x0.5".into(), "room"),
+        (
+            "effects m.json --plot a.pdf --plot-size 1x0.5".into(),
+            "room",
+        ),
         (
             "predict m.json --keep residual --quantity mean+1".into(),
             "expected value",

@@ -120,6 +120,18 @@ impl Absorbed {
             .then(|| climb.finish(none.as_ref()))
     }
 
+    /// The same point, with the effects' response to each coefficient solved to four more digits.
+    /// Functions of a column far from zero see that response many times magnified.
+    pub fn sharpened(&self, at: Concentrated) -> Option<Concentrated> {
+        let accuracy = Accuracy {
+            columns: 1e-8 * EXACT,
+            ..Accuracy::at(0.0)
+        };
+        let sums = self.sums(self.functions.newton(), &at.point);
+        let system = Arc::new(self.system(sums, &at.system.guess(), accuracy)?);
+        Some(Concentrated { system, ..at })
+    }
+
     /// The value of [`concentrate`](Self::concentrate), which close by needs only a gradient.
     pub fn value(&self, near: &Concentrated, coefficients: &[f64]) -> Option<f64> {
         if near.distance(coefficients) < 1e-5 {

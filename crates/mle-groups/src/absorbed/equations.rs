@@ -101,23 +101,8 @@ impl Equations {
     fn diagonal(&self) -> Vec<[f64; 2]> {
         let (cells, count) = (&self.levels.cells, self.scales().len());
         let of_task = |task: &Range<usize>| {
-            let (mut sums, mut links) = (vec![[0.0; 2]; count], vec![0.0; count]);
-            for &level in &cells.by_size[task.clone()] {
-                let own = cells.of_level(level as usize);
-                let effects = &cells.others[own.start * cells.width..own.end * cells.width];
-                for (cell, effects) in own.zip(effects.chunks_exact(cells.width)) {
-                    for (term, &effect) in (1..).zip(effects) {
-                        let (value, sum) = (cells.value(cell, term), &mut sums[effect as usize]);
-                        let square = self.weights[cell] * value * value;
-                        *sum = [sum[0] + square, sum[1] + square.abs()];
-                        links[effect as usize] += self.weights[cell] * value * cells.value(cell, 0);
-                    }
-                }
-                for &effect in effects {
-                    let link = std::mem::take(&mut links[effect as usize]);
-                    sums[effect as usize][0] -= link * self.inverse[level as usize] * link;
-                }
-            }
+            let (mut sums, levels) = (vec![[0.0; 3]; count], &cells.by_size[task.clone()]);
+            specialised!(cells, add_diagonal(self, levels, &mut sums));
             sums
         };
         if count == 0 {
@@ -239,6 +224,35 @@ impl<'c, const WIDTH: usize, const SLOPES: bool> View<'c, WIDTH, SLOPES> {
         for term in 0..self.width {
             let effect = self.others[cell * self.width + term] as usize;
             sums[effect] += self.times(amount, cell, term + 1);
+        }
+    }
+}
+
+/// Each effect has its diagonal entry, the size of that entry's terms, and room for its link to
+/// one level of the widest term.
+fn add_diagonal<const WIDTH: usize, const SLOPES: bool>(
+    equations: &Equations,
+    levels: &[u32],
+    sums: &mut [[f64; 3]],
+) {
+    let cells = &equations.levels.cells;
+    let View { width, others, .. } = View::<WIDTH, SLOPES>::of(cells);
+    let value = |cell, term| if SLOPES { cells.value(cell, term) } else { 1.0 };
+    for &level in levels {
+        let own = cells.of_level(level as usize);
+        for cell in own.clone() {
+            for term in 0..width {
+                let [diagonal, size, link] = &mut sums[others[cell * width + term] as usize];
+                let amount = equations.weights[cell] * value(cell, term + 1);
+                *diagonal += amount * value(cell, term + 1);
+                *size += (amount * value(cell, term + 1)).abs();
+                *link += amount * value(cell, 0);
+            }
+        }
+        let inverse = equations.inverse[level as usize];
+        for &effect in &others[own.start * width..own.end * width] {
+            let [diagonal, _, link] = &mut sums[effect as usize];
+            (*diagonal, *link) = (*diagonal - *link * inverse * *link, 0.0);
         }
     }
 }

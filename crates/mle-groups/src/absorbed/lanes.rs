@@ -83,10 +83,18 @@ impl SubAssign for Lanes {
 /// Runs some code with a set of vector instructions. What it calls must be inlined to have them.
 macro_rules! vectorised {
     ($instructions:expr, $work:expr) => {
-        $instructions.dispatch(
+        $crate::absorbed::lanes::dispatch(
+            $instructions,
             #[inline(always)]
             || $work,
         )
     };
 }
 pub(super) use vectorised;
+
+/// The bound makes the closure one that is called once. Any other is called through a shim, which
+/// is not inlined and so loses the instructions.
+#[inline(always)]
+pub(crate) fn dispatch<T>(instructions: mle_expr::InstructionSet, work: impl FnOnce() -> T) -> T {
+    instructions.dispatch(work)
+}

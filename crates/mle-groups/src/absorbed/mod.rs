@@ -21,7 +21,7 @@ mod equations;
 mod functions;
 mod influence;
 mod inverse;
-mod lanes;
+pub(crate) mod lanes;
 mod levels;
 mod pass;
 mod projection;

@@ -6,6 +6,7 @@
 use mle_dist::{DEFAULT_SEED, stream};
 use mle_optim::linalg::{add_multiple, dot};
 use rand::RngExt;
+use rayon::prelude::*;
 
 use super::Absorbed;
 use super::conjugate::Difficulty;
@@ -13,10 +14,11 @@ use super::equations::Equations;
 use super::lanes::{LANES, Lanes};
 use super::states::State;
 
-/// With more cells than this, and a third grouping with more levels than that, the rank is bounded
-/// and not found. Each four dimensions would cost as much as a step of the fit.
+/// With many cells, and a third grouping with many levels, only a few further losses are sought.
+/// Each four cost as much as a step of the fit.
 const MANY_CELLS: usize = 100_000;
 const MANY_LEVELS: usize = 500;
+const FEW_LOSSES: usize = 24;
 /// The most arithmetic that is spent on telling further losses apart.
 const MOST_WORK: usize = 1 << 32;
 /// What is left of a vector of ones and minus ones is rounding error below this length.
@@ -35,6 +37,10 @@ pub struct Rank {
 struct Links(Vec<u32>);
 
 impl Links {
+    fn apart(count: usize) -> Self {
+        Self((0..count as u32).collect())
+    }
+
     fn root(&mut self, mut own: usize) -> usize {
         while self.0[own] as usize != own {
             self.0[own] = self.0[self.0[own] as usize];
@@ -43,10 +49,12 @@ impl Links {
         own
     }
 
-    /// The later effect becomes the root, so that each set's is in the later term.
-    fn join(&mut self, a: usize, b: usize) {
+    /// Whether they were apart. The later effect becomes the root, so that each set's is in the
+    /// later term.
+    fn join(&mut self, a: usize, b: usize) -> bool {
         let (a, b) = (self.root(a), self.root(b));
         self.0[a.min(b)] = a.max(b) as u32;
+        a != b
     }
 }
 
@@ -54,10 +62,7 @@ impl Absorbed {
     /// For each level of two given terms, the first finite level of the second that rows link it to.
     pub fn references(&self, terms: [usize; 2]) -> [Vec<Option<usize>>; 2] {
         let (levels, order) = (&self.levels, self.levels.in_given_order());
-        let (terms, mut links) = (
-            terms.map(|own| order[own]),
-            Links((0..levels.count() as u32).collect()),
-        );
+        let (terms, mut links) = (terms.map(|own| order[own]), Links::apart(levels.count()));
         let mut is_live = vec![false; levels.count()];
         for row in (0..levels.rows()).filter(|&row| self.states[row].is_live()) {
             let [a, b] =
@@ -85,33 +90,27 @@ impl Absorbed {
         }
         let used = || cells.all().filter(|&(_, cell)| weights[cell] > 0.0);
         let mut sizes = vec![0.0_f64; levels.count()];
-        for (effect, value) in used().flat_map(|(level, cell)| cells.entries(level, cell)) {
-            sizes[effect] = sizes[effect].max(value.abs());
-        }
+        (used().flat_map(|(level, cell)| cells.entries(level, cell)))
+            .for_each(|(effect, value)| sizes[effect] = sizes[effect].max(value.abs()));
 
         let plain: Vec<_> = (0..levels.terms.len())
             .filter(|&own| levels.terms[own].slope.is_none())
             .collect();
         let mut pins = Vec::new();
         for (position, &term) in plain.iter().enumerate() {
+            let own = levels.firsts[term]..levels.firsts[term + 1];
+            let own = Vec::from_iter(own.filter(|&own| sizes[own] > 0.0));
             let sets_with = |&earlier: &usize| {
-                let mut links = Links((0..levels.count() as u32).collect());
-                for (level, cell) in used() {
-                    links.join(
-                        cells.effect(level, cell, earlier),
-                        cells.effect(level, cell, term),
-                    );
-                }
-                let own = levels.firsts[term]..levels.firsts[term + 1];
-                Vec::from_iter(own.filter(|&own| sizes[own] > 0.0 && links.0[own] as usize == own))
+                let mut links = Links::apart(levels.count());
+                used().for_each(|(level, cell)| {
+                    let [a, b] = [earlier, term].map(|own| cells.effect(level, cell, own));
+                    links.join(a, b);
+                });
+                Vec::from_iter(own.iter().map(|&own| links.root(own) - levels.firsts[term]))
             };
-            pins.extend(
-                plain[..position]
-                    .iter()
-                    .map(sets_with)
-                    .max_by_key(Vec::len)
-                    .unwrap_or_default(),
-            );
+            let sets = plain[..position].par_iter().map(sets_with).collect();
+            let spanning = spanning(sets, levels.terms[term].levels);
+            pins.extend(spanning.into_iter().map(|at| own[at]));
         }
         let count = sizes.iter().filter(|&&size| size > 0.0).count() - pins.len();
 
@@ -121,22 +120,42 @@ impl Absorbed {
             .map(|own| (own.codes.as_ptr(), own.levels))
             .collect();
         groupings.dedup();
-        let is_settled = plain.len() == levels.terms.len() && plain.len() <= 2;
-        let is_large = groupings.get(2).is_some_and(|third| third.1 > MANY_LEVELS);
-        if is_settled || is_large && cells.count() > MANY_CELLS {
-            let is_exact = is_settled;
+        if plain.len() == levels.terms.len() && plain.len() <= 2 {
+            let is_exact = true;
             return Rank { count, is_exact };
         }
+        let is_large = groupings.get(2).is_some_and(|third| third.1 > MANY_LEVELS);
+        let most = match is_large && cells.count() > MANY_CELLS {
+            true => FEW_LOSSES,
+            false => (MOST_WORK / (levels.count() - levels.leading()).max(1)).isqrt(),
+        };
         pins.iter().for_each(|&pin| sizes[pin] = 0.0);
         let equations = Equations::new(levels, weights, &pins);
-        let (lost, is_exact) = equations.map_or((0, false), |own| further_losses(&own, &sizes));
+        let (lost, is_exact) =
+            equations.map_or((0, false), |own| further_losses(&own, &sizes, most));
         let count = count - lost;
         Rank { count, is_exact }
     }
 }
 
-/// The dimension of the null space among the effects with a size, and whether all of it was found.
-fn further_losses(equations: &Equations, sizes: &[f64]) -> (usize, bool) {
+/// Each list gives every level its set, out of so many. A constant within each set is explained by
+/// an earlier term, and these levels are as many as such functions of the two finest lists need.
+fn spanning(mut lists: Vec<Vec<usize>>, sets: usize) -> Vec<usize> {
+    lists.sort_by_cached_key(|own| {
+        let mut is_seen = vec![false; sets];
+        own.iter().for_each(|&set| is_seen[set] = true);
+        is_seen.into_iter().filter(|&own| own).count()
+    });
+    let (first, second) = (lists.pop().unwrap_or_default(), lists.pop());
+    let mut links = Links::apart(2 * sets);
+    let is_new =
+        |&at: &usize| links.join(first[at], sets + second.as_ref().map_or(0, |own| own[at]));
+    (0..first.len()).filter(is_new).collect()
+}
+
+/// The dimension of the null space among the effects with a size, and whether all of it was found
+/// before it reached the `most` that is sought.
+fn further_losses(equations: &Equations, sizes: &[f64], most: usize) -> (usize, bool) {
     let (sizes, mut random) = (
         &sizes[equations.levels.leading()..],
         stream(DEFAULT_SEED, 0),
@@ -151,7 +170,7 @@ fn further_losses(equations: &Equations, sizes: &[f64]) -> (usize, bool) {
         Difficulty::default(),
         vec![Lanes::ZERO; equations.levels.count()],
     );
-    while basis.len().pow(2) * sizes.len() < MOST_WORK {
+    while basis.len() < most {
         let draw = |own: usize| match is_free(own) {
             true => Lanes::from_fn(|_| random.random_range(-1.0..1.0) / sizes[own]),
             false => Lanes::ZERO,

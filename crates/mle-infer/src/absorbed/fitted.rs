@@ -73,6 +73,7 @@ impl Fitted {
             let settled = own.climb_near(point).and_then(|climb| climb.settle());
             (model, at) = settled.ok_or_else(no_effects)?;
         }
+        at = model.sharpened(at.clone()).unwrap_or(at);
         let values = [fit.values(), &at.point().effects].concat();
         if fit.covariance.method == Vcov::Opg {
             at = model.by_outer_product(&at).ok_or_else(no_effects)?;

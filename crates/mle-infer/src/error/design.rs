@@ -69,7 +69,9 @@ pub enum DesignError {
     )]
     CollinearInSome { term: String },
 
-    #[error("{CLASSES} does not go with {IMPUTATION}, because a class need not keep its number from one set to the next")]
+    #[error(
+        "{CLASSES} does not go with {IMPUTATION}, because a class need not keep its number from one set to the next"
+    )]
     PooledClasses,
 
     #[error(

@@ -1,5 +1,6 @@
 //! Tests of the public interface.
 
+mod absorbed;
 mod bootstrap;
 mod categories;
 mod closures;

@@ -174,8 +174,11 @@ impl Differences {
                 let each = Vec::from_iter(set[1..].iter().map(|&own| minus(own, set[0])));
                 // The covariance of the parameters says nothing of absorbed effects.
                 let count = fit.parameters().len();
-                let is_of_parameters = |own: &Average| own.gradient.iter().skip(count).all(|&x| x == 0.0);
-                let is_sound = each.iter().all(|own| !own.is_separated && is_of_parameters(own));
+                let is_of_parameters =
+                    |own: &Average| own.gradient.iter().skip(count).all(|&x| x == 0.0);
+                let is_sound = each
+                    .iter()
+                    .all(|own| !own.is_separated && is_of_parameters(own));
                 let functions =
                     Vec::from_iter(each.into_iter().map(|own| (own.value, own.gradient)));
                 let alone = Vec::from_iter(functions.iter().map(|own| vec![own.clone()]));

@@ -247,7 +247,8 @@ impl<'f> EffectsQuery<'f> {
             (None, Some(_)) => Between::Values,
             (None, None) => Between::Variables,
         });
-        let compare = |how| Differences::of(subject.measure.fit, (&effects, &averages), how, self.level);
+        let compare =
+            |how| Differences::of(subject.measure.fit, (&effects, &averages), how, self.level);
         let differences = between
             .zip(self.pairing)
             .map(compare)

@@ -242,8 +242,11 @@ impl Tabulation {
             }
         }
         let responses = fits.iter().filter_map(|fit| fit.layout().response());
+        let absorbed = fits.iter().filter_map(|fit| fit.absorbed());
+        let absorbed = absorbed.flat_map(|own| &own.terms);
         let known = Known::of(
             (lines.iter().flatten().flat_map(Line::labellable))
+                .chain(absorbed.flat_map(|own| own.columns.iter().chain(&own.slope).cloned()))
                 .chain(responses.flat_map(|(syntax, _)| labels::names_in(syntax))),
         );
         for assignment in &self.labels {

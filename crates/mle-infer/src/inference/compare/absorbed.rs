@@ -3,13 +3,14 @@
 //! The smaller model's first predictor is frozen at random coefficients and effects. The larger's
 //! effects take what they can of it, as an offset, and the rest is asked of it as of any model.
 
-use mle_dist::{Graph, Likelihood};
+use mle_dist::{Graph, Likelihood, Regressors};
 use mle_groups::absorbed::{Absorbed, Point, columns_of};
 use mle_optim::linalg::add_multiple;
 
 use super::nesting::{Specification, arbitrary};
 use super::{Candidate, Reference};
 use crate::estimate::problem::Problem;
+use crate::estimate::space::Linear;
 use crate::{AbsorbedError, Error};
 
 impl Candidate<'_> {
@@ -106,7 +107,20 @@ pub(super) fn within(
             .with_zero(0)
             .with_offset(0, Some(first.into())),
     );
-    Ok(specified(small, &frozen)?.within(&specified(large, &matching)?))
+    // Cut points stay as they were fitted, since random ones would cross.
+    let mut inner = specified(small, &frozen)?;
+    let equations = frozen.equations();
+    let cuts = equations
+        .iter()
+        .filter(|own| matches!(own.regressors, Regressors::CutPoints(_)));
+    for cut in cuts.flat_map(|own| own.positions(frozen.parameters())) {
+        let _ = (inner.problem).restrict(&Linear::fixing(
+            cut,
+            small.estimate.values()[cut],
+            values.len(),
+        ));
+    }
+    Ok(inner.within(&specified(large, &matching)?))
 }
 
 fn specified<'m>(

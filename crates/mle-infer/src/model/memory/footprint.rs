@@ -1,10 +1,11 @@
 //! The memory that a fit takes, known before its design is built. Each figure errs on the high side.
 
-use mle_data::{Column, Format, Source, Table};
+use mle_data::{Column, Format, GroupedKind, Source, Table};
 use mle_dist::Family;
 
 use super::Memory;
 use crate::estimate::estimator::{MAX_PARAMETERS, matrices};
+use crate::model::parsed::Parsed;
 use crate::{Clusters, Layout, MemoryError, Model, Vcov};
 
 const NUMBER: usize = size_of::<f64>();
@@ -99,11 +100,17 @@ impl Footprint {
         let terms = recipes()
             .filter(|_| is_compact)
             .flat_map(|recipe| recipe.terms());
+        // An absorbed term has codes and cells, and its levels have sums of each column.
+        let grouped = Parsed::of(model).map_or(Vec::new(), |own| own.grouped);
+        let absorbed = (grouped.iter())
+            .filter(|own| matches!(own.1.kind, GroupedKind::Absorbed { .. }))
+            .count();
+        let effects = CODE * (2 * absorbed + absorbed.min(1) * columns);
         let widest = terms.map(|(_, span)| span.len()).max();
         Self {
             table,
             design: layout.design_bytes() + stand_ins + NUMBER * (1 + model.columns.len()),
-            search: NUMBER * (1 + 2 * predictors),
+            search: NUMBER * (1 + 2 * predictors) + effects,
             covariance: NUMBER * copies,
             levels: factors().map(|factor| factor.levels.len()).sum(),
             parameters,
