@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::node::{Id, Node, Unary};
 use crate::{Expr, Graph};
@@ -71,5 +71,19 @@ impl Expr<'_> {
             return self;
         }
         self.apply(Unary::Average)
+    }
+
+    /// Whether this reads a coordinate outside any average.
+    pub(crate) fn differs_by_point(self) -> bool {
+        let graph = self.graph;
+        if graph.averages.borrow().points.is_empty() {
+            return false;
+        }
+        let (mut seen, mut differs) = (FxHashSet::default(), false);
+        let done =
+            |id| !seen.insert(id) || matches!(graph.node(id), Node::Unary(Unary::Average, _));
+        let visit = |id| differs |= matches!(graph.node(id), Node::Coordinate(_));
+        graph.walk([self.id], done, visit);
+        differs
     }
 }

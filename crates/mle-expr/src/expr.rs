@@ -99,7 +99,11 @@ impl<'g> Expr<'g> {
 
     /// The same value, as a variable of its own in the chain rule. Where a costly function of a few
     /// such values has many inputs, it is then differentiated once for each value, not each input.
+    /// A value that differs between the points of an [average](Self::average) is left as it is.
     pub fn intermediate(self) -> Self {
+        if self.differs_by_point() {
+            return self;
+        }
         self.graph.note_intermediate();
         self.apply(Unary::Composite(Composite::Intermediate))
     }

@@ -30,17 +30,23 @@ impl Sample<'_> {
 
     /// A copy of the rows at these positions.
     pub fn select(&self, rows: &[usize]) -> Sample<'static> {
-        fn pick<T: Copy + Send + Sync>(column: &[T], rows: &[usize]) -> Vec<T> {
-            let shared = rows.par_iter().with_min_len(1 << 15);
-            shared.map(|&row| column[row]).collect()
-        }
+        self.select_by(rows.len(), |at| rows[at])
+    }
+
+    /// A copy with `count` rows, each from the row that `source` gives for its position.
+    pub fn select_by(
+        &self,
+        count: usize,
+        source: impl Fn(usize) -> usize + Sync,
+    ) -> Sample<'static> {
+        let positions = || (0..count).into_par_iter().with_min_len(1 << 15);
         let mapping = Mapping {
-            numbers: &once_each(|column| pick(column, rows)),
-            codes: &once_each(|column| pick(column, rows)),
+            numbers: &once_each(|column| positions().map(|at| column[source(at)]).collect()),
+            codes: &once_each(|column| positions().map(|at| column[source(at)]).collect()),
         };
         Sample {
             stride: 1,
-            ..mapping.sample(self, rows.len())
+            ..mapping.sample(self, count)
         }
     }
 

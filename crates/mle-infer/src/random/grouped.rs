@@ -270,7 +270,7 @@ impl Grouped {
         let rows = match &self.order {
             Some(order) => pooled.over(
                 sample
-                    .select(&Vec::from_iter(order.iter().map(|&own| own as usize)))
+                    .select_by(order.len(), |at| order[at] as usize)
                     .into(),
             ),
             None => pooled.clone(),

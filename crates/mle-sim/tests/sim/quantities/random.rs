@@ -1,6 +1,6 @@
 //! Predictions, effects and folds under random effects.
 
-use mle_infer::families::{Clogit, Logit, Normal, Poisson};
+use mle_infer::families::{Clogit, Logit, Normal, Oprobit, Poisson};
 use mle_infer::{Column, Fit, Level, Model, Random, Spec, Table};
 use mle_sim::diagnose::Checks;
 use mle_sim::{Effects, Predictions};
@@ -161,6 +161,25 @@ fn a_mixed_logits_effects_are_differences_of_its_predictions() {
             1e-6,
         );
     }
+}
+
+#[test]
+fn an_ordered_probit_has_the_effects_of_one_with_a_wider_error() {
+    let data = fixture("pupils.csv");
+    let formula = "I(passed + (ses + score / 10 > 5)) ~ ses + (1 | school)";
+    let fit = Model::new(Oprobit, formula).fit(&data).unwrap();
+    let deviation = fit.variance_components(Level::default())[0].estimate;
+    let wider = deviation.unwrap().hypot(1.0);
+    let [slope, cut] = [0, 1].map(|own| fit.values()[own] / wider);
+    let density = |z: f64| (-0.5 * z * z).exp() / std::f64::consts::TAU.sqrt();
+    let ses = numbers(&data, "ses");
+    let lowest = ses.iter().map(|x| -slope * density(cut - slope * x));
+    let effects = Effects::of(&fit).run().unwrap();
+    assert_close(
+        effects.effects[0].estimate.unwrap(),
+        lowest.sum::<f64>() / ses.len() as f64,
+        1e-8,
+    );
 }
 
 #[test]
