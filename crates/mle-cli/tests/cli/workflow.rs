@@ -364,3 +364,59 @@ fn a_pdf_has_the_size_asked_for_and_replaces_no_paper() {
             .contains("overwritten")
     );
 }
+
+#[test]
+fn value_labels_are_shown_to_readers_and_programs_get_codes() {
+    let folder = Folder::new();
+    let fit = "fit ologit 'kidslt6 ~ educ + city' fixtures/formats/value_labels.dta --save m.json";
+    for (command, labels) in [
+        (fit, &["city (Urban)", "none|one"][..]),
+        (
+            "table m.json",
+            &["Residence: Urban", "Residence = Rural", "one|more"],
+        ),
+        ("effects m.json", &["Urban - Rural", "more"]),
+        ("sim m.json --set city=0", &["city = Rural"]),
+        ("predict m.json", &["more"]),
+    ] {
+        let text = folder.text(command);
+        assert!(labels.iter().all(|own| text.contains(own)), "{text}");
+    }
+    let effects = folder.json("effects m.json city");
+    assert_eq!(effects["effects"][0]["contrast"], "1 - 0");
+    assert_eq!(effects["effects"][0]["outcome"], "0");
+}
+
+#[test]
+fn differences_allow_for_absorbed_effects_or_are_not_tested() {
+    let folder = Folder::new();
+    let differences = |years: &str| {
+        folder.text(&format!(
+            "fit logit 'volunteers ~ unemployed * age + {years}' fixtures/panel.csv --save m.json"
+        ));
+        folder.json("effects m.json unemployed --vary age=20,40,60 --differences")
+    };
+    let (absorbed, dummies) = (differences("fe(year)"), differences("factor(year)"));
+    let expected = number(&dummies["differences"][1]["std_error"]);
+    assert_close(&absorbed["differences"][1]["std_error"], expected, 1e-6);
+    assert!(absorbed["tests"][0]["p_value"].is_null(), "{absorbed}");
+}
+
+#[test]
+fn survival_curves_are_pooled_by_rubins_rules() {
+    let folder = Folder::new();
+    let point = |option: &str| {
+        folder.text(&format!(
+            "fit cox 'I(exper + 1) ~ educ' fixtures/imputed.csv --event inlf {option} --save m.json"
+        ));
+        let point = &folder.json("survival m.json --times 10 --set educ=16")["points"][0];
+        (number(&point["estimate"]), number(&point["std_error"]))
+    };
+    let sets = [1, 2, 3, 4].map(|set| point(&format!("--where '.imp == {set}'")));
+    let (expected, found) = (
+        mle_infer::Pooled::of(sets, None),
+        point("--imputation .imp"),
+    );
+    assert_close(&found.0.into(), expected.estimate, 1e-8);
+    assert_close(&found.1.into(), expected.std_error, 1e-8);
+}

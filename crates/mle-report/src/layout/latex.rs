@@ -153,6 +153,8 @@ fn opening(grid: &Grid) -> String {
             Align::Left if column.prose > WIDEST_TEXT => r"p{0.4\linewidth}",
             Align::Left => "l",
             Align::Centre => "c",
+            // Stars take no width of their own, so their column leaves room after it.
+            Align::Right if column.widest_suffix.contains('*') => r"c@{\qquad}",
             // Estimates stand over their errors, as journals set them.
             Align::Right if !column.widest_suffix.is_empty() => "c",
             Align::Right => "r",

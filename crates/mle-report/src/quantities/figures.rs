@@ -166,13 +166,15 @@ pub fn effects_figure(effects: &Effects) -> Figure {
         .title(title)
     };
     let units = match effects.slope {
-        Slope::Dydx => "The effect of a number is per unit.",
-        slope => super::effects::meaning(slope),
+        Slope::Dydx if !effects.effects.iter().any(Effect::is_derivative) => None,
+        Slope::Dydx => Some("The effect of a number is per unit."),
+        slope => Some(super::effects::meaning(slope)),
     };
+    let units = units.map_or(String::new(), |own| format!(" {own}"));
     let scope = scope(&effects.at, effects.others, effects.over);
     Figure::grid(groups.iter().map(panel), columns(groups.len()))
         .legend_title(by.filter(|_| effects.varied.is_some()).unwrap_or(OUTCOME))
-        .note(format!("{} intervals. {units} {scope}", effects.level))
+        .note(format!("{} intervals.{units} {scope}", effects.level))
 }
 
 /// The main result of a simulation: curves with ribbons over a varied variable, or else dots with

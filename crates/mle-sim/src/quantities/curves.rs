@@ -197,7 +197,7 @@ impl SurvivalQuery<'_> {
 
     /// Computes the curves.
     pub fn run(&self) -> Result<SurvivalCurves, Error> {
-        self.fit.require_one_data_set()?;
+        let sets = self.fit.imputations(&[])?;
         let family = self.fit.family()?;
         if !family.roles().contains(&Role::Event) {
             let family = family.name().to_owned();
@@ -205,11 +205,30 @@ impl SurvivalQuery<'_> {
         }
         let mut times = match &self.times {
             Some(text) => read_times(text)?,
-            None => self.usual_times(family.is_partial())?,
+            None => Self {
+                fit: sets.first().unwrap_or(self.fit),
+                ..self.clone()
+            }
+            .usual_times(family.is_partial())?,
         };
         times.sort_by(f64::total_cmp);
         times.dedup();
-        let (baseline, task) = (self.fit.baseline(&times)?, Task::new("times", times.len()));
+        if sets.is_empty() {
+            return self.at(&times);
+        }
+        let each = sets.iter().map(|fit| {
+            Self {
+                fit,
+                ..self.clone()
+            }
+            .at(&times)
+        });
+        super::pooling::curves(self.fit, &each.collect::<Result<Vec<_>, _>>()?)
+    }
+
+    /// The curves of one data set, at increasing times.
+    fn at(&self, times: &[f64]) -> Result<SurvivalCurves, Error> {
+        let (baseline, task) = (self.fit.baseline(times)?, Task::new("times", times.len()));
         let mut curves = SurvivalCurves {
             curve: self.curve,
             time: (self.fit.layout().response()).map_or_else(String::new, |own| own.0.to_string()),

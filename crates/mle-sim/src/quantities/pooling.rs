@@ -5,9 +5,10 @@ use mle_data::{Partition, Table};
 use mle_infer::{Fit, Pooled, Warning};
 
 use super::columns::fitted_rows;
+use super::measure::Range;
 use super::{
-    Effect, Effects, IntervalMethod, QuantityError, Settings, Simulated, SimulatedKind, Simulation,
-    Value, finite,
+    Curve, CurvePoint, Effect, Effects, IntervalMethod, QuantityError, Settings, Simulated,
+    SimulatedKind, Simulation, SurvivalCurves, Value, finite,
 };
 use crate::Error;
 
@@ -100,6 +101,38 @@ pub(super) fn effects(fit: &Fit, each: &[Effects]) -> Result<Effects, Error> {
         effects.tests.push(test.pooled(fit, sets));
     }
     Ok(effects)
+}
+
+pub(super) fn curves(fit: &Fit, each: &[SurvivalCurves]) -> Result<SurvivalCurves, Error> {
+    let first = &each[0];
+    let range = match first.curve {
+        Curve::Survival | Curve::Cdf => Range::Share,
+        Curve::Hazard | Curve::CumulativeHazard => Range::Positive,
+    };
+    let point = |sets: Vec<&CurvePoint>| {
+        let pooled = pooled(fit, sets.iter().map(|own| (own.estimate, own.std_error)));
+        let std_error = finite(pooled.std_error);
+        let bounds =
+            std_error.map(|own| range.interval(pooled.estimate, first.level.t(pooled.df) * own));
+        CurvePoint {
+            at: mean_settings(sets.iter().map(|own| &own.at)),
+            time: sets[0].time,
+            estimate: finite(pooled.estimate),
+            std_error,
+            conf_low: bounds.and_then(|[low, _]| finite(low)),
+            conf_high: bounds.and_then(|[_, high]| finite(high)),
+        }
+    };
+    let lists = Vec::from_iter(each.iter().map(|own| &own.points[..]));
+    Ok(SurvivalCurves {
+        set: mean_settings(each.iter().map(|own| &own.set)),
+        points: aligned(&lists, |a, b| a.time == b.time)?
+            .into_iter()
+            .map(point)
+            .collect(),
+        warnings: all_warnings(each.iter().map(|own| &own.warnings)),
+        ..first.clone()
+    })
 }
 
 pub(super) fn simulation(fit: &Fit, each: &[Simulation]) -> Result<Simulation, Error> {
