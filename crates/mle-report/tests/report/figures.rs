@@ -257,7 +257,7 @@ fn the_extension_chooses_the_format() {
     );
     assert_eq!(PlotFormat::from_path("plot.png").unwrap(), PlotFormat::Png);
     assert!(matches!(
-        PlotFormat::from_path("plot.pdf"),
+        PlotFormat::from_path("plot.eps"),
         Err(PlotError::UnknownFormat(_))
     ));
 }
