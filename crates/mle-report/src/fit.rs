@@ -243,7 +243,12 @@ fn specification(fit: &Fit) -> Vec<String> {
         _ => {}
     }
     if let Some(form) = fit.layout().long_form() {
-        sentences.push(format!("An observation is one {}.", form.id()));
+        let unit = if fit.model().spec().wide {
+            "row"
+        } else {
+            form.id()
+        };
+        sentences.push(format!("An observation is one {unit}."));
         let (alternatives, base) = form.outcomes();
         if fit.parameters()[..fit.coefficient_count()]
             .iter()
