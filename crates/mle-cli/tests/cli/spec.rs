@@ -14,7 +14,7 @@ fn options(command: &str) -> BTreeSet<String> {
     let flags = help
         .lines()
         .filter_map(|line| line.strip_prefix("      --"));
-    let names = flags.filter_map(|flag| flag.split(' ').next());
+    let names = flags.filter_map(|flag| flag.split([' ', '[']).next());
     names.map(|name| name.replace('-', "_")).collect()
 }
 

@@ -170,7 +170,10 @@ fn a_covariance_of_ones_own_brings_its_degrees_of_freedom() {
         .maximize_with(&cox(), &FewClusters(by_education()))
         .unwrap();
     assert_errors(&estimate, CLUSTERED, 1.0, 1e-7);
-    assert_eq!(estimate.covariance().to_string(), "few clusters");
+    assert_eq!(
+        estimate.covariance().to_string(),
+        "few clusters, with 18 degrees of freedom"
+    );
     let row = estimate.coefficient("alcohol").unwrap();
     let uncertainty = row.uncertainty.unwrap();
     // R's qt(0.975, 18) and 2 * pt(-0.171254654704 / 0.0609453862846, 18).
