@@ -10,6 +10,7 @@ mod pairs;
 mod partial;
 mod residuals;
 mod spans;
+mod sweep;
 mod ties;
 mod timeline;
 

@@ -3,14 +3,18 @@
 use std::sync::Arc;
 
 use faer::{Mat, MatMut, MatRef};
-use mle_dist::{Graph, Order, Sample, Totals};
+use mle_dist::{Data, Graph, Order, Role, Sample, Totals};
 use mle_optim::linalg::product;
+use rayon::prelude::*;
 
+use super::sweep::{MOST_REGRESSORS, Swept};
 use super::ties::Steps;
 use super::{Ties, Timeline};
 
 /// A running total this many times what is left of it has lost too many digits.
 const CANCELLED: f64 = 1e7;
+/// Fewer rows than this look up their exposures on one thread.
+const PARALLEL_ROWS: usize = 1 << 16;
 
 /// Cox's partial log-likelihood of a sample, whose one predictor is the log of a hazard ratio.
 ///
@@ -32,13 +36,11 @@ pub(super) struct Failures {
     /// The position and the number of failures of each time at which Efron's rule applies.
     pub(super) ties: Vec<(usize, f64)>,
     pub(super) slots: Vec<u32>,
-    /// 1 in each row that fails.
-    pub(super) indicator: Arc<Vec<f64>>,
 }
 
 /// The risk sets at some parameters.
 pub(super) struct Risks {
-    /// Each row's weight times its hazard ratio.
+    /// Each row's weight times its hazard ratio. A sweep keeps none.
     pub(super) of_rows: Vec<f64>,
     /// By slot, the sum of those over the rows at risk, or over the tied failures.
     pub(super) totals: Vec<f64>,
@@ -59,8 +61,8 @@ impl<'a> PartialLikelihood<'a> {
     ) -> Self {
         let times = timeline.times.len();
         let (mut sums, given) = (vec![[0.0; 2]; times], sample.weights().map(|own| &**own));
-        let indicator = Vec::from_iter(timeline.failed.iter().map(|&failed| f64::from(failed)));
-        for (row, (&exit, failed)) in timeline.exits.iter().zip(&indicator).enumerate() {
+        for (row, (&exit, &failed)) in timeline.exits.iter().zip(&timeline.failed).enumerate() {
+            let failed = f64::from(failed);
             let [weight, count] = &mut sums[exit as usize];
             *weight += failed * given.map_or(1.0, |own| own[row]);
             *count += failed * copies.map_or(1.0, |own| own[row]);
@@ -81,7 +83,6 @@ impl<'a> PartialLikelihood<'a> {
             weights: sums.into_iter().map(|[weight, _]| weight).collect(),
             ties,
             slots,
-            indicator: indicator.into(),
         });
         Self {
             sample,
@@ -155,15 +156,45 @@ impl<'a> PartialLikelihood<'a> {
             let sum_by = |groups: &[u32], count| as_row(&sum_by(groups, count)).to_owned();
             timeline.accumulate_exactly(as_row_mut(&mut totals), sum_by);
         }
-        let steps = (self.failures.ties.iter().zip(&totals[times..]))
-            .map(|(&(time, count), failing)| Steps::of(count, failing / totals[time]))
-            .collect();
         Risks {
             of_rows,
+            steps: self.steps(&totals),
             totals,
-            steps,
             needs_care,
         }
+    }
+
+    fn steps(&self, totals: &[f64]) -> Vec<Steps> {
+        (self
+            .failures
+            .ties
+            .iter()
+            .zip(&totals[self.timeline.times.len()..]))
+        .map(|(&(time, count), failing)| Steps::of(count, failing / totals[time]))
+        .collect()
+    }
+
+    /// The risk sets from one sweep, with its sums over each, if that is quick and loses few digits.
+    fn swept(&self, at: &[f64], with_regressors: bool) -> Option<(Risks, Swept)> {
+        if at.len() > MOST_REGRESSORS {
+            return None;
+        }
+        let mut swept = self.sweep(at, with_regressors);
+        let (mut sums, entered) = swept.as_mut().split_at_col_mut(self.slots());
+        let entered = self.timeline.entries.as_ref().map(|_| entered.as_ref());
+        self.at_risk(sums.as_mut(), entered);
+        let alone = |all: MatRef<'_, f64>| Vec::from_iter(all.row(all.nrows() - 1).iter().copied());
+        let totals = alone(sums.as_ref());
+        if entered.is_some_and(|own| self.has_cancelled(&totals, &alone(own))) {
+            return None;
+        }
+        let risks = Risks {
+            of_rows: Vec::new(),
+            steps: self.steps(&totals),
+            totals,
+            needs_care: false,
+        };
+        Some((risks, swept))
     }
 
     /// Whether some risk set is far smaller than a later one, or than an earlier one.
@@ -189,17 +220,21 @@ impl<'a> PartialLikelihood<'a> {
             let entered = (timeline.entries.as_ref()).map(|own| sum_by(own, timeline.times.len()));
             self.at_risk(sums.as_mut(), entered.as_ref().map(Mat::as_ref));
         }
+        self.as_shares(sums.as_mut(), risks);
+        sums
+    }
+
+    fn as_shares(&self, mut sums: MatMut<'_, f64>, risks: &Risks) {
         let tied = self.failures.ties.iter().map(|tie| tie.0);
-        for (slot, time) in (0..timeline.times.len()).chain(tied).enumerate() {
+        for (slot, time) in (0..self.timeline.times.len()).chain(tied).enumerate() {
             let (is_used, scale) = (
                 self.failures.weights[time] > 0.0,
                 risks.totals[time].recip(),
             );
-            for sum in sums.col_as_slice_mut(slot) {
+            for sum in column(&mut sums, slot) {
                 *sum = if is_used { *sum * scale } else { 0.0 };
             }
         }
-        sums
     }
 
     /// Each tie's time, slot and steps.
@@ -261,20 +296,37 @@ impl<'a> PartialLikelihood<'a> {
         for (time, slot, _) in self.ties(risks) {
             totals.push(totals[time - 1] + jumps[slot]);
         }
-        let mut sums = Vec::from_iter(slots.iter().map(|&slot| totals[slot as usize]));
-        for (sum, &entry) in sums.iter_mut().zip(timeline.entries.iter().flatten()) {
-            *sum -= totals[entry as usize];
+        let (mut sums, entries) = (vec![0.0; slots.len()], timeline.entries.as_ref());
+        let fill = |(part, sums): (usize, &mut [f64])| {
+            let first = part * PARALLEL_ROWS;
+            for (sum, &slot) in sums.iter_mut().zip(&slots[first..]) {
+                *sum = totals[slot as usize];
+            }
+            for (sum, &entry) in sums
+                .iter_mut()
+                .zip(entries.map_or(&[][..], |own| &own[first..]))
+            {
+                *sum -= totals[entry as usize];
+            }
+        };
+        match sums.len() > PARALLEL_ROWS {
+            true => sums
+                .par_chunks_mut(PARALLEL_ROWS)
+                .enumerate()
+                .for_each(fill),
+            false => fill((0, &mut sums)),
         }
         sums
     }
 
     /// The value, with its derivatives up to `order`.
     pub fn evaluate(&self, at: &[f64], order: Order) -> Totals {
+        let failed = self.sample.column(&Role::Event).cloned();
         self.totals(
             at,
             order,
             &self.failures.weights,
-            Arc::clone(&self.failures.indicator),
+            failed.unwrap_or(Data::Scalar(1.0)),
         )
     }
 
@@ -283,17 +335,17 @@ impl<'a> PartialLikelihood<'a> {
         let multiples = Vec::from_iter(self.timeline.times.iter().copied().map(of));
         let weights =
             Vec::from_iter((self.failures.weights.iter().zip(&multiples)).map(|(a, b)| a * b));
-        let rows = self
-            .timeline
-            .exits
-            .iter()
-            .zip(self.failures.indicator.iter());
-        let failed = Vec::from_iter(rows.map(|(&exit, failed)| failed * multiples[exit as usize]));
-        self.totals(at, order, &weights, failed.into())
+        let rows = self.timeline.exits.iter().zip(&self.timeline.failed);
+        let failed = rows.map(|(&exit, &failed)| f64::from(failed) * multiples[exit as usize]);
+        self.totals(at, order, &weights, Vec::from_iter(failed).into())
     }
 
-    fn totals(&self, at: &[f64], order: Order, weights: &[f64], failed: Arc<Vec<f64>>) -> Totals {
-        let (risks, graph, mut sample) = (self.risks(at), Graph::new(), self.sample.clone());
+    fn totals(&self, at: &[f64], order: Order, weights: &[f64], failed: Data<'a>) -> Totals {
+        let (risks, swept) = match self.swept(at, order == Order::Hessian) {
+            Some((risks, swept)) => (risks, Some(swept)),
+            None => (self.risks(at), None),
+        };
+        let (graph, mut sample) = (Graph::new(), self.sample.clone());
         let (index, failed) = (graph.input(0), sample.add_scratch(&graph, failed));
         let exposure = match order {
             Order::Value => graph.constant(0.0),
@@ -321,15 +373,25 @@ impl<'a> PartialLikelihood<'a> {
             .map(|(time, _, steps)| weights[time] * steps.log);
         totals.value -= compensated_sum(logs.chain(tied));
         if order == Order::Hessian {
-            let root = self.root_of_means(&risks, weights);
-            totals.hessian += product(root.as_ref(), root.transpose());
+            totals.hessian += match swept {
+                Some(mut swept) => {
+                    let mut sums = swept.as_mut().submatrix_mut(0, 0, at.len(), self.slots());
+                    self.as_shares(sums.as_mut(), &risks);
+                    self.products_of_means(sums, &risks, weights)
+                }
+                None => self.products_of_means(self.means(&risks).as_mut(), &risks, weights),
+            };
         }
         totals
     }
 
-    /// A root of the sum, over failures, of the outer products of the risk sets' means.
-    fn root_of_means(&self, risks: &Risks, weights: &[f64]) -> Mat<f64> {
-        let mut root = self.means(risks);
+    /// The sum, over failures, of the outer products of the risk sets' means, which become its root.
+    fn products_of_means(
+        &self,
+        mut root: MatMut<'_, f64>,
+        risks: &Risks,
+        weights: &[f64],
+    ) -> Mat<f64> {
         for (time, slot, steps) in self.ties(risks) {
             let [a, b, c] = steps.second;
             let rest = (weights[time] * (c - b * b / a)).max(0.0).sqrt();
@@ -339,10 +401,16 @@ impl<'a> PartialLikelihood<'a> {
             }
         }
         for (time, weight) in weights.iter().enumerate().filter(|own| *own.1 != 1.0) {
-            (root.col_as_slice_mut(time).iter_mut()).for_each(|entry| *entry *= weight.sqrt());
+            (column(&mut root, time).iter_mut()).for_each(|entry| *entry *= weight.sqrt());
         }
-        root
+        product(root.as_ref(), root.as_ref().transpose())
     }
+}
+
+#[inline]
+fn column<'m>(matrix: &'m mut MatMut<'_, f64>, index: usize) -> &'m mut [f64] {
+    let column = matrix.as_mut().col_mut(index).try_as_col_major_mut();
+    column.expect("sums are stored by column").as_slice_mut()
 }
 
 fn as_row(values: &[f64]) -> MatRef<'_, f64> {

@@ -20,7 +20,7 @@ impl PartialLikelihood<'_> {
     ) -> Mat<f64> {
         let (mut risks, weights) = (self.risks(at), self.sample.weights());
         let means = self.means(&risks);
-        let mut failed = self.failures.indicator.to_vec();
+        let mut failed = Vec::from_iter(self.timeline.failed.iter().map(|&own| f64::from(own)));
         for (row, (failed, risk)) in failed.iter_mut().zip(&mut risks.of_rows).enumerate() {
             *failed *= multiple(row) * weights.map_or(1.0, |own| own[row]);
             *risk *= multiple(row);
