@@ -96,6 +96,29 @@ fn cutting_spells_in_two_changes_no_fit() {
 }
 
 #[test]
+fn many_rows_in_any_unit_of_time_fit_as_their_frequencies() {
+    let (folder, copies) = (Folder::new(), 500);
+    let mut few = "start,stop,failed,x,z,row,early,late,n\n".to_owned();
+    let mut many = few.clone();
+    for line in spells(3, |_, _, noise| noise.round()).lines().skip(1) {
+        let mut tenths = line.split(',').map(|own| 0.1 * own.parse::<f64>().unwrap());
+        let (early, late) = (tenths.next().unwrap(), tenths.next().unwrap());
+        let line = format!("{line},{early},{late},{copies}\n");
+        few += &line;
+        many += &line.repeat(copies);
+    }
+    folder.write("few.csv", few).write("many.csv", many);
+    let fit = |time: &str, rest: &str| {
+        folder.json(&format!(
+            "fit cox '{time} ~ x + strata(z)' --event failed {rest}"
+        ))
+    };
+    let truth = fit("stop", "few.csv --entry start --frequency-weights n");
+    assert_same(&fit("stop", "many.csv --entry start"), &truth, 1);
+    assert_same(&fit("late", "many.csv --entry early"), &truth, 1);
+}
+
+#[test]
 fn risks_that_differ_hugely_over_time_cost_no_digits() {
     // One row for each unit of time, so that an offset can depend on the time alone.
     let (folder, mut text) = (Folder::new(), "start,stop,failed,x,row\n".to_owned());

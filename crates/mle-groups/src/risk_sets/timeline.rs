@@ -10,6 +10,8 @@ use rustc_hash::FxHashMap;
 const ROUNDING: f64 = 1e-13;
 /// Fewer times than this are sorted on one thread.
 const PARALLEL_TIMES: usize = 1 << 15;
+/// A table of times with more cells than this is slower than sorting them.
+const CELLS_FOR_A_ROW: usize = 8;
 
 /// The rows' durations.
 #[derive(Clone, Copy, Debug)]
@@ -46,6 +48,13 @@ fn value(data: &Data<'_>, row: usize) -> f64 {
     }
 }
 
+fn column<'s>(data: &'s Data<'s>) -> Option<&'s [f64]> {
+    match data {
+        Data::Scalar(_) => None,
+        Data::Column(values) => Some(values),
+    }
+}
+
 /// The distinct failure times, by stratum and then in order. Each stratum opens with a time of minus
 /// infinity, at which nobody fails. A row is at risk at the times after its entry's, up to its exit's.
 #[derive(Clone, Debug)]
@@ -70,35 +79,19 @@ struct Moment {
 impl Timeline {
     /// The timeline of some spells, with each row's stratum and the number of those.
     pub fn new(spells: Spells<'_>, strata: Option<(&[u32], usize)>) -> Self {
-        let rows = spells.rows;
-        let failed: Vec<_> = (0..rows).map(|row| spells.fails(row)).collect();
-        let ends = [Some(spells.time), spells.entry].into_iter().flatten();
-        let all = ends.enumerate().flat_map(|(side, times)| {
-            let failed = &failed;
-            (0..rows).map(move |row| Moment {
-                time: value(times, row) + 0.0,
-                stratum: strata.map_or(0, |(codes, _)| codes[row]),
-                number: 2 * (side * rows + row) as u32 + u32::from(side == 0 && failed[row]),
-            })
-        });
-        let (moments, codes) = match distinct(all.clone(), rows) {
-            Some((moments, codes)) => (moments, Some(codes)),
-            None => (all.collect(), None),
-        };
         let mut timeline = Self {
             times: Vec::new(),
             strata: Vec::new(),
             exits: Vec::new(),
             entries: None,
-            failed,
+            failed: match spells.event {
+                Some(Data::Column(events)) => events.iter().map(|&own| own != 0.0).collect(),
+                _ => vec![spells.fails(0); spells.rows],
+            },
         };
-        let mut positions = timeline.place(moments, strata.map_or(1, |(_, count)| count));
-        if let Some(mut codes) = codes {
-            (codes.iter_mut()).for_each(|code| *code = positions[*code as usize]);
-            positions = codes;
+        if timeline.tabulate(spells, strata).is_none() {
+            timeline.sort(spells, strata);
         }
-        timeline.entries = spells.entry.map(|_| positions.split_off(rows));
-        timeline.exits = positions;
         for (row, entry) in timeline.entries.iter_mut().flatten().enumerate() {
             let exit = &mut timeline.exits[row];
             match timeline.failed[row] {
@@ -109,6 +102,74 @@ impl Timeline {
             }
         }
         timeline
+    }
+
+    /// Places times that are whole numbers, such as days, by a table with a cell for each in each
+    /// stratum, if that is small enough.
+    fn tabulate(&mut self, spells: Spells<'_>, strata: Option<(&[u32], usize)>) -> Option<()> {
+        let exits = column(spells.time)?;
+        let entries = match spells.entry {
+            Some(entries) => Some(column(entries)?),
+            None => None,
+        };
+        let (mut least, mut most) = (i32::MAX, i32::MIN);
+        for &time in [exits].into_iter().chain(entries).flatten() {
+            let whole = time as i32;
+            if f64::from(whole) != time {
+                return None;
+            }
+            (least, most) = (least.min(whole), most.max(whole));
+        }
+        let span = most.abs_diff(least) as usize + 1;
+        let cells = span.checked_mul(strata.map_or(1, |(_, count)| count));
+        let mut table = vec![0; cells.filter(|&cells| cells <= CELLS_FOR_A_ROW * spells.rows)?];
+        let cell = |row: usize, time: f64| {
+            let stratum = strata.map_or(0, |(codes, _)| codes[row] as usize);
+            stratum * span + (time as i32).abs_diff(least) as usize
+        };
+        for (row, (&time, &failed)) in exits.iter().zip(&self.failed).enumerate() {
+            table[cell(row, time)] |= u32::from(failed);
+        }
+        for stratum in table.chunks_mut(span) {
+            let first = self.times.len();
+            self.times.push(f64::NEG_INFINITY);
+            for (cell, time) in stratum.iter_mut().zip(least..=most) {
+                if *cell == 1 {
+                    self.times.push(time.into());
+                }
+                *cell = self.times.len() as u32 - 1;
+            }
+            self.strata.push(first..self.times.len());
+        }
+        let positions = |times: &[f64]| {
+            Vec::from_iter((times.iter().enumerate()).map(|(row, &time)| table[cell(row, time)]))
+        };
+        (self.exits, self.entries) = (positions(exits), entries.map(positions));
+        Some(())
+    }
+
+    /// Places any times.
+    fn sort(&mut self, spells: Spells<'_>, strata: Option<(&[u32], usize)>) {
+        let (rows, failed) = (spells.rows, &self.failed);
+        let ends = [Some(spells.time), spells.entry].into_iter().flatten();
+        let all = ends.enumerate().flat_map(|(side, times)| {
+            (0..rows).map(move |row| Moment {
+                time: value(times, row) + 0.0,
+                stratum: strata.map_or(0, |(codes, _)| codes[row]),
+                number: 2 * (side * rows + row) as u32 + u32::from(side == 0 && failed[row]),
+            })
+        });
+        let (moments, codes) = match distinct(all.clone(), rows) {
+            Some((moments, codes)) => (moments, Some(codes)),
+            None => (all.collect(), None),
+        };
+        let mut positions = self.place(moments, strata.map_or(1, |(_, count)| count));
+        if let Some(mut codes) = codes {
+            (codes.iter_mut()).for_each(|code| *code = positions[*code as usize]);
+            positions = codes;
+        }
+        self.entries = spells.entry.map(|_| positions.split_off(rows));
+        self.exits = positions;
     }
 
     /// Records the failure times among some moments, and gives each moment's position by its number.

@@ -1,5 +1,6 @@
 //! Tests of the public interface.
 
+mod absorbed;
 mod bayes;
 mod diagnose;
 mod quantities;
