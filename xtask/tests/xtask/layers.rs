@@ -22,6 +22,7 @@ fn allowed(name: &str) -> Vec<&'static str> {
         "mle-sim" => [BASE, &["mle-infer"]].concat(),
         "mle-report" => [BASE, &["mle-infer", "mle-sim"]].concat(),
         "mle" | "mle-cli" | "xtask" => [BASE, &["mle-infer", "mle-sim", "mle-report"]].concat(),
+        "mle-python" => [allowed("mle-cli"), vec!["mle-cli"]].concat(),
         other => panic!("`{other}` has no place among the layers"),
     }
 }
@@ -34,7 +35,7 @@ fn no_crate_reaches_above_its_layer() {
         .unwrap();
     let metadata: Value = serde_json::from_slice(&output.stdout).unwrap();
     let packages = metadata["packages"].as_array().unwrap();
-    assert_eq!(packages.len(), 11);
+    assert_eq!(packages.len(), 12);
     for package in packages {
         let name = package["name"].as_str().unwrap();
         for own in package["dependencies"]

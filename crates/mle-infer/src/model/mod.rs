@@ -42,6 +42,7 @@ pub(crate) use memory::Footprint;
 pub use memory::{Memory, read_within_memory};
 pub use response::Coding;
 pub use rows::Dropped;
+pub(crate) use streamed::Elsewhere;
 pub use streamed::Opened;
 pub(crate) use structure::Structure;
 

@@ -138,13 +138,8 @@ impl Frame {
 impl Fit {
     /// The log-likelihood that was maximised, of whatever kind. A loaded model reads its data.
     pub fn log_likelihood(&self) -> Result<Shared<'static>, Error> {
-        if let Some((likelihood, rows)) = self.partitions() {
-            let weighting = self.covariance.weighting;
-            return Ok(Shared::new(RowSum::new(
-                likelihood,
-                rows.clone(),
-                weighting,
-            )?));
+        if let Some(own) = self.elsewhere() {
+            return (own.witnesses).log_likelihood_over(&own.rows, self.covariance.weighting);
         }
         let (frame, weighting) = (self.frame()?, self.covariance.weighting);
         match frame.random() {

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use mle_data::{Checksum, ReadOptions, Recipe, VariableKind};
-use mle_dist::{Likelihood, Rows};
 use serde::{Deserialize, Serialize};
 
+use crate::model::Elsewhere;
 use crate::{Error, Fit, Frame, SavedError};
 
 /// Where a fit's data came from, and what they were.
@@ -23,9 +23,9 @@ pub(crate) struct Origin {
     /// The files to try, in order.
     #[serde(skip)]
     places: Vec<PathBuf>,
-    /// The rows and their likelihood, while other processes hold them.
+    /// The rows, while other processes hold them.
     #[serde(skip)]
-    partitions: Option<(Likelihood<'static>, Rows<'static>)>,
+    elsewhere: Option<Box<Elsewhere>>,
 }
 
 impl Origin {
@@ -48,7 +48,7 @@ impl Origin {
             rows: frames.iter().map(|frame| frame.table.rows()).sum(),
             checksums: frames[0].used.iter().filter_map(checksum).collect(),
             places: Vec::from_iter(source.map(|source| source.path.clone())),
-            partitions: None,
+            elsewhere: None,
         }
     }
 
@@ -123,7 +123,7 @@ impl Fit {
                 .map(|(name, checksum)| (name, format!("{checksum:016x}")))
                 .collect(),
             places: vec![source.path.clone()],
-            partitions: None,
+            elsewhere: None,
         };
         Self {
             origin: Some(origin),
@@ -133,19 +133,15 @@ impl Fit {
     }
 
     /// This fit, whose rows can still be summed where they are.
-    pub(crate) fn with_partitions(
-        mut self,
-        likelihood: Likelihood<'static>,
-        rows: Rows<'static>,
-    ) -> Self {
+    pub(crate) fn with_elsewhere(mut self, elsewhere: Elsewhere) -> Self {
         if let Some(origin) = &mut self.origin {
-            origin.partitions = Some((likelihood, rows));
+            origin.elsewhere = Some(Box::new(elsewhere));
         }
         self
     }
 
-    pub(crate) fn partitions(&self) -> Option<&(Likelihood<'static>, Rows<'static>)> {
-        self.origin.as_ref()?.partitions.as_ref()
+    pub(crate) fn elsewhere(&self) -> Option<&Elsewhere> {
+        self.origin.as_ref()?.elsewhere.as_deref()
     }
 
     /// The record of the data for a file that is written to `model`.
@@ -185,7 +181,7 @@ impl Fit {
     #[must_use]
     pub fn with_data_at(mut self, path: impl Into<PathBuf>) -> Self {
         if let Some(origin) = &mut self.origin {
-            (origin.places, origin.partitions) = (vec![path.into()], None);
+            (origin.places, origin.elsewhere) = (vec![path.into()], None);
         }
         self
     }

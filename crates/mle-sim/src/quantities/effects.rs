@@ -7,6 +7,7 @@ use mle_infer::{Fit, Level, Warning, WarningCode};
 use super::average::{Average, IntervalMethod, Withheld};
 use super::differences::{Between, Differences, Pairing};
 use super::error::listed;
+use super::partitioned::{self, Gathered};
 use super::population::{Others, Over, Population, fixed_in};
 use super::scenario::{Scenario, Setting, Target, Value};
 use super::simulate::varied;
@@ -135,6 +136,14 @@ impl<'f> EffectsQuery<'f> {
     /// Computes the effects.
     pub fn run(&self) -> Result<Effects, Error> {
         let (quantity, by) = (self.quantity.as_deref(), self.by.as_deref());
+        if let Some(witnesses) = self.fit.over_witnesses() {
+            let is_plain = (self.others, self.over, self.slope) == Default::default()
+                && (self.set.is_empty() && by.is_none() && self.vary.is_none());
+            partitioned::vet(self.fit, quantity, is_plain)?;
+            let subject = Subject::new(&witnesses, quantity, None, None, Over::Rows)?;
+            let gathered = Gathered::of(self.fit, &subject, quantity, &self.variables)?;
+            return self.of(&subject, Some(&gathered));
+        }
         let sets = self.fit.imputations(by.as_slice())?;
         if !sets.is_empty() {
             let each = sets.iter().map(|fit| {
@@ -150,17 +159,18 @@ impl<'f> EffectsQuery<'f> {
         let extended = super::curves::with_baseline(self.fit, quantity)?;
         let fit = extended.as_ref().unwrap_or(self.fit);
         let mut subject = Subject::new(fit, quantity, by, self.whole, over)?;
-        let mut effects = self.of(&subject)?;
+        let mut effects = self.of(&subject, None)?;
         if self.over.is_none() && subject.trials_differ() {
             subject.over = Over::Trials;
-            let of_trials = self.of(&subject)?;
+            let of_trials = self.of(&subject, None)?;
             effects.effects_over_trials = of_trials.effects;
             effects.warnings = super::distinct([effects.warnings, of_trials.warnings].concat());
         }
         Ok(effects)
     }
 
-    fn of(&self, subject: &Subject<'_>) -> Result<Effects, Error> {
+    /// If the averages have been `gathered` from partitions, the subject's rows only name them.
+    fn of(&self, subject: &Subject<'_>, gathered: Option<&Gathered>) -> Result<Effects, Error> {
         let (scenario, mut warnings) = (read::scenario(subject, &self.set)?, Vec::new());
         let grid = (self.vary.iter().map(|text| read::grid(subject, text)))
             .next()
@@ -222,6 +232,9 @@ impl<'f> EffectsQuery<'f> {
                 let mut work = Work::new(subject, &population, scenario, self.slope, &task)?;
                 for (target, plan) in &plans {
                     for (contrast, outcome, average) in work.effects(*target, plan)? {
+                        let key = || (target.name(), contrast.clone(), outcome.clone());
+                        let whole = gathered.map(|all| all.average(&key(), average.gradient.len()));
+                        let average = whole.unwrap_or(Ok(average))?;
                         if !average.value.is_finite() && !matches!(plan, Plan::Unknown(_)) {
                             undefined.push(target.name());
                         }

@@ -2,7 +2,7 @@
 
 use mle_expr::nearest;
 use mle_infer::setting::{
-    ACROSS, BY, DIFFERENCES, EACH, ELASTICITY, NEW, OTHERS, QUANTITY, SET, VARY, VERSUS,
+    ACROSS, BY, DATA, DIFFERENCES, EACH, ELASTICITY, NEW, OTHERS, QUANTITY, SET, VARY, VERSUS,
 };
 
 use super::MAX_GRID_POINTS;
@@ -12,6 +12,11 @@ use super::MAX_GRID_POINTS;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum QuantityError {
+    #[error(
+        "{what} needs all the rows at once, and they are in partitions; gather them in one data frame and pass it as {DATA}"
+    )]
+    Partitioned { what: &'static str },
+
     #[error("`{name}` is not a variable of the model; {hint}")]
     UnknownVariable { name: String, hint: String },
 

@@ -18,6 +18,7 @@ mod labelled;
 mod law_term;
 mod measure;
 mod open;
+mod partitioned;
 mod pooling;
 mod population;
 mod predict;

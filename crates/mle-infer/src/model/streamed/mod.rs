@@ -6,6 +6,7 @@
 //! Rows that other processes hold (`partitioned`) take the same steps.
 
 mod constants;
+mod elsewhere;
 mod partitioned;
 mod question;
 mod replay;
@@ -23,6 +24,7 @@ use super::frame::Usable;
 use super::memory::{Budget, Footprint, Oversize};
 use super::parsed::Parsed;
 use crate::{Error, Fit, Frame, Memory, MemoryError, Model, Obstacle, Vcov};
+pub(crate) use elsewhere::Elsewhere;
 use replay::Replay;
 use survey::Survey;
 
@@ -123,9 +125,11 @@ impl Model {
         let (layout, footprint) = witnesses.layout(&parsed, &constants)?;
         footprint.require_for_stream(Some(source), survey.rows, [0, 0], &survey.clusters)?;
         let batch_rows = budget.batch_rows(footprint.row_bytes());
-        let first = at_hand.map(|table| Frame::of_batch(self, table, &layout));
+        let witnesses = at_hand
+            .map(|table| Frame::of_batch(self, table, &layout))
+            .transpose()?;
         let replay = Arc::new(replay.by(layout, survey.rows, batch_rows)?);
-        let mut frame = first.unwrap_or_else(|| replay.first_frame())?;
+        let mut frame = (witnesses.clone()).map_or_else(|| replay.first_frame(), Ok)?;
         let rows = Rows::streamed(frame.likelihood.sample(), survey.rows, replay.clone());
         let likelihood = frame.likelihood.clone();
         (frame.dropped, frame.clusters) = (survey.dropped, survey.clusters);
@@ -134,8 +138,12 @@ impl Model {
         // The null model needs the rows too, so it is fitted while they can be replayed.
         fit.loglik_null = fit.null_loglik_over(&likelihood, &rows)?.into();
         let fit = fit.left_in(source, survey.rows, survey.checksums);
-        Ok(match replay.partitioned() {
-            Some(_) => fit.with_partitions(likelihood, rows),
+        Ok(match witnesses {
+            Some(witnesses) => fit.with_elsewhere(Elsewhere {
+                witnesses,
+                rows,
+                replay,
+            }),
             None => fit,
         })
     }

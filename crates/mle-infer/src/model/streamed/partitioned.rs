@@ -77,6 +77,10 @@ impl Partitioned {
         self.partitions.ask(some, &text).map_err(lost)
     }
 
+    pub(super) fn ask_all(&self, question: &str) -> Result<Vec<Vec<u8>>, Error> {
+        self.partitions.ask(&self.all(), question).map_err(lost)
+    }
+
     /// Some rows of each of some partitions.
     fn pick(&self, picks: impl Iterator<Item = (usize, Vec<usize>)>) -> Result<Vec<Table>, Error> {
         let picks = picks.filter(|(_, rows)| !rows.is_empty());

@@ -6,13 +6,14 @@ use mle_dist::{Request, Sample};
 use mle_expr::BLOCK_ROWS;
 use serde::{Deserialize, Serialize};
 
+use super::elsewhere::frame_of;
 use super::partitioned::{Frozen, lost};
 use super::survey::{Seen, Surveyor};
 use crate::estimate::limit::Limit;
 use crate::model::clusters::{cluster_columns, clusters};
 use crate::model::known::Known;
 use crate::model::parsed::Parsed;
-use crate::{Dropped, Error, Frame, Model, ModelError};
+use crate::{Dropped, Error, Frame, Model};
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Question {
@@ -75,12 +76,8 @@ impl Model {
 }
 
 impl Frozen {
-    /// That of a partition, unless the model keeps none of its rows.
     fn frame(&self, table: Table) -> Result<Option<Frame>, Error> {
-        match Frame::of_batch(&self.0, table, &self.1) {
-            Err(Error::Model(ModelError::NoRows(_))) => Ok(None),
-            frame => frame.map(Some),
-        }
+        frame_of(&self.0, &self.1, table)
     }
 }
 
