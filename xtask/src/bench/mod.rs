@@ -31,6 +31,8 @@ enum Part {
     Engine,
     /// Sixteen fits beside the fastest peers
     Race,
+    /// Random effects, absorbed effects and Cox's model beside the fastest peers
+    Grouped,
     /// Profiles, the bootstrap, effects, a study and a whole process beside their peers
     Tasks,
     /// Every family, covariance, command and reader, and untidy data
@@ -47,6 +49,7 @@ impl Arguments {
             match part {
                 Part::Engine => engine::run()?,
                 Part::Race => self.script("race.py")?,
+                Part::Grouped => self.script("grouped.py")?,
                 Part::Tasks => self.script("tasks.py")?,
                 Part::Suite => self.script("suite.py")?,
             }
