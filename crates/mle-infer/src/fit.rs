@@ -74,6 +74,8 @@ impl Fit {
             estimate.allow_for_incidental(&frame.layout, likelihood, rows)?;
             estimate.heed_cautions(&**likelihood.family(), rows)?;
             estimate.measure_fit(likelihood, rows)?;
+        } else if frame.random().is_some() {
+            estimate.heed_cautions(&**likelihood.family(), rows)?;
         }
         estimate.tally = crate::Tally::of(likelihood, rows, estimator.weighting)?;
         let notes = frame.table.notes().iter().map(Warning::from);
@@ -88,6 +90,7 @@ impl Fit {
                 .chain(dropped)
                 .chain(collinear_warning(&estimate))
                 .chain(frame.groups_in_scale())
+                .chain(frame.doubts_of_first_stage())
                 .collect::<Vec<_>>(),
         );
         Ok(Self {

@@ -141,6 +141,7 @@ pub use random::{
     BoundaryTest, ComponentKind, GroupCount, GroupEffect, GroupEffects, Integration, Random,
     RandomEffects, RandomSummary, RandomView, VarianceComponent,
 };
+pub use row_sum::compact::total as compact_total;
 pub use row_sum::influence::{Influence, InfluentialRow};
 pub use row_sum::{FAR, FoldFailure};
 pub use saved::{FORMAT_VERSION, SavedError};
@@ -148,5 +149,6 @@ pub use spec::Spec;
 pub use summary::{NaturalScale, Omitted, Summary, VcovRows};
 pub use tally::Tally;
 pub use unconditional::{Deviations, Unconditional};
+pub use variance::root::CompactRoot;
 pub use variance::{AtMaximum, Bootstrap, Clusters, Covariance, Spread, Variance, Vcov, Weighting};
 pub use warning::{Facts, Warning, WarningCode, listed};

@@ -19,6 +19,9 @@ pub struct Tally {
     /// Those at or above an upper limit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub right_censored: Option<u64>,
+    /// Those whose duration ended in failure, where others may be censored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failures: Option<u64>,
 }
 
 impl Tally {
@@ -39,6 +42,7 @@ impl Tally {
             row.column(&Role::Selected).map(|own| own.gt(0.0)),
             limit(Role::Left).map(|(limit, y)| y.le(limit)),
             limit(Role::Right).map(|(limit, y)| y.ge(limit)),
+            row.column(&Role::Event),
         ];
         if kinds.iter().all(Option::is_none) {
             return Ok(Self::default());
@@ -48,12 +52,13 @@ impl Tally {
             Weighting::Sampling => rows.without_slopes(&[]).with_weights(None),
         });
         let sums = plain.sum_each(kinds.map(|own| own.unwrap_or(graph.constant(0.0))), &[])?;
-        let [selected, left_censored, right_censored] =
-            [0, 1, 2].map(|at| kinds[at].map(|_| sums[at].round() as u64));
+        let [selected, left_censored, right_censored, failures] =
+            [0, 1, 2, 3].map(|at| kinds[at].map(|_| sums[at].round() as u64));
         Ok(Self {
             selected,
             left_censored,
             right_censored,
+            failures,
         })
     }
 }

@@ -1,6 +1,6 @@
 //! Arithmetic on plain vectors.
 
-use faer::{ColRef, MatRef};
+use faer::{ColRef, Mat, MatRef};
 use mle_optim::linalg::add_multiple;
 use rand::RngExt;
 
@@ -36,6 +36,15 @@ pub(crate) fn mix_rows(multiples: &[f64], matrix: MatRef<'_, f64>) -> Vec<f64> {
                 *entry += multiple * other;
             }
         }
+    }
+    sum
+}
+
+/// The same for its columns.
+pub(crate) fn mix_columns(multiples: &[f64], matrix: &Mat<f64>) -> Vec<f64> {
+    let mut sum = vec![0.0; matrix.nrows()];
+    for (column, &multiple) in multiples.iter().enumerate().filter(|own| *own.1 != 0.0) {
+        add_multiple(&mut sum, multiple, matrix.col_as_slice(column));
     }
     sum
 }

@@ -112,6 +112,8 @@ pub enum WarningCode {
     IntervalWithheld,
     /// The terms after `|` look like groups that were meant as fixed effects.
     GroupsInScale,
+    /// The first stage of an endogenous regressor is probably not what the model needs.
+    FirstStage,
     /// A factor has too few rows in each of its many levels, which biases the other estimates.
     IncidentalParameters,
     /// The rank of absorbed effects is bounded, and not known.

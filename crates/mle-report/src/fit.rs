@@ -304,6 +304,7 @@ fn statistics(fit: &Fit) -> Vec<(&'static str, Cell)> {
         (fit.tally().selected).map(|count| ("Selected", count.into())),
         (fit.tally().left_censored).map(|count| ("Left-censored", count.into())),
         (fit.tally().right_censored).map(|count| ("Right-censored", count.into())),
+        (fit.tally().failures).map(|count| ("Failures", count.into())),
         (dropped > 0).then_some(("Rows dropped", Cell::Count(dropped))),
         Some(("Free parameters", Cell::Count(fit.df() as u64))),
         fit.loglik()

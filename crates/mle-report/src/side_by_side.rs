@@ -207,12 +207,13 @@ fn cells(entry: Option<Entry>, style: &TableStyle) -> (Cell, Cell) {
 /// Each statistic that some model has: its name for people, its name in CSV, and its cells.
 fn statistics(models: &[ModelSummary]) -> Vec<(String, String, Vec<Cell>)> {
     type Statistic = fn(&ModelSummary) -> Option<Cell>;
-    let statistics: [(_, _, Statistic); 10] = [
+    let statistics: [(_, _, Statistic); 11] = [
         ("Observations", "nobs", |m| Some(m.nobs.into())),
         ("Selected", "selected", |m| Some(m.tally.selected?.into())),
         ("Left-censored", "left_censored", |m| {
             Some(m.tally.left_censored?.into())
         }),
+        ("Failures", "failures", |m| Some(m.tally.failures?.into())),
         ("Right-censored", "right_censored", |m| {
             Some(m.tally.right_censored?.into())
         }),

@@ -33,6 +33,8 @@ enum Part {
     Race,
     /// Random effects, absorbed effects and Cox's model beside the fastest peers
     Grouped,
+    /// Joint, truncated, ordered, nested and mixture families beside R and gretl
+    Families,
     /// Profiles, the bootstrap, effects, a study and a whole process beside their peers
     Tasks,
     /// Every family, covariance, command and reader, and untidy data
@@ -50,6 +52,7 @@ impl Arguments {
                 Part::Engine => engine::run()?,
                 Part::Race => self.script("race.py")?,
                 Part::Grouped => self.script("grouped.py")?,
+                Part::Families => self.script("families.py")?,
                 Part::Tasks => self.script("tasks.py")?,
                 Part::Suite => self.script("suite.py")?,
             }

@@ -13,6 +13,7 @@ mod intervals;
 mod joint;
 mod later;
 mod manual;
+mod mixes;
 mod quantities;
 mod real_files;
 mod run;

@@ -36,9 +36,13 @@ pub enum FormulaErrorKind {
     InteractionTooLong,
     #[error("the degree must be a whole number from 1 to the limit of {MAX_ORDER}")]
     Degree,
-    #[error("with `{term}` the equation has too many columns; the limit is {MAX_COLUMNS}")]
+    #[error(
+        "with `{term}` the equation has too many columns; the limit is {MAX_COLUMNS}. Absorb a factor of many levels, as in fe(g)"
+    )]
     TooManyColumns { term: String },
-    #[error("`{term}` has too many levels; the limit on a factor's levels is {MAX_LEVELS}")]
+    #[error(
+        "`{term}` has too many levels; the limit on a factor's levels is {MAX_LEVELS}. Absorb it, as in fe(g)"
+    )]
     TooManyLevels { term: String },
     #[error(
         "in a formula `^` crosses terms, so this is just `{base}`; for a power write I({power})"

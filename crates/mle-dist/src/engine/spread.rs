@@ -31,6 +31,12 @@ impl SplitRoot {
             .collect();
         dense.sort_unstable();
         dense.dedup();
+        let is_coded = predictors().any(|predictor| !predictor.coded.is_empty());
+        // With very many levels, a pass for each column costs less than their square.
+        if is_coded && sample.rows() * (dense.len() + 2) < root.nrows().pow(2) {
+            let (leading, rest) = (root.to_owned(), Mat::new());
+            return Self { leading, rest };
+        }
         let rotation = match dense.len().min(root.ncols()) {
             0 => Mat::zeros(root.ncols(), 0),
             _ => Mat::from_fn(root.ncols(), dense.len(), |i, j| root[(dense[j], i)])
@@ -38,7 +44,7 @@ impl SplitRoot {
                 .compute_thin_Q(),
         };
         let (leading, mut rest) = (root * &rotation, Mat::new());
-        if predictors().any(|predictor| !predictor.coded.is_empty()) {
+        if is_coded {
             let residual = root - &leading * rotation.transpose();
             rest = &residual * residual.transpose();
         }

@@ -205,7 +205,7 @@ impl<L: Link + 'static> Family for L {
             Some(trials) => successes_in_trials(y, trials),
             None => vec![Requirement::response(
                 y.equals(0.0) | y.equals(1.0),
-                "0 or 1; recode it, as in I(y > 0), or give {trials} for a count of successes",
+                "0 or 1; recode it, as in I(y > 0), give {trials} for a count of successes, or {quasi} for a share",
             )],
         }
     }

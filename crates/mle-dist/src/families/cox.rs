@@ -43,7 +43,10 @@ impl Family for Cox {
     }
 
     fn mean<'g>(&self, row: &Row<'g>) -> Option<Expr<'g>> {
-        Some(row.all_predictors()[0].exp())
+        // Regressors far from zero put the ratio beyond any number, which is not the zero of a limit.
+        let [index] = row.predictors();
+        let is_lost = index.abs().gt(700.0) & index.abs().lt(1e20);
+        Some(is_lost.select(f64::NAN, 1.0) * index.exp())
     }
 
     fn quantities<'g>(&self, row: &Row<'g>) -> Vec<Quantity<'g>> {

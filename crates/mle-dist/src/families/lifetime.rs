@@ -70,7 +70,11 @@ pub(super) fn draw(law: &dyn Law, at: &Point<'_>, rng: &mut dyn Rng) -> Observat
 
 pub(super) fn probability_range(law: &dyn Law, at: &Point<'_>) -> Option<[f64; 2]> {
     let missed = missed(law, at);
-    let reached = (law.cdf(at.column(&Role::Response)?) - missed) / (1.0 - missed);
+    let reached = match law.cdf(at.column(&Role::Response)?) {
+        // A far node of a random effect may leave no chance of lasting even until the entry.
+        1.0 => 1.0,
+        whole => (whole - missed) / (1.0 - missed),
+    };
     let censored = at.column(&Role::Event) == Some(0.0);
     Some([reached, if censored { 1.0 } else { reached }])
 }

@@ -1,7 +1,8 @@
 //! Finite mixtures: each row comes from one of a few classes, which differ in every parameter.
 
 use std::any::Any;
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
 
 use mle_expr::setting::CLASSES;
 use rand::Rng;
@@ -9,9 +10,18 @@ use rand::Rng;
 use super::mlogit::{Softmax, softmax_shares};
 use crate::law::{self, Law};
 use crate::{
-    Equation, Error, Expr, Family, IntoFamily, Margin, Observation, Point, Quantity, Ratio,
-    Regressors, Requirement, ResponseKind, Role, Row, Shape, Start,
+    Equation, Error, Expr, Family, IntoFamily, Margin, Natural, Observation, Point, Quantity,
+    Ratio, Regressors, Requirement, ResponseKind, Role, Row, Shape, Start,
 };
+
+/// The one lasting copy of a name. There are only a few for each class.
+fn interned(name: String) -> &'static str {
+    static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let mut names = NAMES.lock().expect("no holder panics");
+    let name = names.get(&*name).copied().unwrap_or_else(|| name.leak());
+    names.insert(name);
+    name
+}
 
 /// A finite mixture of any family.
 ///
@@ -177,6 +187,10 @@ impl Family for Mixture {
             let own = self.family.equations(shape).into_iter();
             own.map(move |own| Equation {
                 name: format!("{}.{class}", own.name),
+                natural: own.natural.map(|natural| Natural {
+                    name: interned(format!("{}.{class}", natural.name)),
+                    ..natural
+                }),
                 looks: &[],
                 ..own
             })

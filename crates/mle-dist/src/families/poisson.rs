@@ -63,7 +63,11 @@ impl Family for Poisson {
     }
 
     fn support<'g>(&self, row: &Row<'g>) -> Vec<Requirement<'g>> {
-        vec![is_count(row.response())]
+        let (y, expected) = (
+            row.response(),
+            "a count: 0, 1, 2, ...; {quasi} takes any amount from 0 up",
+        );
+        vec![Requirement::response(y.ge(0.0) & y.is_whole(), expected)]
     }
 
     fn margins<'g>(&self, row: &Row<'g>) -> Vec<Margin<'g>> {

@@ -46,6 +46,10 @@ impl Family for Quasi {
         self.family.tolerates_incidental_parameters()
     }
 
+    fn quasi_range(&self) -> Option<QuasiRange> {
+        Some(self.range)
+    }
+
     fn log_density<'g>(&self, row: &Row<'g>) -> Expr<'g> {
         let y = row.response();
         match self.range {

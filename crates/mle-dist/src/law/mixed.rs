@@ -34,31 +34,47 @@ impl Law for Mixed {
         self.average(|class| class.below(y))
     }
 
-    /// It lies between the classes' own, and halving ends on an atom exactly.
+    /// It lies between the classes' own, and a search that tries whole numbers ends on an atom exactly.
     fn quantile(&self, p: f64) -> f64 {
         let own = self.classes.iter().map(|class| class.quantile(p));
         let range = |[low, high]: [f64; 2], y: f64| [low.min(y), high.max(y)];
         let [mut low, mut high] = own.fold([f64::INFINITY, f64::NEG_INFINITY], range);
-        if self.cdf(low) >= p {
+        let mut short = p - self.cdf(low);
+        if short <= 0.0 {
             return low;
         } else if high == f64::INFINITY && self.below(high) >= p {
             high = f64::MAX;
         }
-        loop {
-            let middle = 0.5 * low + 0.5 * high;
+        let (mut excess, mut was_high) = (self.cdf(high) - p, None);
+        let mut is_atom = self.below(high) < p;
+        for step in 1.. {
+            let middle = match low + (high - low) * (short / (short + excess)) {
+                secant if step % 4 != 0 && low < secant && secant < high => secant,
+                _ => 0.5 * low + 0.5 * high,
+            };
             let middle = match middle.round() {
                 whole if low < whole && whole < high => whole,
                 _ => middle,
             };
-            if !(low < middle && middle < high) || self.below(high) < p {
-                return high;
+            if is_atom || !(low < middle && middle < high) {
+                break;
             }
-            *if self.cdf(middle) >= p {
-                &mut high
+            let miss = self.cdf(middle) - p;
+            // The Illinois rule: an end that is kept twice counts for half.
+            let is_high = miss >= 0.0;
+            let kept = if was_high.replace(is_high) == Some(is_high) {
+                0.5
             } else {
-                &mut low
-            } = middle;
+                1.0
+            };
+            if is_high {
+                (high, excess, short) = (middle, miss, short * kept);
+                is_atom = self.below(high) < p;
+            } else {
+                (low, short, excess) = (middle, -miss, excess * kept);
+            }
         }
+        high
     }
 
     fn draw(&self, rng: &mut dyn Rng) -> f64 {

@@ -31,6 +31,8 @@ const MOST_PANELS: f64 = 8.0;
 const CANCELLED: f64 = 1e-3;
 /// A term this far below the largest, in logs, adds nothing.
 const NEGLIGIBLE: f64 = 40.0;
+/// A log this low is rounded by more than the log of any area, and its peak is too narrow to find.
+const HIDES_AREA: f64 = -1e20;
 
 /// The value for each `h`, `k` and inverse hyperbolic tangent of the correlation.
 #[inline(always)]
@@ -134,8 +136,8 @@ fn from_opposition(h: f64, k: f64, atanh: f64) -> f64 {
     };
     let log_sech = LN_2 + peak - integrand.odds.ln_1p();
     let height = log_sech - LN_2PI - (a + b) - integrand.falling - integrand.rising;
-    if height < opposed - NEGLIGIBLE || height == f64::NEG_INFINITY {
-        return opposed;
+    if height < opposed - NEGLIGIBLE || height < HIDES_AREA {
+        return opposed.max(height);
     }
     let area = integrand.area(-1.0, f64::INFINITY) + integrand.area(1.0, end - peak);
     let integral = height + area.ln();

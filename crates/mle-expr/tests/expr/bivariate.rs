@@ -68,3 +68,17 @@ fn a_text_keeps_the_tail_and_allows_open_bounds() {
     near("pbinorm(0.3, 1, -1)", "pnorm(0.3) - pnorm(-1)");
     assert!(at("pbinorm(0, 0, 1.5)").is_nan());
 }
+
+#[test]
+fn a_bound_that_stands_for_infinity_has_its_own_tail() {
+    let graph = Graph::new();
+    let [h, k, atanh] = [0, 1, 2].map(|own| graph.input(own));
+    for far in [-1e8, -1e12, -1e30_f64] {
+        // With a positive correlation the other bound is then certain to be met.
+        let log = h.log_pbinorm(k, atanh).at(&[far, 0.6, 0.3]);
+        assert!(
+            (log / (-0.5 * far * far) - 1.0).abs() < 1e-9,
+            "{log} at {far}"
+        );
+    }
+}

@@ -105,7 +105,10 @@ impl Fit {
             ),
         };
         // Centred columns keep the hazard of a typical row in range, whatever that of a row of zeros is.
-        let basis = Arc::new(model.own_basis()?);
+        let mut basis = model.own_basis()?;
+        // A collinear column is a constant that the hazard absorbs, so the hazard has a slope by it.
+        basis.collinear.fill(false);
+        let basis = Arc::new(basis);
         let mut at = self.values.clone();
         basis.to_working(&mut at);
         let partial = model.in_basis(&basis).partial;

@@ -154,7 +154,9 @@ pub enum ModelError {
     #[error("`{column}` has only one cluster in the rows used; clustered errors need many")]
     OneCluster { column: String },
 
-    #[error("the model has {count} parameters; the limit is {limit}")]
+    #[error(
+        "the model has {count} parameters; the limit is {limit}. Absorb a factor of many levels, as in fe(g)"
+    )]
     TooManyParameters { count: usize, limit: usize },
 
     #[error(

@@ -197,6 +197,11 @@ impl Estimate {
         self.root.whole()
     }
 
+    /// The same root without writing it out.
+    pub fn compact_root(&self) -> crate::CompactRoot<'_> {
+        crate::CompactRoot(&self.root)
+    }
+
     /// The delta-method standard error of a function of the parameters with this gradient;
     /// NaN if it is [withheld](Self::withholds).
     pub fn std_error_along(&self, gradient: &[f64]) -> f64 {

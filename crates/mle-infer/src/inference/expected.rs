@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use mle_dist::{Likelihood, Observation, Order, Point, Role};
+use mle_dist::{Data, Likelihood, Observation, Order, Point, Role};
 use mle_expr::{BLOCK_ROWS, Graph, Machine, Program};
 use mle_optim::linalg::Symmetric;
 use rayon::prelude::*;
@@ -90,11 +90,24 @@ pub(crate) fn expected_by_rows(
     let rows = Rows {
         likelihood,
         predictors: sample.evaluate(row.all_predictors(), values),
-        scores: Program::compile(&scores, |_| false),
-        pairs: (0..scores.len())
-            .flat_map(|b| (0..=b).map(move |a| (a, b)))
-            .collect(),
+        scores: &Program::compile(&scores, |_| false),
+        pairs: &Vec::from_iter((0..scores.len()).flat_map(|b| (0..=b).map(move |a| (a, b)))),
     };
+    if let Some(varying) = rows.only_varying() {
+        let at = |points: &[f64]| {
+            let alike = rows.predictors.iter().map(|own| vec![own[0]; points.len()]);
+            let mut predictors = Vec::from_iter(alike);
+            predictors[varying] = points.to_vec();
+            Rows { predictors, ..rows }.expected_products(0..points.len())
+        };
+        // A product's size is bounded by its two squares.
+        let square = |own: usize| own * (own + 3) / 2;
+        let size = |at: &[f64], pair: usize| {
+            let (a, b) = rows.pairs[pair];
+            (at[square(a)] * at[square(b)]).sqrt()
+        };
+        return super::tabulated::in_rows(&rows.predictors[varying], &at, &size);
+    }
 
     let task = Task::new("expected information", sample.rows());
     let part = |first: usize| {
@@ -122,8 +135,8 @@ struct Rows<'l, 'a> {
     likelihood: &'l Likelihood<'a>,
     predictors: Vec<Vec<f64>>,
     /// The derivative of the log-density by each predictor.
-    scores: Program,
-    pairs: Vec<(usize, usize)>,
+    scores: &'l Program,
+    pairs: &'l [(usize, usize)],
 }
 
 /// One possible observation of a row.
@@ -134,6 +147,21 @@ struct Node {
 }
 
 impl Rows<'_, '_> {
+    /// The one predictor in which the rows differ, if they do in nothing else but their responses.
+    fn only_varying(&self) -> Option<usize> {
+        let sample = self.likelihood.sample();
+        let is_column = |role: &Role| matches!(sample.column(role), Some(Data::Column(_)));
+        let mut given = sample
+            .shape()
+            .roles
+            .iter()
+            .filter(|&own| *own != Role::Response);
+        let varies = |own: &Vec<f64>| own.iter().any(|&value| value != own[0]);
+        let mut varying = (0..self.predictors.len()).filter(|&own| varies(&self.predictors[own]));
+        let first = varying.next().unwrap_or(0);
+        (varying.next().is_none() && !given.any(is_column)).then_some(first)
+    }
+
     /// For each pair of predictors, each of these rows' expected product of the two scores.
     fn expected_products(&self, rows: Range<usize>) -> Option<Vec<Vec<f64>>> {
         let (sample, mut machine) = (self.likelihood.sample(), self.scores.machine(|_| 0.0));

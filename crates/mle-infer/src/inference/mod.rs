@@ -12,6 +12,7 @@ mod information;
 mod optimum;
 mod profile;
 mod slices;
+mod tabulated;
 mod test;
 
 pub use assumption::TermTest;

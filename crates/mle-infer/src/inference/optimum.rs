@@ -1,5 +1,6 @@
 //! A maximum from which refits set out.
 
+use mle_optim::Objective;
 use mle_optim::linalg::add_multiple;
 
 use crate::estimate::estimator::require_matrices;
@@ -86,11 +87,16 @@ impl Estimate {
                 .and_then(|limit| likelihood.limiting(limit));
             let model = limiting.as_ref().unwrap_or(likelihood);
             let at = model.evaluate(self.values(), mle_dist::Order::Value);
-            at.is_ok_and(|at| {
-                let size = loglik.abs() + at.value.abs();
-                model
-                    .loglik(at.value)
-                    .is_ok_and(|own| (own - loglik).abs() < 0.02 + 1e-7 * size)
+            let found = at.and_then(|at| match at.value.is_finite() {
+                true => Ok((at.value, model.loglik(at.value)?)),
+                // Columns far from zero can overflow where the working ones do not.
+                false => self.problem(likelihood).map(|problem| {
+                    let value = problem.value(&problem.coordinates(self.values()));
+                    (value, problem.loglik(value))
+                }),
+            });
+            found.is_ok_and(|(value, own)| {
+                (own - loglik).abs() < 0.02 + 1e-7 * (loglik.abs() + value.abs())
             })
         };
         let is_own =

@@ -1,10 +1,11 @@
 //! A model that is valid, but probably not what its author meant.
 
 use mle_data::{Partition, Recipe};
-use mle_dist::Regressors;
+use mle_dist::{Data, Regressors, Role};
 
 use super::Frame;
-use crate::{Warning, WarningCode};
+use crate::setting::ENDOGENOUS;
+use crate::{Warning, WarningCode, listed};
 
 /// A column with this many values, each in a few rows, may well name groups.
 const MANY_VALUES: usize = 10;
@@ -38,5 +39,37 @@ impl Frame {
             scale.name
         );
         is_likely.then(|| Warning::new(WarningCode::GroupsInScale, message).columns(names))
+    }
+
+    /// Stata adds the exogenous regressors to a first stage, which here has only what is written.
+    pub(crate) fn doubts_of_first_stage(&self) -> Vec<Warning> {
+        let equations = self.likelihood.equations();
+        let stage = equations
+            .iter()
+            .find(|own| own.regressors == Regressors::Selection);
+        let (Some(Data::Column(values)), Some(main), Some(stage)) = (
+            self.likelihood.sample().column(&Role::Endogenous),
+            self.layout.recipes().next(),
+            stage.and_then(|own| self.layout.recipe_of(own)),
+        ) else {
+            return Vec::new();
+        };
+        let explained = Vec::from_iter(self.layout.left_sides().flat_map(|own| own.names()));
+        let names = main.variables().iter().map(|own| own.name.as_str());
+        let lacking =
+            Vec::from_iter(names.filter(|own| !explained.contains(own) && !stage.usage(own).any()));
+        let mut doubts = Vec::new();
+        if !lacking.is_empty() {
+            let message = format!(
+                "the first stage lacks {}; the estimates are biased unless the endogenous regressor is unrelated to what it lacks. Add every exogenous regressor to {ENDOGENOUS}, as Stata does",
+                listed(&lacking)
+            );
+            doubts.push(Warning::new(WarningCode::FirstStage, message).columns(lacking));
+        }
+        if values.iter().all(|&own| own == 0.0 || own == 1.0) {
+            let message = "the endogenous regressor is 0 or 1, so its error cannot be normal and the estimates are biased; `biprobit` suits a binary one";
+            doubts.push(Warning::new(WarningCode::FirstStage, message));
+        }
+        doubts
     }
 }

@@ -166,6 +166,16 @@ impl Component {
     }
 }
 
+impl ComponentKind {
+    /// An interval that is symmetric on the log or atanh scale, where `reach` is its linear half-width.
+    pub(crate) fn interval(self, estimate: f64, reach: f64) -> [f64; 2] {
+        [-reach, reach].map(|reach| match self {
+            Self::Sd => estimate * (reach / estimate).exp(),
+            Self::Cor => (estimate.atanh() + reach / (1.0 - estimate * estimate)).tanh(),
+        })
+    }
+}
+
 impl Estimate {
     pub(crate) fn components(&self) -> Vec<Component> {
         let blocks = self.random.as_ref().map_or(&[][..], |own| &own.blocks);
@@ -184,22 +194,8 @@ impl Estimate {
             let is_undefined = own.is_undefined(&self.values);
             let error = self.std_error_along(&Linear::tangent(function, &self.values).multiples);
             let std_error = Some(error).filter(|&error| error > 0.0 && !boundary);
-            let interval = estimate
-                .zip(std_error)
-                .map(|(estimate, error)| match own.kind() {
-                    ComponentKind::Sd => {
-                        let own = self.uncertainty(estimate.ln(), error / estimate, level);
-                        [own.conf_low, own.conf_high].map(f64::exp)
-                    }
-                    ComponentKind::Cor => {
-                        let own = self.uncertainty(
-                            estimate.atanh(),
-                            error / (1.0 - estimate * estimate),
-                            level,
-                        );
-                        [own.conf_low, own.conf_high].map(f64::tanh)
-                    }
-                });
+            let reach = std_error.map(|error| error * level.t(self.covariance.df));
+            let interval = (estimate.zip(reach)).map(|(at, reach)| own.kind().interval(at, reach));
             let terms = &own.block.terms;
             VarianceComponent {
                 parameter: own.kind(),

@@ -5,8 +5,8 @@ use mle_optim::linalg::Symmetric;
 
 use crate::Error;
 
-/// A kernel's [total](Sample::total) over a sample.
-pub(crate) fn total(sample: &Sample<'_>, kernel: &Kernel, parameters: &[f64]) -> Totals<Symmetric> {
+/// A kernel's [total](Sample::total) over a sample, without the zeros between a wide factor's levels.
+pub fn total(sample: &Sample<'_>, kernel: &Kernel, parameters: &[f64]) -> Totals<Symmetric> {
     assembled(sample.total_as(kernel, parameters))
 }
 

@@ -87,12 +87,7 @@ impl Moments {
             cells.for_each(|(cell, weight)| *cell *= weight);
         }
         let variance = |of: Expr<'_>| {
-            Vec::from_iter(
-                sample
-                    .std_errors(of, at, root.whole())
-                    .into_iter()
-                    .map(|x| x * x),
-            )
+            Vec::from_iter(root.std_errors(sample, of, at).into_iter().map(|x| x * x))
         };
         let own = Vec::from_iter(inputs.iter().map(|&input| variance(input)));
         let mut covariance: Vec<Vec<f64>> = Vec::new();

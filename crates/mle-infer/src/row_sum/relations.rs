@@ -112,6 +112,14 @@ impl Fit {
             }
             functions[cut] = graph.constant(0.0);
         }
+        // So does a baseline hazard at each time.
+        if let [index, baselines @ ..] = &mut functions[..]
+            && family.is_partial()
+            && !baselines.is_empty()
+        {
+            baselines.iter_mut().for_each(|own| *own = *own + *index);
+            *index = graph.constant(0.0);
+        }
         if bare.shape().has(&Role::Available(0)) {
             for (predictor, function) in functions.iter_mut().enumerate() {
                 if let Some(is_offered) = family.informs(&row, predictor) {

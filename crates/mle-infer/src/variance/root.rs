@@ -4,18 +4,41 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use faer::{Mat, MatRef};
+use mle_dist::{Expr, Sample};
 use mle_optim::linalg::{Cholesky, add_multiple, from_root, product};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::vector::mix_rows;
+use crate::vector::{mix_columns, mix_rows};
 
 /// A matrix `R` with `R R'` equal to a covariance.
 #[derive(Clone, Debug)]
 pub(crate) enum Root {
     Dense(Mat<f64>),
     Wide(Box<Wide>),
+}
+
+/// A root of a covariance, in whichever form is smallest.
+#[derive(Clone, Copy, Debug)]
+pub struct CompactRoot<'r>(pub(crate) &'r Root);
+
+impl<'r> CompactRoot<'r> {
+    /// Every entry, which for a wide factor is the square of its levels.
+    pub fn whole(self) -> MatRef<'r, f64> {
+        self.0.whole()
+    }
+
+    /// The standard error of an expression in each row of a sample, at some parameters.
+    pub fn std_errors(self, sample: &Sample<'_>, value: Expr<'_>, at: &[f64]) -> Vec<f64> {
+        self.0.std_errors(sample, value, at)
+    }
+
+    /// A draw with this covariance and mean zero, from a source of standard normal ones.
+    pub fn draw(self, normal: impl FnMut() -> f64) -> Vec<f64> {
+        let normals = std::iter::repeat_with(normal).take(self.0.columns());
+        self.0.times(&Vec::from_iter(normals))
+    }
 }
 
 /// The matrix `[sparse + left right', dense]`.
@@ -134,12 +157,12 @@ impl Root {
     /// `R vector`.
     pub(crate) fn times(&self, vector: &[f64]) -> Vec<f64> {
         let wide = match self {
-            Self::Dense(dense) => return mix_rows(vector, dense.transpose()),
+            Self::Dense(dense) => return mix_columns(vector, dense),
             Self::Wide(wide) => wide,
         };
         let (first, rest) = vector.split_at(wide.right.nrows());
-        let mut sum = mix_rows(&mix_rows(first, wide.right.as_ref()), wide.left.transpose());
-        add_multiple(&mut sum, 1.0, &mix_rows(rest, wide.dense.transpose()));
+        let mut sum = mix_columns(&mix_rows(first, wide.right.as_ref()), &wide.left);
+        add_multiple(&mut sum, 1.0, &mix_columns(rest, &wide.dense));
         for &(row, column, value) in &wide.sparse {
             sum[row] += value * first[column];
         }
@@ -208,6 +231,50 @@ impl Root {
             .sum();
         let first = (sparse + 2.0 * mixed).max(0.0).sqrt();
         first.hypot(wide.dense.row(row).norm_l2())
+    }
+
+    /// The standard error of an expression in each row of a sample, at some parameters.
+    pub(crate) fn std_errors(&self, sample: &Sample<'_>, value: Expr<'_>, at: &[f64]) -> Vec<f64> {
+        let (Self::Wide(wide), levels) = (self, sample.levels_apart()) else {
+            return sample.std_errors(value, at, self.whole());
+        };
+        if !(wide.sparse.iter()).all(|entry| levels.binary_search(&entry.0).is_ok()) {
+            return sample.std_errors(value, at, self.whole());
+        }
+        // With orthonormal columns Q that span `right`, the sparse part is S Q Q' + S (I - Q Q').
+        let units = match wide.right.ncols() {
+            0 => wide.right.clone(),
+            _ => wide.right.qr().compute_thin_Q(),
+        };
+        let mut within = Mat::zeros(wide.dense.nrows(), units.ncols());
+        let mut squares = vec![0.0; wide.dense.nrows()];
+        for &(row, column, entry) in &wide.sparse {
+            squares[row] += entry * entry;
+            (0..units.ncols()).for_each(|own| within[(row, own)] += entry * units[(column, own)]);
+        }
+        for (row, square) in squares.iter_mut().enumerate() {
+            *square -= within.row(row).squared_norm_l2();
+        }
+        let turned = product(wide.right.transpose(), units.as_ref());
+        within += product(wide.left.as_ref(), turned.as_ref());
+        let narrow = Self::Dense(within).beside(&wide.dense);
+
+        let inputs = sample.row(value.graph()).all_predictors().to_vec();
+        let slopes = sample.evaluate(&value.gradient(&inputs), at);
+        let mut errors = sample.std_errors(value, at, narrow.whole());
+        for (row, error) in errors.iter_mut().enumerate() {
+            // A row has one of these levels, however many of its predictors that enters.
+            let (mut slope, mut square) = (0.0, 0.0);
+            for (predictor, slopes) in slopes.iter().enumerate() {
+                for (level, by) in sample.levels_in(predictor, row) {
+                    if squares[level] > 0.0 {
+                        (slope, square) = (slope + by * slopes[row], squares[level]);
+                    }
+                }
+            }
+            *error = error.hypot(slope * square.sqrt());
+        }
+        errors
     }
 
     /// One row of the covariance.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
-use csv::{ByteRecord, Writer};
+use csv::{ByteRecord, Writer, WriterBuilder};
 
 use super::prose::is_unprintable;
 use super::table::{Cell, Column, Line, Table};
@@ -115,7 +115,9 @@ impl Placement {
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut records = Records {
-        writer: Writer::from_writer(out),
+        writer: WriterBuilder::new()
+            .buffer_capacity(1 << 16)
+            .from_writer(out),
         record: ByteRecord::new(),
     };
     for_each_record(report, |fields| records.write(fields.iter().copied()))?;
@@ -232,10 +234,10 @@ impl Records<'_> {
                 Field::Number(f64::INFINITY) => "Inf".into(),
                 Field::Number(f64::NEG_INFINITY) => "-Inf".into(),
                 // Adding zero turns a negative zero into a plain one.
-                Field::Number(value) => digits
-                    .format_finite(value + 0.0)
-                    .trim_end_matches(".0")
-                    .into(),
+                Field::Number(value) => {
+                    let text = digits.format_finite(value + 0.0);
+                    text.strip_suffix(".0").unwrap_or(text).into()
+                }
             };
             self.record.push_field(text.as_bytes());
         }

@@ -2,10 +2,13 @@
 
 use mle_dist::{Expr, Graph, Order, Row, Sample};
 use mle_infer::{Deviations, EffectsError, Fit, Unconditional, Warning, WarningCode};
-use mle_optim::linalg::add_multiple;
 use serde::Serialize;
 
 use crate::Error;
+
+/// A slope this small beside its terms is their rounding, as when absorbed effects leave a ratio.
+/// No solve could match such noise.
+const CANCELLED: f64 = 1e-12;
 
 /// How an interval was found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -131,7 +134,14 @@ impl Average {
     /// Adds a multiple of another.
     pub fn add(&mut self, multiple: f64, other: &Self) {
         self.value += multiple * other.value;
-        add_multiple(&mut self.gradient, multiple, &other.gradient);
+        for (own, other) in self.gradient.iter_mut().zip(&other.gradient) {
+            let sum = *own + multiple * other;
+            *own = if sum.abs() < CANCELLED * own.abs() {
+                0.0
+            } else {
+                sum
+            };
+        }
         self.deviations.add(multiple, &other.deviations);
         self.is_separated |= other.is_separated;
     }

@@ -2,14 +2,15 @@
 
 use mle_dist::{Graph, Order, Regressors, Sample, stream};
 use mle_infer::progress::Task;
+use mle_optim::linalg::add_multiple;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
-use super::QuantityError;
 use super::average::{Average, total_weight};
 use super::law_term::{inputs, law_at};
 use super::measure::Measure;
+use super::{QuantityError, quadratic};
 use crate::Error;
 use crate::memory::require_draws;
 use crate::statistics::standard_deviation;
@@ -25,6 +26,9 @@ const BATCH_WORK: usize = 1 << 25;
 
 /// The most draws in a batch. Its small results pin the freed memory between them until it ends.
 const BATCH_DRAWS: usize = 2048;
+
+/// The draws that are always evaluated in every row, and that judge a [`quadratic`].
+const CHECKED_DRAWS: usize = 32;
 
 /// Draws from the normal distribution that a fit's estimates and covariance define.
 pub(super) struct Draws {
@@ -59,7 +63,7 @@ impl Draws {
                 seed,
             });
         }
-        let root = measure.fit.covariance_root();
+        let root = measure.fit.compact_root();
         let cuts = measure.equations.iter().filter_map(|equation| {
             let Regressors::CutPoints(names) = &equation.regressors else {
                 return None;
@@ -76,14 +80,9 @@ impl Draws {
         });
         let cuts: Vec<_> = cuts.collect();
         let draw = |index: usize| {
-            let (mut rng, mut vector) = (stream(seed, 2 * index as u64), values.to_vec());
-            for column in root.col_iter() {
-                let normal: f64 = rng.sample(StandardNormal);
-                vector
-                    .iter_mut()
-                    .zip(column.iter())
-                    .for_each(|(value, step)| *value += normal * step);
-            }
+            let mut rng = stream(seed, 2 * index as u64);
+            let mut vector = root.draw(|| rng.sample(StandardNormal));
+            add_multiple(&mut vector, 1.0, values);
             // Cut points that cross would give a category a negative probability.
             cuts.iter()
                 .for_each(|cuts| vector[cuts.clone()].sort_by(f64::total_cmp));
@@ -132,23 +131,28 @@ impl Draws {
         if measure.fit.absorbed().is_some() {
             return drawn;
         }
-        let cost = sample.rows().max(256) * if measure.is_numerical() { 32 } else { 1 };
-        for batch in self.vectors.chunks(
-            (BATCH_WORK / cost)
-                .min(BATCH_DRAWS)
-                .max(16 * rayon::current_num_threads()),
-        ) {
+        let add = |batch: &[Vec<f64>], drawn: &mut [Drawn]| {
             let totals = match measure.is_numerical() {
                 true => batch.par_iter().map(alone).collect(),
                 false => sums(sample, batch),
             };
             for totals in totals {
-                drawn
-                    .iter_mut()
-                    .zip(totals)
-                    .for_each(|(own, total)| own.draws.push(total / weight));
+                let pairs = drawn.iter_mut().zip(totals);
+                pairs.for_each(|(own, total)| own.draws.push(total / weight));
             }
             task.advance(batch.len());
+        };
+        let (first, mut rest) = self.vectors.split_at(self.vectors.len().min(CHECKED_DRAWS));
+        add(first, &mut drawn);
+        if let Some(all) = quadratic::draws(measure, sample, &self.vectors, &drawn) {
+            let pairs = drawn.iter_mut().zip(all);
+            pairs.for_each(|(own, all)| own.draws.extend(&all[first.len()..]));
+            task.advance(std::mem::take(&mut rest).len());
+        }
+        let cost = sample.rows().max(256) * if measure.is_numerical() { 32 } else { 1 };
+        let batch = (BATCH_WORK / cost).min(BATCH_DRAWS);
+        for batch in rest.chunks(batch.max(16 * rayon::current_num_threads())) {
+            add(batch, &mut drawn);
         }
         for own in &mut drawn {
             own.is_displaced = own.is_off_centre();

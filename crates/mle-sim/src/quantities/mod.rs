@@ -22,6 +22,7 @@ mod partitioned;
 mod pooling;
 mod population;
 mod predict;
+mod quadratic;
 mod read;
 mod run;
 mod scenario;

@@ -392,7 +392,7 @@ impl<'f> PredictionQuery<'f> {
             || (measure.observes && is_flat(value))
         {
             true => vec![f64::NAN; sample.rows()],
-            false => measure.std_errors(&sample, value, fit.covariance_root(), 1.0),
+            false => measure.std_errors(&sample, value, fit.compact_root(), 1.0),
         };
         let mut columns = Columns {
             entries: entries(&measure, table, &rows, complete.as_deref())?,

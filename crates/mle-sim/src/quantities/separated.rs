@@ -16,6 +16,7 @@ impl Separated {
     /// Whether any term of the model is separated.
     pub fn can_be(measure: &Measure<'_>) -> bool {
         (measure.fit.status()).contains(&Status::Omitted(Omission::Separation))
+            || (measure.fit.absorbed()).is_some_and(|own| own.separated_rows > 0)
     }
 
     pub fn of(measure: &Measure<'_>, sample: &Sample<'_>) -> Self {

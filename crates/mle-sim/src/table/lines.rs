@@ -112,7 +112,10 @@ fn coefficients(fit: &Fit, equation: &Equation, level: Level, ratios: bool) -> V
         names.extend(qualified.collect::<Vec<_>>());
         names.push(equation.name.clone());
         let own = (position, fit.values()[position]);
-        let is_tested = kind == BlockKind::Coefficients;
+        let is_tested = match &equation.regressors {
+            Regressors::CutPoints(cuts) => !cuts.contains(&parameter.term),
+            _ => true,
+        };
         Line {
             position,
             kind,

@@ -207,6 +207,8 @@ pub(super) fn interval(
         if is_at_boundary { f64::NAN } else { std_error },
         z,
     );
+    [interval.wald_low, interval.wald_high] =
+        component.kind().interval(estimate, z * interval.std_error);
     if component.is_undefined(values) {
         (interval.estimate, interval.conf_low, interval.conf_high) =
             (f64::NAN, Some(-1.0), Some(1.0));

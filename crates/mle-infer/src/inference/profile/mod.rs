@@ -117,7 +117,8 @@ impl Estimate {
         let known = self.names();
         let position = |name: &&str| {
             let position = known.position(name)?;
-            if let Some(caveat) = self.caveat_for([position].into_iter()) {
+            let caveat = self.caveat_for([position].into_iter());
+            if let Some(caveat) = caveat.filter(|&own| own != Caveat::Firth) {
                 return Err(InferenceError::NoLikelihood(caveat).into());
             } else if position >= self.coefficient_count() {
                 let (what, why) = (

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mle_dist::Equation;
+use mle_dist::{Equation, Regressors};
 use mle_expr::{Expr, Graph, nearest};
 
 use crate::estimate::space::{Dependent, Linear, Space};
@@ -236,7 +236,13 @@ fn positions_of(
                 continue;
             };
             let columns = recipe.columns_of(name).into_iter();
-            entered.extend(columns.map(|column| (&equation.name, &recipe.names()[column])));
+            for term in columns.map(|column| &recipe.names()[column]) {
+                entered.insert((&equation.name, term.clone()));
+                if let Regressors::CutPoints(cuts) = &equation.regressors {
+                    let slopes = cuts.iter().map(|cut| format!("{cut}:{term}"));
+                    entered.extend(slopes.map(|own| (&equation.name, own)));
+                }
+            }
             known.extend(
                 recipe
                     .variables()
@@ -249,7 +255,7 @@ fn positions_of(
         .filter(|&position| {
             let (equation, term) = (&parameters[position].equation, &parameters[position].term);
             only.is_none_or(|only| only == equation)
-                && (term == name || entered.contains(&(equation, term)))
+                && (term == name || entered.contains(&(equation, term.clone())))
         })
         .collect();
     if positions.is_empty() {

@@ -4,6 +4,7 @@ mod anew;
 mod components;
 mod curved;
 mod hypothesis;
+mod metric;
 mod penalty;
 mod restricted;
 mod testable;

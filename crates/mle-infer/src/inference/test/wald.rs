@@ -1,11 +1,9 @@
 //! Wald's test: chi-squared, F under a survey's design, or pooled over imputations.
 
-use mle_optim::linalg::dot;
-
 use super::super::chi_squared::{upper_tail, upper_tail_of_f};
 use super::hypothesis::Restriction;
+use super::metric::Metric;
 use super::{Test, TestKind};
-use crate::orthonormal::Orthonormal;
 use crate::vector::length;
 use crate::warning::listed;
 use crate::{Estimate, InferenceError};
@@ -86,18 +84,11 @@ impl Estimate {
     fn test_spreads(&self, functions: Vec<Spreads>, floors: &[f64]) -> Result<Test, usize> {
         let (df, sets) = (functions.len(), self.each_set().len() as f64);
         // The mean covariance has the sets' roots side by side as its own.
-        let mut within = Orthonormal::default();
-        for (position, (each, &floor)) in functions.iter().zip(floors).enumerate() {
-            let spread = each.iter().flat_map(|own| &own.1).map(|x| x / sets.sqrt());
-            within
-                .push(spread.collect(), floor)
-                .then_some(())
-                .ok_or(position)?;
-        }
-        let squared = |values: &[f64]| {
-            let scores = within.standardise(values);
-            dot(&scores, &scores)
+        let spread = |each: &Spreads| {
+            Vec::from_iter(each.iter().flat_map(|own| &own.1).map(|x| x / sets.sqrt()))
         };
+        let within = Metric::of(functions.iter().map(spread).collect(), floors)?;
+        let squared = |values: &[f64]| within.squared_length(values);
         let of_set = |set: usize| Vec::from_iter(functions.iter().map(|each| each[set].0));
         let (wald, denominator_df) = match self.sets.len() {
             0 => (squared(&of_set(0)), self.covariance.df),

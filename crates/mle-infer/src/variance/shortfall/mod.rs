@@ -196,15 +196,17 @@ impl Estimate {
     /// errors from a root of any covariance. The list is empty if none can be withheld.
     pub fn withheld_among(
         &self,
-        std_errors: impl Fn(faer::MatRef<'_, f64>) -> Vec<f64>,
+        std_errors: impl Fn(crate::CompactRoot<'_>) -> Vec<f64>,
     ) -> Vec<bool> {
         let Some(Shortfall { model, ways }) = &self.shortfall else {
             return Vec::new();
         };
-        let model = std_errors(model.whole());
+        let model = std_errors(crate::CompactRoot(model));
         let mut withheld = vec![false; model.len()];
         for way in ways {
-            let errors = std_errors(way.lost.whole()).into_iter().zip(&model);
+            let errors = std_errors(crate::CompactRoot(&way.lost))
+                .into_iter()
+                .zip(&model);
             for (withheld, (lost, &model)) in withheld.iter_mut().zip(errors) {
                 *withheld |= way.share(lost, model) < LEAST_SHARE;
             }

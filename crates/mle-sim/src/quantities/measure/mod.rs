@@ -350,15 +350,14 @@ impl<'f> Measure<'f> {
         &self,
         sample: &Sample<'_>,
         value: Expr<'_>,
-        root: faer::MatRef<'_, f64>,
+        root: mle_infer::CompactRoot<'_>,
         share: f64,
     ) -> Vec<f64> {
-        let whole = self.random.as_ref().map(|own| own.root(root, share));
-        sample.std_errors(
-            value,
-            &self.parameters(),
-            whole.as_ref().map_or(root, |own| own.as_ref()),
-        )
+        let at = self.parameters();
+        match &self.random {
+            Some(own) => sample.std_errors(value, &at, own.root(root.whole(), share).as_ref()),
+            None => root.std_errors(sample, value, &at),
+        }
     }
 
     /// Explains why a result is `lacking`, if some sample had rows that the fit leaves open.

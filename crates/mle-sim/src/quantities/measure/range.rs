@@ -1,5 +1,6 @@
 //! The values that a quantity can take, and intervals that stay among them.
 
+use mle_dist::families::QuasiRange;
 use mle_dist::law::Law;
 use mle_dist::{Data, Quantity, ResponseKind, Role, Sample};
 
@@ -60,7 +61,11 @@ impl Measure<'_> {
             }
             Some(law) if law.cdf(1.0) == 1.0 => Range::Share,
             Some(_) => Range::Positive,
-            None => Range::Any,
+            None => match self.family.quasi_range() {
+                Some(QuasiRange::NonNegative) => Range::Positive,
+                Some(QuasiRange::Share) => Range::Share,
+                None => Range::Any,
+            },
         }
     }
 }
