@@ -53,6 +53,18 @@ impl Deviations {
 }
 
 impl Fit {
+    /// Whether some absorbed level's rows lie in so few clusters that its dummy's error would be withheld.
+    fn has_nested_effects(&self) -> Result<bool, Error> {
+        let Some((_, fitted)) = self.fitted()? else {
+            return Ok(false);
+        };
+        let clusterings = self.frame()?.clusters();
+        Ok(fitted.terms().iter().any(|term| {
+            let levels = Clusters::of_codes("", &term.codes, term.levels);
+            (clusterings.iter()).any(|own| 1.0 - greatest_concentration(&levels, own) < LEAST_SHARE)
+        }))
+    }
+
     /// Prepares standard errors of averages over these rows of the likelihood. There is no need,
     /// and so none, unless the fit is clustered and [withholds](crate::Estimate::withholds_at) some.
     pub fn unconditional(
@@ -63,8 +75,8 @@ impl Fit {
             && !self.covariance.two_step
             && !self.family()?.is_partial()
             && self.random.is_none()
-            && (self.absorbed.is_some()
-                || (0..self.parameters.len()).any(|own| self.withholds_at(own)));
+            && ((0..self.parameters.len()).any(|own| self.withholds_at(own))
+                || self.has_nested_effects()?);
         if !is_needed {
             return Ok(None);
         }
@@ -214,6 +226,23 @@ impl Unconditional<'_> {
             .sum();
         Ok((variance > 0.0).then(|| variance.sqrt()))
     }
+}
+
+/// The most, over the levels, that the squared shares of a level's rows in each cluster sum to.
+fn greatest_concentration(levels: &Clusters, clusters: &Clusters) -> f64 {
+    let cells = levels.crossed(clusters);
+    let (mut sizes, mut sums) = (vec![0.0; cells.count], vec![[0.0; 2]; levels.count]);
+    cells
+        .codes
+        .iter()
+        .for_each(|&own| sizes[own as usize] += 1.0);
+    for (&level, &cell) in levels.codes.iter().zip(&cells.codes) {
+        let [squares, rows] = &mut sums[level as usize];
+        *squares += sizes[cell as usize];
+        *rows += 1.0;
+    }
+    let concentration = |[squares, rows]: [f64; 2]| squares / (rows * rows);
+    sums.into_iter().map(concentration).fold(0.0, f64::max)
 }
 
 /// Each row's change along a direction in the parameters, given its slopes by the predictors.

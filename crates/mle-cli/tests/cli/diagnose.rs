@@ -13,6 +13,11 @@ fn every_family_is_checked_and_tabulated() {
         let fit = folder.json(&format!("{example} --save {name}.json"));
         let found = folder.json(&format!("diagnose {name}.json --plot {name}.svg"));
         files += &format!(" {name}.json");
+        // A partial likelihood has no law for a row.
+        if family.is_partial() {
+            assert!(found["survival"]["kaplan_meier"][0].is_object());
+            continue;
+        }
 
         let folds = &found["cross_validation"];
         let parts = folds["folds"].as_array().unwrap().iter();

@@ -347,3 +347,44 @@ fn what_cox_cannot_do_is_refused() {
         assert!(message.contains(words), "{command}: {message}");
     }
 }
+
+#[test]
+fn a_term_that_the_baseline_absorbs_changes_no_survival() {
+    let folder = Folder::new();
+    let survival = |terms: &str| {
+        folder.text(&format!("fit cox 'stop ~ {terms}' {SPELLS} --save m.json"));
+        folder.json("predict m.json --quantity 'survival(6)'")["predictions"][2].clone()
+    };
+    for (needed, more) in [
+        ("age + treated", "I(2 - treated)"),
+        ("age + strata(site)", "site"),
+    ] {
+        let (truth, ours) = (survival(needed), survival(&format!("{needed} + {more}")));
+        for key in ["estimate", "std_error"] {
+            assert_near(&ours[key], &truth[key], 1e-8);
+        }
+    }
+}
+
+#[test]
+fn regressors_far_from_zero_change_no_test_and_give_no_ratio_of_zero() {
+    let folder = Folder::new();
+    let [truth, ours] = ["age", "I(age + 1e6)"].map(|age| {
+        folder.text(&format!(
+            "fit cox 'stop ~ treated + {age}' {SPELLS} --save m.json"
+        ));
+        folder.json("test m.json treated=0")["tests"][1]["statistic"].clone()
+    });
+    assert_near(&ours, &truth, 1e-7);
+    assert!(folder.json("predict m.json")["predictions"][0]["estimate"].is_null());
+}
+
+#[test]
+fn late_entry_with_a_frailty_leaves_standard_residuals() {
+    let folder = Folder::new();
+    folder.text(&format!(
+        "fit weibull 'stop ~ age + (1 | site)' {SPELLS} --save m.json"
+    ));
+    let checks = folder.json("diagnose m.json --folds 0");
+    assert_near(&checks["residuals"]["sd"], &1.0.into(), 0.05);
+}

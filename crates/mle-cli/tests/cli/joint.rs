@@ -227,3 +227,55 @@ fn formulas_that_do_not_go_together_are_refused() {
         assert!(message.contains(words), "{arguments}: {message}");
     }
 }
+
+#[test]
+fn each_class_has_a_scale_of_its_own_name() {
+    let folder = Folder::new();
+    folder.text(&format!(
+        "fit normal 'lwage ~ educ' {MROZ} --classes 2 --save m.json"
+    ));
+    let [named, written] = ["sigma.2", "exp(log_variance.2/2)"]
+        .map(|own| folder.json(&format!("derive m.json '{own}'"))["estimate"].clone());
+    assert_near(&named, &written, 1e-12);
+    let table = folder.text("table m.json");
+    assert!(
+        table.contains("sigma.1") && table.contains("sigma.2"),
+        "{table}"
+    );
+}
+
+#[test]
+fn a_first_stage_that_cannot_be_meant_has_a_warning() {
+    let folder = Folder::new();
+    for (regressor, stage, count) in [
+        ("nwifeinc", "educ + huseduc", 0),
+        ("nwifeinc", "huseduc", 1),
+        ("city", "huseduc", 2),
+    ] {
+        let fit = folder.json(&format!(
+            "fit ivprobit 'inlf ~ {regressor} + educ' {MROZ} --endogenous '{regressor} ~ {stage}'"
+        ));
+        let warnings = fit["warnings"].as_array().unwrap().iter();
+        assert_eq!(
+            warnings.filter(|own| own["code"] == "first_stage").count(),
+            count,
+            "{stage}"
+        );
+    }
+}
+
+#[test]
+fn a_nominal_term_is_tested_at_every_cut() {
+    let folder = Folder::new();
+    let fit = |more: &str| {
+        folder.json(&format!(
+            "fit ologit 'pmin(kidsge6, 3) ~ city' {MROZ} {more}"
+        ))["loglik"]
+            .as_f64()
+            .unwrap()
+    };
+    let ratio = 2.0 * (fit("--nominal educ --save m.json") - fit(""));
+    let test = &folder.json("test m.json --term educ")["tests"][1];
+    assert_eq!(test["df"], 3);
+    assert_near(&test["statistic"], &ratio.into(), 1e-7);
+}

@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
+use crate::events::assert_near;
 use crate::run::{Folder, repository};
 
 const POISSON_STUDY: &str = r#"
@@ -157,4 +158,44 @@ fn a_study_makes_no_test_of_a_scale_and_keeps_its_estimates_of_zero() {
     // A little over half of Poisson samples are less spread than their mean implies.
     assert_eq!(alpha["withheld"][0]["cause"], "boundary");
     assert!((25..50).contains(&alpha["withheld"][0]["count"].as_u64().unwrap()));
+}
+
+#[test]
+fn a_ratio_that_absorbed_effects_leave_has_its_coefficients_error() {
+    let folder = Folder::new();
+    folder.text("fit poisson 'absences ~ tenure + trained + fe(firm) + fe(year)' fixtures/workers.csv --save m.json");
+    let ratio = &folder.json("sim m.json --set trained=0 --versus trained=1")["quantities"][3];
+    let truth = folder.json("derive m.json 'exp(trained)'");
+    for key in ["estimate", "std_error"] {
+        assert_near(&ratio[key], &truth[key], 1e-6);
+    }
+}
+
+#[test]
+fn a_wide_factor_predicts_as_absorbed_effects_do() {
+    let folder = Folder::new();
+    for errors in ["", "--cluster year:firm"] {
+        let [dummies, absorbed] = ["factor", "fe"].map(|call| {
+            folder.text(&format!("fit poisson 'absences ~ tenure + {call}(worker)' fixtures/workers.csv {errors} --save m.json"));
+            folder.json("predict m.json")["predictions"].as_array().unwrap().clone()
+        });
+        let pairs = dummies
+            .iter()
+            .zip(&absorbed)
+            .map(|(a, b)| (&a["std_error"], &b["std_error"]));
+        let (both, rest): (Vec<_>, Vec<_>) = pairs.partition(|(a, b)| a.is_f64() && b.is_f64());
+        both.iter().for_each(|(a, b)| assert_near(a, b, 1e-6));
+        // A level of zeros has no error either way. Which others are withheld is simulated.
+        assert!(both.len() > 100 && (!errors.is_empty() || rest.iter().all(|(a, b)| a == b)));
+    }
+}
+
+#[test]
+fn one_named_parameter_is_profiled_after_firth_as_all_are() {
+    let folder = Folder::new();
+    folder.text("fit logit 'inlf ~ educ' fixtures/mroz.csv --firth --save m.json");
+    assert_eq!(
+        folder.json("profile m.json educ")["intervals"][0],
+        folder.json("profile m.json")["intervals"][1]
+    );
 }

@@ -315,7 +315,15 @@ impl Mix {
         }
         let mut answers = Answers::new();
         for (command, keys) in questions {
-            let answer = ask(folder, &command).map(|json| numbers(&json, keys));
+            let mut answer = ask(folder, &command);
+            // The score test uses the expected information, which a density alone does not give.
+            if let Ok(json) = &mut answer
+                && let Some(Value::Array(tests)) = json.get_mut("tests")
+                && self.family.custom.is_some()
+            {
+                tests.retain(|own| own["test"] != "lm");
+            }
+            let answer = answer.map(|json| numbers(&json, keys));
             let is_last = answer.is_err() && answers.is_empty();
             answers.push((command, answer));
             if is_last {

@@ -28,11 +28,11 @@ fn of_kind(result: &Value, kind: &str) -> Vec<Value> {
 fn every_family_predicts_has_effects_and_simulates() {
     let folder = Folder::new();
     let built_in = families::all().into_iter().map(|family| {
-        // The example's log-logistic times have a sigma above 1, and so no mean.
-        let quantity = if family.name() == "loglogistic" {
-            "median"
-        } else {
-            "expected"
+        // These examples have no mean, at the estimates or at some draws.
+        let quantity = match family.name() {
+            "loglogistic" => "median",
+            "gompertz" | "cox" => "survival(6)",
+            _ => "expected",
         };
         (family.name().to_owned(), quantity)
     });

@@ -34,7 +34,7 @@ impl Family for Gompertz {
         Manual {
             summary: "durations whose hazard changes exponentially, as adult mortality does",
             model: "the hazard at time t is exp(mean + shape t); if shape < 0, some rows never fail",
-            example: r#""durat ~ workprg + priors + alcohol + age" fixtures/recid.csv {event} returned"#,
+            example: r#""stop ~ treated + age" fixtures/spells.csv {event} failed {entry} start"#,
         }
     }
 

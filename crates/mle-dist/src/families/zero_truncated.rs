@@ -53,7 +53,7 @@ impl<const DISPERSED: bool> Family for ZeroTruncated<DISPERSED> {
             Manual {
                 summary: "Poisson counts that are seen only above zero",
                 model: "y ~ Poisson(exp(mean)), given y > 0",
-                example: r#""priors ~ age + educ + alcohol" fixtures/recid.csv {where} "priors > 0""#,
+                example: r#""kidsge6 ~ age + I(age^2) + educ" fixtures/mroz.csv {where} "kidsge6 > 0""#,
             }
         }
     }

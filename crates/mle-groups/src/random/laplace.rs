@@ -315,7 +315,7 @@ fn change_in_multipliers(
 ) -> Mat<f64> {
     let (mut slopes, mut factor) = (
         Mat::zeros(changes.nrows(), changes.ncols()),
-        Factor::default(),
+        modes.factor.sibling(),
     );
     let diagonal = batch.diagonal();
     let unit = |[a, b]: [u32; 2]| {

@@ -9,7 +9,7 @@ use faer::linalg::matmul::triangular::BlockStructure::{
 use faer::linalg::matmul::triangular::matmul;
 use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::reborrow::{Reborrow, ReborrowMut};
-use faer::{Accum, Mat, MatMut, MatRef, Par};
+use faer::{Accum, MatMut, MatRef, Par};
 
 /// A matrix with fewer rows than this is left to one thread.
 const LEAST_SHARED: usize = 128;
@@ -100,10 +100,11 @@ pub(super) fn factor(matrix: MatMut<'_, f64>) -> Option<()> {
 }
 
 /// Writes the inverse of the matrix whose factor this is.
-pub(super) fn invert(factor: MatRef<'_, f64>, inverse: &mut Mat<f64>, root: &mut Mat<f64>) {
-    for own in [&mut *inverse, &mut *root] {
-        own.resize_with(factor.nrows(), factor.nrows(), |_, _| 0.0);
-    }
+pub(super) fn invert(
+    factor: MatRef<'_, f64>,
+    mut inverse: MatMut<'_, f64>,
+    mut root: MatMut<'_, f64>,
+) {
     invert_triangle(factor, root.as_mut(), inverse.as_mut());
     square_triangle(root.as_ref(), inverse.as_mut());
 }

@@ -1,6 +1,8 @@
 //! The numbers of a factor: finding them, solving with them, and differentiating through them.
 
-use faer::{Mat, MatMut, MatRef};
+use std::sync::{Arc, Mutex};
+
+use faer::{MatMut, MatRef};
 use rayon::prelude::*;
 
 use super::{Pattern, dense};
@@ -10,8 +12,9 @@ use super::{Pattern, dense};
 pub struct Factor {
     /// The leading columns, then the tail as a square.
     values: Vec<f64>,
-    /// Room for the inverse of the tail and for its root, kept because fresh pages are slow.
-    spare: Option<Box<[Mat<f64>; 2]>>,
+    /// Room for the inverse of the tail and for its root. Fresh pages are slow, so clones and
+    /// [siblings](Self::sibling) take turns with it.
+    spare: Arc<Mutex<[Vec<f64>; 2]>>,
 }
 
 /// What a factorisation found.
@@ -26,13 +29,23 @@ pub enum Definiteness {
 }
 
 impl Factor {
+    /// A factor of nothing yet, which shares this one's working room.
+    pub fn sibling(&self) -> Self {
+        Self {
+            values: Vec::new(),
+            spare: Arc::clone(&self.spare),
+        }
+    }
+
     /// Factors the matrix with these values of its entries.
     pub fn compute(&mut self, pattern: &Pattern, entries: &[f64]) -> Definiteness {
-        self.values.clear();
-        if pattern.slots.is_empty() {
-            self.values.extend_from_slice(entries);
+        match self.values.len() == pattern.stored() {
+            true => self.values.fill(0.0),
+            false => self.values = vec![0.0; pattern.stored()],
         }
-        self.values.resize(pattern.stored(), 0.0);
+        if pattern.slots.is_empty() {
+            self.values[..entries.len()].copy_from_slice(entries);
+        }
         for (&slot, entry) in pattern.slots.iter().zip(entries) {
             self.values[slot] += entry;
         }
@@ -160,21 +173,27 @@ impl Factor {
 
     /// The derivative of half the log-determinant by each entry. Off the diagonal that is the entry
     /// of the inverse, and on it half of that.
-    pub fn log_determinant_slopes(&mut self, pattern: &Pattern) -> Vec<f64> {
+    pub fn log_determinant_slopes(&self, pattern: &Pattern) -> Vec<f64> {
         let mut seeds = vec![0.0; pattern.columns.items.len()];
         for &at in &pattern.columns.starts[..pattern.columns.count()] {
             seeds[at as usize] = self.values[at as usize].recip();
         }
-        let mut spare = self.spare.take();
-        let inverse = (pattern.tail() > 0).then(|| {
-            let [inverse, root] =
-                &mut **spare.get_or_insert_with(|| Box::new([Mat::new(), Mat::new()]));
-            dense::invert(self.tail(pattern), inverse, root);
-            (0..inverse.nrows()).for_each(|own| inverse[(own, own)] *= 0.5);
-            &*inverse
-        });
-        let slopes = self.pull_back(pattern, seeds, inverse);
-        self.spare = spare;
+        let size = pattern.tail();
+        if size == 0 {
+            return self.pull_back(pattern, seeds, None);
+        }
+        let shared = || self.spare.lock().expect("nothing panics under the lock");
+        let mut spare = std::mem::take(&mut *shared());
+        if spare[0].len() != size * size {
+            // Pages that are only asked for are first touched by the threads that fill them.
+            spare = [(); 2].map(|()| vec![0.0; size * size]);
+        }
+        let [mut inverse, root] =
+            (spare.each_mut()).map(|own| MatMut::from_column_major_slice_mut(own, size, size));
+        dense::invert(self.tail(pattern), inverse.as_mut(), root);
+        (0..size).for_each(|own| inverse[(own, own)] *= 0.5);
+        let slopes = self.pull_back(pattern, seeds, Some(&spare[0]));
+        *shared() = spare;
         slopes
     }
 
@@ -184,7 +203,7 @@ impl Factor {
         &self,
         pattern: &Pattern,
         mut slopes: Vec<f64>,
-        tail: Option<&Mat<f64>>,
+        tail: Option<&[f64]>,
     ) -> Vec<f64> {
         let (rows, leading, values) = (
             &pattern.columns.items,
@@ -204,8 +223,9 @@ impl Factor {
                 slopes[at as usize] -= sum;
             }
         };
-        for (own, tail) in (0..pattern.tail()).zip(tail.into_iter().cycle()) {
-            pass_on(&mut slopes, leading + own, tail.col_as_slice(own), leading);
+        let columns = tail.into_iter().flat_map(|own| own.chunks(pattern.tail()));
+        for (own, column) in columns.enumerate() {
+            pass_on(&mut slopes, leading + own, column, leading);
         }
         let mut work = vec![0.0; pattern.size];
         for column in (0..leading).rev() {
@@ -224,9 +244,8 @@ impl Factor {
         if pattern.slots.is_empty() {
             return slopes;
         }
-        let size = pattern.tail();
         let slope = |&slot: &usize| match slot.checked_sub(rows.len()).zip(tail) {
-            Some((at, tail)) => tail[(at % size, at / size)],
+            Some((at, tail)) => tail[at],
             None => slopes[slot],
         };
         pattern.slots.iter().map(slope).collect()

@@ -36,6 +36,10 @@ pub(crate) struct Fitted {
 }
 
 impl Fitted {
+    pub(crate) fn terms(&self) -> &[Term] {
+        self.model.levels().columns()
+    }
+
     fn of(fit: &Fit, effects: &Effects) -> Result<Self, Error> {
         let given = fit.frame()?.likelihood();
         let whole = effects.log_likelihood(given, fit.covariance.weighting)?;

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use mle_optim::linalg::{Symmetric, add_multiple, dot};
+use mle_optim::linalg::{Cholesky, Symmetric, add_multiple, dot};
 use mle_optim::{Curvature, Newton, Objective, Search};
 
 use super::optimum::Optimum;
@@ -51,34 +51,47 @@ pub(super) struct Conditional {
 impl<'p, 'a> Slices<'p, 'a> {
     /// The slices of the functions with these gradients by the coordinates, if they are independent.
     pub(super) fn new(optimum: &'p Optimum<'a>, gradients: &[Vec<f64>]) -> Option<Self> {
-        let (information, count) = (
-            &optimum.maximum.information,
-            optimum.maximum.coordinates.len(),
-        );
+        let information = &optimum.maximum.information;
         let standard: Vec<_> = gradients
             .iter()
             .map(|row| optimum.spread_along(row))
             .collect();
         let errors = standard.iter().map(|row| length(row)).collect();
         let factors = Orthonormal::of(standard, 1e-13)?;
-        let root = Root::of_inverse(information);
-        let sharpness: Vec<_> = (0..count).map(|row| 1.0 / root.std_error(row)).collect();
-        let (mut within, mut across) = (Space::whole(count), Vec::new());
-        for (index, gradient) in gradients.iter().enumerate() {
-            let unchanged = Linear {
-                multiples: gradient.clone(),
-                value: 0.0,
-            };
-            within.restrict(unchanged, |index| sharpness[index]).ok()?;
+        let across = |index| {
             let alone = unit(index, gradients.len());
-            let scores = factors.combine(&factors.standardise(&alone));
-            across.push(information.unwhiten(&scores));
-        }
+            information.unwhiten(&factors.combine(&factors.standardise(&alone)))
+        };
+        let unchanged = gradients.iter().map(|gradient| Linear {
+            multiples: gradient.clone(),
+            value: 0.0,
+        });
         Some(Self {
             optimum,
-            within,
-            across,
+            within: steps_under(optimum, unchanged)?,
+            across: (0..gradients.len()).map(across).collect(),
             errors,
+        })
+    }
+
+    /// The slices on the way to some restrictions on a step from the optimum, which a shift of one
+    /// meets. However many they are, there is one direction across.
+    pub(super) fn towards(
+        optimum: &'p Optimum<'a>,
+        restrictions: impl Iterator<Item = Linear>,
+    ) -> Option<Self> {
+        let within = steps_under(optimum, restrictions)?;
+        let hessian = (optimum.problem)
+            .compact_curvature(&optimum.maximum.coordinates)
+            .hessian;
+        let pull = hessian.times(&within.point(&vec![0.0; within.free().len()]));
+        let place =
+            Cholesky::of_scaled(&within.hessian(hessian), -1.0)?.solve(&within.gradient(&pull));
+        Some(Self {
+            optimum,
+            across: vec![within.point(&place)],
+            within,
+            errors: Vec::new(),
         })
     }
 
@@ -202,6 +215,20 @@ impl<'p, 'a> Slices<'p, 'a> {
         }
         Some(conditional)
     }
+}
+
+/// The steps in the coordinates that meet some restrictions, if those are independent.
+fn steps_under(optimum: &Optimum<'_>, restrictions: impl Iterator<Item = Linear>) -> Option<Space> {
+    let (root, count) = (
+        Root::of_inverse(&optimum.maximum.information),
+        optimum.maximum.coordinates.len(),
+    );
+    let sharpness: Vec<_> = (0..count).map(|row| 1.0 / root.std_error(row)).collect();
+    let mut space = Space::whole(count);
+    for restriction in restrictions {
+        space.restrict(restriction, |index| sharpness[index]).ok()?;
+    }
+    Some(space)
 }
 
 /// One slice, as a function of the place within it.

@@ -1,5 +1,6 @@
 //! From the model without random effects to the maximum of an integral that stands still.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use faer::Mat;
@@ -13,7 +14,7 @@ use super::grouped::Grouped;
 use super::integrated::{Curvature, Integrated};
 use super::restricted::separated;
 use super::{GroupCount, RandomEffects};
-use crate::estimate::search::{Found, Solution};
+use crate::estimate::search::{Found, Log, Solution};
 use crate::estimate::space::Linear;
 use crate::likelihood::LogLikelihood;
 use crate::progress::Task;
@@ -31,6 +32,9 @@ use crate::{
 /// An entry of a Cholesky factor that is within this many standard errors of zero is zero. A climb
 /// ends a thousand times nearer than that to a maximum there.
 const AT_ZERO: f64 = 1e-3;
+
+/// The rule that a climb ended with, the likelihood by it, and its maximum.
+type Climbed = (Integration, Shared<'static>, Found<'static>);
 
 impl Grouped {
     /// Fits a model to the frame that these are the random effects of.
@@ -62,9 +66,13 @@ impl Grouped {
         if how.optimizer == Method::Newton {
             integrated.integral = integrated.integral.following();
         }
-        let (integration, likelihood, mut found) = rows
-            .rows
-            .among_threads(|| self.climb(&how, integrated, &constraints))?;
+        let (held, (integration, likelihood, mut found)) =
+            rows.rows.among_threads(|| {
+                match self.climb_on_boundary(&how, &integrated, &constraints) {
+                    Some(found) => Ok::<_, Error>(found),
+                    None => Ok((Vec::new(), self.climb(&how, integrated, &constraints)?)),
+                }
+            })?;
         let zeros = self.settle_boundaries(&mut found.solution)?;
         if spec.reml {
             let Solution {
@@ -87,7 +95,8 @@ impl Grouped {
             &*variance,
             covariance,
         )?;
-        zeros.into_iter().for_each(|own| estimate.values[own] = 0.0);
+        (zeros.iter().chain(&held)).for_each(|&own| estimate.values[own] = 0.0);
+        estimate.df += held.len();
 
         // What the scores cannot estimate is the same with random effects as without.
         if let (Ok(pooled), Vcov::Robust | Vcov::Survey) = (&pooled, estimate.covariance.method) {
@@ -210,16 +219,68 @@ impl Grouped {
         Ok(values)
     }
 
+    fn first_rule(&self, how: &Estimator) -> Integration {
+        let seed = how.seed.unwrap_or(DEFAULT_SEED);
+        (self.fixed).unwrap_or_else(|| Integration::first(self.hierarchy.dimensions(), seed))
+    }
+
+    /// The maximum of a simulated integral whose covariance is singular, with the parameters that
+    /// are held at zero. Simulation's noise would keep a vanishing column of a Cholesky factor
+    /// wandering near zero, so Laplace's approximation finds those columns, and the integral's
+    /// curvature along them must then agree.
+    fn climb_on_boundary(
+        &self,
+        how: &Estimator,
+        laplace: &Integrated,
+        constraints: &[Linear],
+    ) -> Option<(Vec<usize>, Climbed)> {
+        let (blocks, count) = (&self.effects.blocks, laplace.parameters().len());
+        let is_simulated = matches!(self.first_rule(how), Integration::Simulation { .. });
+        (is_simulated && blocks.iter().any(|own| own.size() > 1)).then_some(())?;
+        let quiet = Estimator {
+            log: Log::default(),
+            ..how.clone()
+        };
+        let mut near = (quiet.search(&Shared::new(laplace.clone()), constraints))
+            .ok()?
+            .solution;
+        let held = Some(self.settle_boundaries(&mut near).ok()?).filter(|own| !own.is_empty())?;
+        let zeros = held.iter().map(|&own| Linear::fixing(own, 0.0, count));
+        let from = Integrated {
+            start: near.values_at(NEAR_LIMIT).into(),
+            ..laplace.clone()
+        };
+        let climbed = self
+            .climb(
+                how,
+                from,
+                &Vec::from_iter(constraints.iter().cloned().chain(zeros)),
+            )
+            .ok()?;
+        let Solution {
+            problem, maximum, ..
+        } = &climbed.2.solution;
+        let at = problem.space.point(&maximum.coordinates);
+        let hessian = problem.working.evaluate(&at, Order::Hessian).ok()?.hessian;
+        let falls = |column: Range<usize>| {
+            !held.contains(&column.start)
+                || Cholesky::of_scaled(&hessian.select(&Vec::from_iter(column)), -1.0).is_some()
+        };
+        let mut columns = blocks
+            .iter()
+            .flat_map(|own| (0..own.size()).map(|at| own.column(at)));
+        columns.all(falls).then_some((held, climbed))
+    }
+
     /// The maximum by the fixed rule, or by ever finer ones until it stands still.
     fn climb(
         &self,
         how: &Estimator,
         laplace: Integrated,
         constraints: &[Linear],
-    ) -> Result<(Integration, Shared<'static>, Found<'static>), Error> {
+    ) -> Result<Climbed, Error> {
         let (dimensions, count) = (self.hierarchy.dimensions(), laplace.parameters().len());
-        let mut integration = (self.fixed)
-            .unwrap_or_else(|| Integration::first(dimensions, how.seed.unwrap_or(DEFAULT_SEED)));
+        let mut integration = self.first_rule(how);
         self.require_memory(integration, count)?;
         let mut model = self.by(&laplace, integration);
         model.approach = match integration {

@@ -84,7 +84,7 @@ fn methods(simulation: &Simulation) -> String {
     let sentences = [
         (delta > 0).then(|| {
             format!(
-                "{} by the delta method, because the draws centre far from the estimate or are too few in the tails.",
+                "{} by the delta method, as with absorbed effects, or draws that are off centre or too few in the tails.",
                 some(delta)
             )
         }),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use mle_data::{Column, ReadOptions, Table, Wanted};
 use mle_dist::{Graph, Order, Role, Sample};
-use mle_infer::setting::SIM;
+use mle_infer::setting::{SIM, worded};
 use mle_infer::{Fit, Level, Random, Warning, WarningCode};
 use serde::{Serialize, Serializer};
 
@@ -15,6 +15,7 @@ use super::curves::with_baseline;
 use super::kept::{self, Kept};
 use super::law_term::{Points, law_at};
 use super::measure::{self, Measure, Range, given_columns, model_columns, placing_columns};
+use super::run::LOST_RATIO;
 use super::scope::Distribution;
 use super::separated::Separated;
 use super::{Value, finite, pooling};
@@ -604,10 +605,14 @@ fn warnings(
         "there is no prediction for {} in which a value that it needs is missing or unusable",
         rows(incomplete)
     );
-    let infinite = format!(
-        "the quantity is infinite or does not exist in {}",
-        rows(undefined)
-    );
+    let infinite =
+        match measure.family.is_partial() && measure.is_expected() && !measure.fit.is_limit() {
+            true => format!("in {} {}", rows(undefined), worded(LOST_RATIO)),
+            false => format!(
+                "the quantity is infinite or does not exist in {}",
+                rows(undefined)
+            ),
+        };
     let jumps = format!(
         "a quantile of counts moves in jumps, so it has no standard error; {SIM} gives intervals for it"
     );

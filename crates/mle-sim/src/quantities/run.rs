@@ -18,6 +18,9 @@ use crate::Error;
 /// A percentile with fewer draws beyond it is too noisy to be a bound.
 const FEWEST_BEYOND: f64 = 10.0;
 
+/// Why a Cox model's default quantity may have no value.
+pub(super) const LOST_RATIO: &str = "the hazard ratio against a row whose terms are all zero is beyond the range of numbers; centre the regressors, or ask for {quantity} mean or survival(t)";
+
 /// A simulation in progress. Only one comparison's draws are held at a time.
 pub(super) struct Run<'r> {
     subject: &'r Subject<'r>,
@@ -278,6 +281,7 @@ impl<'r> Run<'r> {
             return open;
         } else if lacking().any(|own| own.quantity != Kind::Ratio) {
             match measure.is_expected() && !measure.fit.is_limit() {
+                true if measure.family.is_partial() => LOST_RATIO,
                 true => {
                     "some results are infinite or do not exist at the fitted parameters, as when a distribution has no mean; {quantity} median may serve"
                 }

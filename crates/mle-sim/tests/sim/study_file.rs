@@ -29,6 +29,12 @@ fn truth_of(family: &str) -> String {
              values = {{ x = 1, bus = 0.3, car = -0.2, {values} }}"
         )
     };
+    let instrumented = |keys: &str, values: &str| {
+        format!(
+            "formula = 'y ~ e'\nendogenous = 'e ~ w'\n{keys}\nvalues = {{ '[mean](Intercept)' = 0.5, e = 0.4, \
+             '[first](Intercept)' = 0, w = 1.5, first_sigma = 1, rho = 0.5, {values} }}"
+        )
+    };
     let censored = "event = 'failed'\ncensor = 3";
     match family {
         "normal" => usual("", "sigma = 2"),
@@ -50,6 +56,17 @@ fn truth_of(family: &str) -> String {
             "selection = 's ~ w'",
             "sigma = 1, rho = 0.5, '[selection](Intercept)' = 0.2, w = 1.5",
         ),
+        "heckprobit" => usual(
+            "selection = 's ~ w'",
+            "rho = 0.5, '[selection](Intercept)' = 0.2, w = 1.5",
+        ),
+        "biprobit" => usual(
+            "second = 's ~ w'",
+            "rho = 0.5, '[second](Intercept)' = 0.2, w = 1",
+        ),
+        "ivprobit" => instrumented("", ""),
+        "ivtobit" => instrumented("left = 0", "sigma = 2"),
+        "nlogit" => choice("'[lambda]road' = 0.6") + "\nnests = 'road: car, bus; sky: air'",
         "ologit" | "oprobit" => "formula = 'y ~ x'\nlevels = ['low', 'mid', 'high']\n\
              values = { x = 1, 'low|mid' = -0.5, 'mid|high' = 1 }"
             .to_owned(),
@@ -72,16 +89,27 @@ fn truth_of(family: &str) -> String {
     }
 }
 
+/// True models whose options change the family's equations.
+const VARIANTS: [(&str, &str); 2] = [
+    (
+        "poisson",
+        "formula = 'y ~ x'\nclasses = 2\nvalues = { '[mean.1](Intercept)' = 0, '[mean.1]x' = 0.4, \
+         '[mean.2](Intercept)' = 2, '[mean.2]x' = 0.2, 'class.2' = -0.5 }",
+    ),
+    (
+        "ologit",
+        "formula = 'y ~ x'\nnominal = 'w'\nlevels = ['a', 'b', 'c']\n\
+         values = { x = 1, 'a|b' = -1, 'a|b:w' = 0.3, 'b|c' = 1, 'b|c:w' = -0.3 }",
+    ),
+];
+
 #[test]
 fn every_family_recovers_its_true_values() {
-    for family in families::all() {
-        let name = family.name();
-        let results = study(&format!(
-            "{REGRESSORS}[truth]\nfamily = '{name}'\n{}",
-            truth_of(name)
-        ))
-        .run()
-        .unwrap();
+    let drawn = families::all().into_iter().filter(|own| !own.is_partial());
+    let plain = drawn.map(|own| (own.name().to_owned(), truth_of(own.name())));
+    for (name, truth) in plain.chain(VARIANTS.map(|(name, truth)| (name.into(), truth.into()))) {
+        let text = format!("{REGRESSORS}[truth]\nfamily = '{name}'\n{truth}");
+        let results = study(&text).run().unwrap();
         assert_eq!(results.failures, [], "{name}");
         for row in &results.performance {
             assert!(

@@ -4,19 +4,26 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+/// The crates that the facade does not export.
+const BEHIND_THE_FACADE: [&str; 3] = ["cli", "groups", "python"];
+
 /// Each public struct and enum, by a path such as `sim::study::Study`.
 pub fn public_types() -> BTreeSet<String> {
     let crates = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let mut found = BTreeSet::new();
-    for entry in fs::read_dir(crates).unwrap().map(Result::unwrap) {
+    for entry in fs::read_dir(&crates).unwrap().map(Result::unwrap) {
         let (name, source) = (entry.file_name(), entry.path().join("src"));
         if let Some(name) = name.to_str().unwrap().strip_prefix("mle-")
-            && source.join("lib.rs").exists()
+            && !BEHIND_THE_FACADE.contains(&name)
         {
-            let declared = rust_files(&source)
-                .iter()
-                .flat_map(|file| declarations(&code(file)))
-                .collect();
+            let declared = [
+                rust_files(&source),
+                rust_files(&crates.join("mle-groups/src")),
+            ]
+            .concat()
+            .iter()
+            .flat_map(|file| declarations(&code(file)))
+            .collect();
             collect(name, &source.join("lib.rs"), &declared, &mut found);
         }
     }
@@ -29,7 +36,7 @@ fn collect(module: &str, file: &Path, declared: &BTreeSet<String>, found: &mut B
     let children: Vec<_> = after(&text, "\npub mod ", ";").collect();
     let is_private = |path: &&str| {
         let first = path.split("::").next().unwrap();
-        !children.contains(&first) && !first.starts_with("mle_")
+        !children.contains(&first) && (first == "mle_groups" || !first.starts_with("mle_"))
     };
     let exported = (after(&text, "\npub use ", ";").filter(is_private))
         .chain(after(&text, "\nfamilies! {", "}"))

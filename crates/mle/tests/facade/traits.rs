@@ -100,7 +100,7 @@ groups! {
             ZeroInflated;
         [infer]
             RandomView,
-            Baseline, EffectsError, Candidate, Choosers, Clusters, Deviations, FileKind, Frame, FreeLikelihood, Function,
+            Baseline, EffectsError, Candidate, Choosers, Clusters, CompactRoot, Deviations, FileKind, Frame, FreeLikelihood, Function,
             Hypothesis, Memory, Modality, Names, NaturalEnd, Obstacle, Influence, InfluentialRow, Pooled, Scores, Shared, Shortage,
             Spread, Start, Traits, VcovRows;
         [sim] EffectsQuery, PredictionQuery, Settings, SimulationQuery, SurvivalQuery;

@@ -90,17 +90,13 @@ fn under(optimum: &Optimum<'_>, differences: &[Expr<'_>]) -> Result<RestrictedMa
             .map_err(|_| NoMaximum::Irregular)?;
     }
     let estimates = optimum.values();
-    let (gradients, shifts): (Vec<_>, Vec<_>) = linear
-        .iter()
-        .map(|each| {
-            (
-                optimum.by_coordinates(&each.multiples),
-                each.value - dot(&each.multiples, &estimates),
-            )
-        })
-        .unzip();
-    let slices = Slices::new(optimum, &gradients).ok_or(NoMaximum::Irregular)?;
-    let walked = slices.walk(&slices.origin(), &shifts);
+    let on_step = |each: &Linear| Linear {
+        multiples: optimum.by_coordinates(&each.multiples),
+        value: each.value - dot(&each.multiples, &estimates),
+    };
+    let slices =
+        Slices::towards(optimum, linear.iter().map(on_step)).ok_or(NoMaximum::Irregular)?;
+    let walked = slices.walk(&slices.origin(), &[1.0]);
     let is_near = walked
         .as_ref()
         .is_some_and(|conditional| conditional.drop < NEAR);

@@ -14,7 +14,7 @@ use crate::study::StudyError;
 const ONLY_OF_TRUTH: [&str; 4] = ["values", "alternatives", "censor", "breaks"];
 const ONLY_OF_FITS: [&str; 2] = ["name", "targets"];
 /// The keys of a spec that say how data come about. The others are about estimation.
-const OF_PROCESS: [&str; 12] = [
+const OF_PROCESS: [&str; 17] = [
     "family",
     "formula",
     "trials",
@@ -23,6 +23,11 @@ const OF_PROCESS: [&str; 12] = [
     "upper",
     "event",
     "selection",
+    "second",
+    "endogenous",
+    "nominal",
+    "nests",
+    "classes",
     "levels",
     "base",
     "id",
@@ -72,6 +77,7 @@ impl ModelEntry {
             inherit!(
                 trials, left, right, upper, event, selection, levels, base, id, alt
             );
+            inherit!(second, endogenous, nominal, nests, classes);
         }
         self
     }
