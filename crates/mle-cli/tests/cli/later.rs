@@ -199,3 +199,20 @@ fn one_named_parameter_is_profiled_after_firth_as_all_are() {
         folder.json("profile m.json")["intervals"][1]
     );
 }
+
+#[test]
+fn a_singular_covariance_is_simulated_as_quadrature_finds_it() {
+    let folder = Folder::new();
+    let command = "fit logit 'passed ~ ses + (ses + female + I(ses^2) | town)' fixtures/pupils.csv";
+    let [ours, truth] = ["", "--nodes 4"].map(|rule| folder.json(&format!("{command} {rule}")));
+    assert_eq!(ours["warnings"][0]["code"], "boundary");
+    assert_eq!(ours["df"], truth["df"]);
+    assert_near(&ours["loglik"], &truth["loglik"], 1e-4);
+    for key in ["estimate", "std_error"] {
+        assert_near(
+            &ours["coefficients"][1][key],
+            &truth["coefficients"][1][key],
+            1e-3,
+        );
+    }
+}

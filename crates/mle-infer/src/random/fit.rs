@@ -248,6 +248,7 @@ impl Grouped {
         let zeros = held.iter().map(|&own| Linear::fixing(own, 0.0, count));
         let from = Integrated {
             start: near.values_at(NEAR_LIMIT).into(),
+            curvature: Curvature::Differences,
             ..laplace.clone()
         };
         let climbed = self
@@ -317,9 +318,9 @@ impl Grouped {
 
     pub(super) fn by(&self, laplace: &Integrated, integration: Integration) -> Integrated {
         let rules: Vec<Rule> = integration.rules(self.hierarchy.dimensions());
-        let is_fixed = self.fixed.is_some() && !rules.is_empty();
+        let is_coarse = self.fixed.is_some() || laplace.curvature == Curvature::Differences;
         Integrated {
-            curvature: if is_fixed {
+            curvature: if is_coarse && !rules.is_empty() {
                 Curvature::Differences
             } else {
                 Curvature::Own
