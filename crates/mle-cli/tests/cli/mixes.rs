@@ -56,10 +56,12 @@ const FAMILIES: [Family; 24] = [
     family("truncated-poisson", "I(count + 1)", ""),
     family("gamma", "time", ""),
     family("beta", "plogis(y)", ""),
-    family("gumbel", "y", "").spelt(
-        "-s - (y - mean)/exp(s) - exp((mean - y)/exp(s))",
-        "--eq 's ~ 1'",
-    ),
+    family("gumbel", "y", "")
+        .spelt(
+            "-s - (y - location)/exp(s) - exp((location - y)/exp(s))",
+            "--eq 's ~ 1'",
+        )
+        .about("location"),
     family("tobit", "pmax(y, 0)", "--left 0"),
     family("ologit", "grade", ""),
     family("oprobit", "grade", "--nominal v"),
@@ -229,7 +231,7 @@ impl Mix {
         let terms = [regressors, self.grouping, self.offset].concat();
         let mut command = match custom.filter(|_| way == Way::Custom) {
             Some((density, more)) => {
-                format!("fit custom --eq 'mean ~ {terms}' {more} '({density})'")
+                format!("fit custom --eq '{equation} ~ {terms}' {more} '({density})'")
             }
             None => format!("fit {name} '{response} ~ {terms}' {options}"),
         };
@@ -298,11 +300,17 @@ impl Mix {
         ];
         // A density alone says nothing of means.
         if way != Way::Custom {
+            // Cox's default is a ratio to the row of zeros, which moves with the units.
+            let quantity = if self.family.name == "cox" {
+                "--quantity 'survival(5)'"
+            } else {
+                ""
+            };
             questions.extend([
-                ("effects full.json d z".into(), both),
-                ("predict full.json --new new.csv".into(), both),
+                (format!("effects full.json d z {quantity}"), both),
+                (format!("predict full.json --new new.csv {quantity}"), both),
                 (
-                    "sim full.json --set d=0 --versus d=1 --draws 20".into(),
+                    format!("sim full.json --set d=0 --versus d=1 --draws 20 {quantity}"),
                     &["estimate"],
                 ),
                 (

@@ -420,3 +420,18 @@ fn survival_curves_are_pooled_by_rubins_rules() {
     assert_close(&found.0.into(), expected.estimate, 1e-8);
     assert_close(&found.1.into(), expected.std_error, 1e-8);
 }
+
+#[test]
+fn new_rows_are_predicted_with_each_imputations_absorbed_effects() {
+    let folder = Folder::new();
+    folder.write("new.csv", "educ,city\n12,1\n");
+    let [ours, truth] = ["fe", "factor"].map(|call| {
+        folder.text(&format!(
+            "fit logit 'inlf ~ educ + {call}(city)' fixtures/imputed.csv --imputation .imp --save m.json"
+        ));
+        folder.json("predict m.json --new new.csv")["predictions"][0].clone()
+    });
+    for key in ["estimate", "std_error"] {
+        assert_close(&ours[key], number(&truth[key]), 1e-6);
+    }
+}

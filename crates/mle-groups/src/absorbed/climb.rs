@@ -107,7 +107,8 @@ impl Absorbed {
         if distance.is_nan() || distance > 1e-2 && !self.likelihood.family().is_linear() {
             self.sweep(&mut point);
         }
-        self.unpin(&mut point);
+        // The cut points are given here, so no constant may move into them.
+        self.pins.iter().for_each(|&pin| point.effects[pin] = 0.0);
         let (sums, guess) = (
             self.sums(self.functions.newton(), &point),
             near.system.guess(),

@@ -245,6 +245,7 @@ fn limits_are_those_of_dummies_and_survive_saving() {
         r#"{"family": "poisson", "formula": "count ~ fe(g) + fe(h) + x + z + rare"}"#,
         r#"{"family": "negbin", "formula": "even ~ fe(g) + fe(h) + x + z"}"#,
         r#"{"family": "poisson", "formula": "count ~ fe(g) + x + z", "constrain": "x = -z"}"#,
+        r#"{"family": "ologit", "formula": "grade ~ fe(g) + x + z", "constrain": "z = 0.2"}"#,
     ] {
         let fits = both(spec, &table);
         assert_same_fit(spec, &fits);

@@ -1,6 +1,7 @@
 //! Predictions that are pooled over imputations.
 
 use mle_data::Table;
+use mle_infer::{Fit, SavedError};
 
 use super::super::pooling::{all_warnings, pooled};
 use super::{Entry, Prediction, PredictionQuery, Predictions};
@@ -14,19 +15,23 @@ impl PredictionQuery<'_> {
         tables: &[Table],
         matched: Option<&[Vec<usize>]>,
     ) -> Result<Predictions, Error> {
-        let sets = self.fit.imputations_for_new_data();
-        let of_set = |(fit, table)| {
-            PredictionQuery {
-                fit,
-                ..self.clone()
-            }
-            .of_one_fit(table)
+        let of_sets = |sets: &[Fit]| {
+            let of_set = |(fit, table)| {
+                PredictionQuery {
+                    fit,
+                    ..self.clone()
+                }
+                .of_one_fit(table)
+            };
+            (sets.iter().zip(tables.iter().cycle()).map(of_set)).collect::<Result<Vec<_>, _>>()
         };
-        let each: Vec<_> = sets
-            .iter()
-            .zip(tables.iter().cycle())
-            .map(of_set)
-            .collect::<Result<_, _>>()?;
+        let each = match of_sets(&self.fit.imputations_for_new_data()) {
+            // Absorbed effects and baseline hazards are found from the fitted rows.
+            Err(Error::Infer(mle_infer::Error::Saved(SavedError::NoData))) => {
+                of_sets(self.fit.imputations(&[])?)
+            }
+            found => found,
+        }?;
         let lists = Vec::from_iter(each.iter().map(|own| Vec::from_iter(own.iter())));
         let mut all = each[0].clone();
         let (columns, count) = (&mut all.columns, lists[0].len());
