@@ -110,7 +110,7 @@ def test_models_pass_between_python_and_the_command(work, mroz, saved, tmp_path)
 
 
 def test_figures(work, tmp_path):
-    figure = work.sim(vary="educ").plot(title="<Work>", xlim=(8, None), size=(5, 3))
+    figure = work.sim(vary="educ").plot(title="<Work>", xlim=(8, None), plot_size=(5, 3))
     assert "&lt;Work&gt;" in figure._repr_svg_() and figure.png.startswith(b"\x89PNG")
     work.plot(tmp_path / "later.pdf")
     assert (tmp_path / "later.pdf").read_bytes().startswith(b"%PDF")

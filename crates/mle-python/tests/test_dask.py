@@ -149,3 +149,10 @@ def test_no_digit_depends_on_the_workers_or_on_losing_one(client, monkeypatch):
     client.cluster.sync(client.cluster._correct_state)
     assert len(client.nthreads()) == 1
     assert_agree(mle.fit("logit", "y ~ x + group", data).to_dict(), expected)
+
+
+def test_a_score_test_of_counts_uses_the_same_information(frame, spread):
+    found, expected = (
+        mle.fit("negbin", "count ~ x + z", data).test("z = 0").to_dict() for data in (spread, frame)
+    )
+    assert_agree(found, expected, 1e-8)

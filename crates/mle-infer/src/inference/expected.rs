@@ -10,19 +10,29 @@ use mle_expr::{BLOCK_ROWS, Graph, Machine, Program};
 use mle_optim::linalg::Symmetric;
 use rayon::prelude::*;
 
+use crate::Error;
 use crate::progress::Task;
 use crate::row_sum::compact;
 
 const TASK_ROWS: usize = 1024;
 
-/// None where the model defines no expectation.
+/// None where the model defines no expectation. The `rows` are those of the likelihood, or ones like them.
 pub(super) fn expected_information(
     likelihood: &Likelihood<'_>,
+    rows: &mle_dist::Rows<'_>,
     values: &[f64],
-) -> Option<Symmetric> {
-    over_outcomes(likelihood, values)
-        .or_else(|| over_possibilities(likelihood, values))
-        .filter(|information| information.is_finite())
+) -> Result<Option<Symmetric>, Error> {
+    let mut parts = over_outcomes(likelihood, rows, values)?.map(Some);
+    if parts.is_none() {
+        rows.for_each_part(|sample, _| {
+            let own = over_possibilities(&likelihood.over(sample.clone()), values);
+            parts = Some(match parts.take() {
+                Some(earlier) => earlier.zip(own).map(|(earlier, own)| earlier + own),
+                None => own,
+            });
+        })?;
+    }
+    Ok(parts.flatten().filter(Symmetric::is_finite))
 }
 
 /// The role of a column that is added to a sample.
@@ -31,28 +41,36 @@ pub(super) fn added_column(index: usize) -> Role {
 }
 
 /// For categories: one pass for each, which needs no memory however many predictors there are.
-fn over_outcomes(likelihood: &Likelihood<'_>, values: &[f64]) -> Option<Symmetric> {
-    let (sample, family, graph) = (likelihood.sample(), likelihood.family(), Graph::new());
+fn over_outcomes(
+    likelihood: &Likelihood<'_>,
+    rows: &mle_dist::Rows<'_>,
+    values: &[f64],
+) -> Result<Option<Symmetric>, Error> {
+    let (sample, family, graph) = (rows.pattern(), likelihood.family(), Graph::new());
     let (row, zero) = (sample.row(&graph), graph.constant(0.0));
-    let probabilities = family
-        .probabilities(&row)
-        .filter(|_| !sample.shape().outcomes.is_empty())?;
+    let log_density =
+        |outcome: usize| family.log_density(&row.with_response(graph.constant(outcome as f64)));
+    let is_one_trial =
+        family.roles().contains(&Role::Trials) && row.column(&Role::Trials).is_none();
+    let probabilities = match family.probabilities(&row) {
+        Some(each) if !sample.shape().outcomes.is_empty() => each,
+        _ if is_one_trial => Vec::from_iter((0..2).map(|own| log_density(own).exp())),
+        _ => return Ok(None),
+    };
     let parts = probabilities
         .into_iter()
         .enumerate()
         .map(|(outcome, probability)| {
-            let log_density =
-                family.log_density(&row.with_response(graph.constant(outcome as f64)));
-            let scores = log_density.gradient(row.all_predictors());
+            let scores = log_density(outcome).gradient(row.all_predictors());
             let product = |a: usize, b: usize| {
                 probability
                     .gt(0.0)
                     .select(probability * scores[a] * scores[b], 0.0)
             };
             let kernel = sample.kernel_of_parts(zero, Order::Hessian, |_| zero, product);
-            compact::total(sample, &kernel, values).hessian
+            compact::total_over(rows, &kernel, values).map(|own| own.hessian)
         });
-    parts.reduce(|sum, part| sum + part)
+    parts.reduce(|sum, part| Ok(sum? + part?)).transpose()
 }
 
 /// For numbers: each row's expected products of scores by its few predictors become columns, which

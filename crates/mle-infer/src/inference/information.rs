@@ -67,7 +67,9 @@ impl<'l, 'a> Scores<'l, 'a> {
     /// The expected information, unless the model does not say how its data come about, as with
     /// censored durations or a custom log-density.
     pub fn expected_information(&self) -> Option<Mat<f64>> {
-        expected_information(self.likelihood, self.values).map(Into::into)
+        let rows = self.likelihood.sample().clone().into();
+        let found = expected_information(self.likelihood, &rows, self.values);
+        found.ok().flatten().map(Into::into)
     }
 
     /// The weighted sum of the outer products of the rows' scores.
@@ -81,10 +83,9 @@ pub(super) fn score_variance(
     likelihood: &dyn LogLikelihood,
     values: &[f64],
 ) -> Result<(Totals<Symmetric>, Information), Error> {
-    let rows = likelihood.row_sum().and_then(|rows| rows.resident());
-    let (hessian, information) = match rows.map_or_else(
+    let (hessian, information) = match likelihood.row_sum().map_or_else(
         || likelihood.information(values),
-        |rows| Ok(expected_information(rows, values)),
+        |sum| expected_information(&sum.likelihood, &sum.rows, values),
     )? {
         Some(expected) => (expected, Information::Expected),
         None => match (!likelihood.traits().has_few_units)

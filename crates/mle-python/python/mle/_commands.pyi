@@ -20,7 +20,7 @@ class _Finish(TypedDict, total=False):
     xlim: _Text
     ylim: _Text
     log: _Text
-    size: _Text
+    plot_size: _Text
     rug: bool
 
 class Questions:
@@ -29,7 +29,7 @@ class Questions:
         ratios: bool = False, plot: _Text | None = None, title: _Text | None = None,
         note: _Text | None = None, xlabel: _Text | None = None, ylabel: _Text | None = None,
         xlim: _Text | None = None, ylim: _Text | None = None, log: _Text | None = None,
-        size: _Text | None = None, rug: bool = False, format: _Text | None = None,
+        plot_size: _Text | None = None, rug: bool = False, format: _Text | None = None,
         threads: int | None = None
     ) -> Result:
         """Show a saved model again, as `mle fit` did."""
@@ -52,7 +52,7 @@ class Questions:
         surface: bool = False, points: int | None = None, plot: _Text | None = None,
         title: _Text | None = None, note: _Text | None = None, xlabel: _Text | None = None,
         ylabel: _Text | None = None, xlim: _Text | None = None, ylim: _Text | None = None,
-        log: _Text | None = None, size: _Text | None = None, rug: bool = False,
+        log: _Text | None = None, plot_size: _Text | None = None, rug: bool = False,
         format: _Text | None = None, threads: int | None = None
     ) -> Result:
         """Profile-likelihood intervals and curves of a saved model, or the surface of two parameters."""
@@ -69,7 +69,7 @@ class Questions:
         all: bool = False, plot: _Text | None = None, title: _Text | None = None,
         note: _Text | None = None, xlabel: _Text | None = None, ylabel: _Text | None = None,
         xlim: _Text | None = None, ylim: _Text | None = None, log: _Text | None = None,
-        size: _Text | None = None, rug: bool = False, delimiter: _Text | None = None,
+        plot_size: _Text | None = None, rug: bool = False, delimiter: _Text | None = None,
         decimal: _Text | None = None, missing: _Text | None = None, skip: int | None = None,
         sheet: _Text | None = None, encoding: _Text | None = None, dates: _Text | None = None,
         text: _Text | None = None, unweighted: bool = False, format: _Text | None = None,
@@ -81,7 +81,7 @@ class Questions:
         self, *, data: Any | None = None, level: float | None = None, plot: _Text | None = None,
         title: _Text | None = None, note: _Text | None = None, xlabel: _Text | None = None,
         ylabel: _Text | None = None, xlim: _Text | None = None, ylim: _Text | None = None,
-        log: _Text | None = None, size: _Text | None = None, rug: bool = False,
+        log: _Text | None = None, plot_size: _Text | None = None, rug: bool = False,
         format: _Text | None = None, threads: int | None = None
     ) -> Result:
         """Give each group's own effects, with a caterpillar plot."""
@@ -93,7 +93,7 @@ class Questions:
         elasticity: _Text | None = None, level: float | None = None, plot: _Text | None = None,
         title: _Text | None = None, note: _Text | None = None, xlabel: _Text | None = None,
         ylabel: _Text | None = None, xlim: _Text | None = None, ylim: _Text | None = None,
-        log: _Text | None = None, size: _Text | None = None, rug: bool = False,
+        log: _Text | None = None, plot_size: _Text | None = None, rug: bool = False,
         format: _Text | None = None, threads: int | None = None
     ) -> Result:
         """Give each variable's average effect, through every term and equation that it enters."""
@@ -105,7 +105,7 @@ class Questions:
         draws: int | None = None, seed: int | None = None, level: float | None = None,
         plot: _Text | None = None, title: _Text | None = None, note: _Text | None = None,
         xlabel: _Text | None = None, ylabel: _Text | None = None, xlim: _Text | None = None,
-        ylim: _Text | None = None, log: _Text | None = None, size: _Text | None = None,
+        ylim: _Text | None = None, log: _Text | None = None, plot_size: _Text | None = None,
         rug: bool = False, format: _Text | None = None, threads: int | None = None
     ) -> Result:
         """Simulate expected values, predicted values and their differences under scenarios."""
@@ -116,7 +116,7 @@ class Questions:
         level: float | None = None, plot: _Text | None = None, title: _Text | None = None,
         note: _Text | None = None, xlabel: _Text | None = None, ylabel: _Text | None = None,
         xlim: _Text | None = None, ylim: _Text | None = None, log: _Text | None = None,
-        size: _Text | None = None, rug: bool = False, format: _Text | None = None,
+        plot_size: _Text | None = None, rug: bool = False, format: _Text | None = None,
         threads: int | None = None
     ) -> Result:
         """Give a duration model's survival curves or hazards over time, with bands, by scenario."""
@@ -126,7 +126,7 @@ class Questions:
         seed: int | None = None, plot: _Text | None = None, title: _Text | None = None,
         note: _Text | None = None, xlabel: _Text | None = None, ylabel: _Text | None = None,
         xlim: _Text | None = None, ylim: _Text | None = None, log: _Text | None = None,
-        size: _Text | None = None, rug: bool = False, format: _Text | None = None,
+        plot_size: _Text | None = None, rug: bool = False, format: _Text | None = None,
         threads: int | None = None
     ) -> Result:
         """Check a model against its data: residuals, coverage, calibration, cross-validation."""
@@ -142,7 +142,7 @@ class Questions:
         digits: int | None = None, decimals: int | None = None, caption: _Text | None = None,
         plot: _Text | None = None, title: _Text | None = None, note: _Text | None = None,
         xlabel: _Text | None = None, ylabel: _Text | None = None, xlim: _Text | None = None,
-        ylim: _Text | None = None, log: _Text | None = None, size: _Text | None = None,
+        ylim: _Text | None = None, log: _Text | None = None, plot_size: _Text | None = None,
         rug: bool = False, format: _Text | None = None, threads: int | None = None
     ) -> Result:
         """Set saved models side by side, for a paper."""
@@ -152,7 +152,7 @@ class Questions:
         write_draws: _Path | None = None, plot: _Text | None = None, title: _Text | None = None,
         note: _Text | None = None, xlabel: _Text | None = None, ylabel: _Text | None = None,
         xlim: _Text | None = None, ylim: _Text | None = None, log: _Text | None = None,
-        size: _Text | None = None, rug: bool = False, parameter: _Text | None = None,
+        plot_size: _Text | None = None, rug: bool = False, parameter: _Text | None = None,
         chains: int | None = None, draws: int | None = None, warmup: int | None = None,
         acceptance: float | None = None, seed: int | None = None, format: _Text | None = None,
         threads: int | None = None
@@ -229,7 +229,7 @@ def fit(
     drop: _Text | None = None, ratios: bool = False, plot: _Text | None = None,
     title: _Text | None = None, note: _Text | None = None, xlabel: _Text | None = None,
     ylabel: _Text | None = None, xlim: _Text | None = None, ylim: _Text | None = None,
-    log: _Text | None = None, size: _Text | None = None, rug: bool = False,
+    log: _Text | None = None, plot_size: _Text | None = None, rug: bool = False,
     trials: _Text | None = None, left: _Text | None = None, right: _Text | None = None,
     levels: _Text | None = None, base: _Text | None = None, id: _Text | None = None,
     alt: _Text | None = None, wide: bool = False, draws: int | None = None,
@@ -290,7 +290,7 @@ def fit(
         The ends of the vertical axis
     log
         Space an axis by logarithms
-    size
+    plot_size
         The width and height in inches, as in 6.5x4, or with cm or mm after them
     rug
         Mark where the data lie along a variable of `vary`
@@ -423,7 +423,7 @@ def show(
     drop: _Text | None = None, ratios: bool = False, plot: _Text | None = None,
     title: _Text | None = None, note: _Text | None = None, xlabel: _Text | None = None,
     ylabel: _Text | None = None, xlim: _Text | None = None, ylim: _Text | None = None,
-    log: _Text | None = None, size: _Text | None = None, rug: bool = False,
+    log: _Text | None = None, plot_size: _Text | None = None, rug: bool = False,
     format: _Text | None = None, threads: int | None = None
 ) -> Result:
     """Show a saved model again, as `mle fit` did.
@@ -456,7 +456,7 @@ def show(
         The ends of the vertical axis
     log
         Space an axis by logarithms
-    size
+    plot_size
         The width and height in inches, as in 6.5x4, or with cm or mm after them
     rug
         Mark where the data lie along a variable of `vary`
@@ -536,7 +536,7 @@ def profile(
     surface: bool = False, points: int | None = None, plot: _Text | None = None,
     title: _Text | None = None, note: _Text | None = None, xlabel: _Text | None = None,
     ylabel: _Text | None = None, xlim: _Text | None = None, ylim: _Text | None = None,
-    log: _Text | None = None, size: _Text | None = None, rug: bool = False,
+    log: _Text | None = None, plot_size: _Text | None = None, rug: bool = False,
     format: _Text | None = None, threads: int | None = None
 ) -> Result:
     """Profile-likelihood intervals and curves of a saved model, or the surface of two parameters.
@@ -572,7 +572,7 @@ def profile(
         The ends of the vertical axis
     log
         Space an axis by logarithms
-    size
+    plot_size
         The width and height in inches, as in 6.5x4, or with cm or mm after them
     rug
         Mark where the data lie along a variable of `vary`
@@ -607,7 +607,7 @@ def predict(
     random: _Text | None = None, all: bool = False, plot: _Text | None = None,
     title: _Text | None = None, note: _Text | None = None, xlabel: _Text | None = None,
     ylabel: _Text | None = None, xlim: _Text | None = None, ylim: _Text | None = None,
-    log: _Text | None = None, size: _Text | None = None, rug: bool = False,
+    log: _Text | None = None, plot_size: _Text | None = None, rug: bool = False,
     delimiter: _Text | None = None, decimal: _Text | None = None, missing: _Text | None = None,
     skip: int | None = None, sheet: _Text | None = None, encoding: _Text | None = None,
     dates: _Text | None = None, text: _Text | None = None, unweighted: bool = False,
@@ -652,7 +652,7 @@ def predict(
         The ends of the vertical axis
     log
         Space an axis by logarithms
-    size
+    plot_size
         The width and height in inches, as in 6.5x4, or with cm or mm after them
     rug
         Mark where the data lie along a variable of `vary`
@@ -684,7 +684,7 @@ def groups(
     model: Fit | _Path, *, data: Any | None = None, level: float | None = None,
     plot: _Text | None = None, title: _Text | None = None, note: _Text | None = None,
     xlabel: _Text | None = None, ylabel: _Text | None = None, xlim: _Text | None = None,
-    ylim: _Text | None = None, log: _Text | None = None, size: _Text | None = None,
+    ylim: _Text | None = None, log: _Text | None = None, plot_size: _Text | None = None,
     rug: bool = False, format: _Text | None = None, threads: int | None = None
 ) -> Result:
     """Give each group's own effects, with a caterpillar plot.
@@ -714,7 +714,7 @@ def groups(
         The ends of the vertical axis
     log
         Space an axis by logarithms
-    size
+    plot_size
         The width and height in inches, as in 6.5x4, or with cm or mm after them
     rug
         Mark where the data lie along a variable of `vary`
@@ -731,7 +731,7 @@ def effects(
     elasticity: _Text | None = None, level: float | None = None, plot: _Text | None = None,
     title: _Text | None = None, note: _Text | None = None, xlabel: _Text | None = None,
     ylabel: _Text | None = None, xlim: _Text | None = None, ylim: _Text | None = None,
-    log: _Text | None = None, size: _Text | None = None, rug: bool = False,
+    log: _Text | None = None, plot_size: _Text | None = None, rug: bool = False,
     format: _Text | None = None, threads: int | None = None
 ) -> Result:
     """Give each variable's average effect, through every term and equation that it enters.
@@ -785,7 +785,7 @@ def effects(
         The ends of the vertical axis
     log
         Space an axis by logarithms
-    size
+    plot_size
         The width and height in inches, as in 6.5x4, or with cm or mm after them
     rug
         Mark where the data lie along a variable of `vary`
@@ -803,7 +803,7 @@ def sim(
     level: float | None = None, plot: _Text | None = None, title: _Text | None = None,
     note: _Text | None = None, xlabel: _Text | None = None, ylabel: _Text | None = None,
     xlim: _Text | None = None, ylim: _Text | None = None, log: _Text | None = None,
-    size: _Text | None = None, rug: bool = False, format: _Text | None = None,
+    plot_size: _Text | None = None, rug: bool = False, format: _Text | None = None,
     threads: int | None = None
 ) -> Result:
     """Simulate expected values, predicted values and their differences under scenarios.
@@ -857,7 +857,7 @@ def sim(
         The ends of the vertical axis
     log
         Space an axis by logarithms
-    size
+    plot_size
         The width and height in inches, as in 6.5x4, or with cm or mm after them
     rug
         Mark where the data lie along a variable of `vary`
@@ -873,7 +873,7 @@ def survival(
     others: _Text | None = None, level: float | None = None, plot: _Text | None = None,
     title: _Text | None = None, note: _Text | None = None, xlabel: _Text | None = None,
     ylabel: _Text | None = None, xlim: _Text | None = None, ylim: _Text | None = None,
-    log: _Text | None = None, size: _Text | None = None, rug: bool = False,
+    log: _Text | None = None, plot_size: _Text | None = None, rug: bool = False,
     format: _Text | None = None, threads: int | None = None
 ) -> Result:
     """Give a duration model's survival curves or hazards over time, with bands, by scenario.
@@ -914,7 +914,7 @@ def survival(
         The ends of the vertical axis
     log
         Space an axis by logarithms
-    size
+    plot_size
         The width and height in inches, as in 6.5x4, or with cm or mm after them
     rug
         Mark where the data lie along a variable of `vary`
@@ -929,7 +929,7 @@ def diagnose(
     level: float | None = None, seed: int | None = None, plot: _Text | None = None,
     title: _Text | None = None, note: _Text | None = None, xlabel: _Text | None = None,
     ylabel: _Text | None = None, xlim: _Text | None = None, ylim: _Text | None = None,
-    log: _Text | None = None, size: _Text | None = None, rug: bool = False,
+    log: _Text | None = None, plot_size: _Text | None = None, rug: bool = False,
     format: _Text | None = None, threads: int | None = None
 ) -> Result:
     """Check a model against its data: residuals, coverage, calibration, cross-validation.
@@ -963,7 +963,7 @@ def diagnose(
         The ends of the vertical axis
     log
         Space an axis by logarithms
-    size
+    plot_size
         The width and height in inches, as in 6.5x4, or with cm or mm after them
     rug
         Mark where the data lie along a variable of `vary`
@@ -984,7 +984,7 @@ def table(
     digits: int | None = None, decimals: int | None = None, caption: _Text | None = None,
     plot: _Text | None = None, title: _Text | None = None, note: _Text | None = None,
     xlabel: _Text | None = None, ylabel: _Text | None = None, xlim: _Text | None = None,
-    ylim: _Text | None = None, log: _Text | None = None, size: _Text | None = None,
+    ylim: _Text | None = None, log: _Text | None = None, plot_size: _Text | None = None,
     rug: bool = False, format: _Text | None = None, threads: int | None = None
 ) -> Result:
     """Set saved models side by side, for a paper.
@@ -1054,7 +1054,7 @@ def table(
         The ends of the vertical axis
     log
         Space an axis by logarithms
-    size
+    plot_size
         The width and height in inches, as in 6.5x4, or with cm or mm after them
     rug
         Mark where the data lie along a variable of `vary`
@@ -1069,7 +1069,7 @@ def posterior(
     level: float | None = None, write_draws: _Path | None = None, plot: _Text | None = None,
     title: _Text | None = None, note: _Text | None = None, xlabel: _Text | None = None,
     ylabel: _Text | None = None, xlim: _Text | None = None, ylim: _Text | None = None,
-    log: _Text | None = None, size: _Text | None = None, rug: bool = False,
+    log: _Text | None = None, plot_size: _Text | None = None, rug: bool = False,
     parameter: _Text | None = None, chains: int | None = None, draws: int | None = None,
     warmup: int | None = None, acceptance: float | None = None, seed: int | None = None,
     format: _Text | None = None, threads: int | None = None
@@ -1106,7 +1106,7 @@ def posterior(
         The ends of the vertical axis
     log
         Space an axis by logarithms
-    size
+    plot_size
         The width and height in inches, as in 6.5x4, or with cm or mm after them
     rug
         Mark where the data lie along a variable of `vary`
@@ -1133,10 +1133,11 @@ def study(
     write_estimates: _Path | None = None, plot: _Text | None = None, title: _Text | None = None,
     note: _Text | None = None, xlabel: _Text | None = None, ylabel: _Text | None = None,
     xlim: _Text | None = None, ylim: _Text | None = None, log: _Text | None = None,
-    size: int | None = None, rug: bool = False, parameter: _Text | None = None,
-    write_data: _Path | None = None, replicate: int | None = None, shard: _Text | None = None,
-    save: _Path | None = None, merge: _Path | Iterable[_Path] | None = None,
-    format: _Text | None = None, threads: int | None = None
+    plot_size: _Text | None = None, rug: bool = False, parameter: _Text | None = None,
+    write_data: _Path | None = None, size: int | None = None, replicate: int | None = None,
+    shard: _Text | None = None, save: _Path | None = None,
+    merge: _Path | Iterable[_Path] | None = None, format: _Text | None = None,
+    threads: int | None = None
 ) -> Result:
     """Run a Monte Carlo study: draw data from a true model, and see how estimators do.
 
@@ -1166,14 +1167,16 @@ def study(
         The ends of the vertical axis
     log
         Space an axis by logarithms
-    size
-        Its size [default: the study's first]
+    plot_size
+        The width and height in inches, as in 6.5x4, or with cm or mm after them
     rug
         Mark where the data lie along a variable of `vary`
     parameter
         A parameter to plot; may be repeated [default: the first six]
     write_data
         Write one simulated data set to a CSV file, and fit nothing
+    size
+        Its size [default: the study's first]
     replicate
         Its replicate [default: 1]
     shard

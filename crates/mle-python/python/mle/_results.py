@@ -252,7 +252,7 @@ class Result:
     def plot(self, path: str | os.PathLike[str] | None = None, **finish: Unpack[_Finish]) -> Figure:
         """The result's figure, which is also saved if there is a `path`.
 
-        The keywords finish it, as in `title="Work"`, `xlim=(0, 20)` or `size=(6.5, 4)`.
+        The keywords finish it, as in `title="Work"`, `xlim=(0, 20)` or `plot_size=(6.5, 4)`.
         """
         written = [text for name, own in finish.items() for text in PLOT.keyword(name).written(own)]
         figure = Figure(self._forms, written)
