@@ -159,6 +159,16 @@ impl Fit {
         Some(1.0 - self.loglik()? / self.loglik_null()?).filter(|share| share.is_finite())
     }
 
+    /// [Akaike's criterion](Estimate::aic). A pseudo-likelihood has none: its size depends on the response's units.
+    pub fn aic(&self) -> Option<f64> {
+        self.estimate.aic().filter(|_| !self.model.spec.quasi)
+    }
+
+    /// [Schwarz's criterion](Estimate::bic), where there is [Akaike's](Self::aic).
+    pub fn bic(&self) -> Option<f64> {
+        self.aic().and(self.estimate.bic())
+    }
+
     /// The rows that were left out.
     pub fn dropped(&self) -> &Dropped {
         &self.dropped

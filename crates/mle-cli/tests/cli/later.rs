@@ -216,3 +216,10 @@ fn a_singular_covariance_is_simulated_as_quadrature_finds_it() {
         );
     }
 }
+
+#[test]
+fn a_pseudo_likelihood_has_no_information_criteria() {
+    let folder = Folder::new();
+    let fit = folder.json("fit poisson 'faminc ~ educ' fixtures/mroz.csv --quasi");
+    assert!(fit["loglik"].is_f64() && fit["aic"].is_null() && fit["bic"].is_null());
+}

@@ -63,8 +63,16 @@ const SYNONYMS: [(&str, &str); 32] = [
 pub(super) fn meant_by<'a>(name: &str, families: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let synonyms = (SYNONYMS.iter())
         .flat_map(|&(family, others)| others.split(' ').map(move |other| (other, family)));
-    let spellings: Vec<_> = families.map(|own| (own, own)).chain(synonyms).collect();
     let plain: String = name.chars().filter(|c| c.is_alphanumeric()).collect();
+    // A letter or two turn one command into another, as `regress` into `ivregress`.
+    let is_near = |&(other, _): &(&str, &str)| {
+        other.eq_ignore_ascii_case(&plain)
+            || other.len() > 5 && other.len().abs_diff(plain.len()) < 2
+    };
+    let spellings: Vec<_> = families
+        .map(|own| (own, own))
+        .chain(synonyms.filter(is_near))
+        .collect();
     let found = nearest(&plain, spellings.iter().map(|&(spelling, _)| spelling))?;
     (spellings.iter()).find_map(|&(spelling, family)| (spelling == found).then_some(family))
 }
@@ -97,6 +105,15 @@ mod tests {
             };
             assert_eq!(nearest.as_deref(), Some(family), "{name}");
             assert!(by_name(family).is_ok(), "{family}");
+        }
+        for name in ["glm", "glmer", "ivregress"] {
+            assert!(
+                matches!(
+                    by_name(name),
+                    Err(Error::UnknownFamily { nearest: None, .. })
+                ),
+                "{name}"
+            );
         }
     }
 }

@@ -33,6 +33,7 @@ pub struct Candidate<'m> {
     specified: Likelihood<'m>,
     table: Option<&'m Table>,
     frame: Option<&'m crate::Frame>,
+    aic: Option<f64>,
 }
 
 impl<'m> Candidate<'m> {
@@ -48,6 +49,7 @@ impl<'m> Candidate<'m> {
             fitted: estimate.limiting(likelihood),
             specified: likelihood.clone(),
             table: None,
+            aic: estimate.aic(),
             frame: None,
         }
     }
@@ -57,6 +59,7 @@ impl<'m> Candidate<'m> {
         let frame = fit.frame()?;
         let mut candidate = Self::new(name, fit.estimate(), frame.without_random_effects());
         (candidate.table, candidate.frame) = (Some(frame.table()), Some(frame));
+        candidate.aic = fit.aic();
         if fit.absorbed.is_some() {
             candidate.fitted = fit.likelihood()?;
         }
@@ -76,8 +79,8 @@ impl<'m> Candidate<'m> {
             nobs: estimate.nobs(),
             loglik,
             df: estimate.df(),
-            aic: estimate.aic(),
-            bic: estimate.bic(),
+            aic: self.aic,
+            bic: self.aic.and(estimate.bic()),
         })
     }
 }
