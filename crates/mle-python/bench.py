@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 
-def simulated(seed, rows, columns):
+def simulated(seed, rows, width):
     random = np.random.default_rng(seed)
-    x = random.normal(size=(columns, rows))
-    slopes = np.resize([0.75, -0.75], columns) / np.sqrt(columns)
+    x = random.normal(size=(width, rows))
+    slopes = np.resize([0.75, -0.75], width) / np.sqrt(width)
     y = (0.3 + slopes @ x + random.logistic(size=rows) > 0).astype(float)
     return pd.DataFrame({"y": y} | {f"x{at}": own for at, own in enumerate(x)})
 
@@ -42,6 +42,11 @@ def race(family, rows, columns, repeats):
     for name, data in [("pandas", frame), ("polars", pl.from_pandas(frame))]:
         report(f"  mle, {name}", lambda data=data: mle.fit(family, formula, data), repeats)
     report("  statsmodels, arrays", lambda: peer(y, x, check_rank=False).fit(disp=0).bse, repeats)
+    report(
+        "  statsmodels, columns",
+        lambda: peer(frame.y, sm.add_constant(frame.iloc[:, 1:])).fit(disp=0).bse,
+        repeats,
+    )
     report(
         "  statsmodels, formula", lambda: peer.from_formula(formula, frame).fit(disp=0).bse, repeats
     )

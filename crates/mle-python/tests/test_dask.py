@@ -156,3 +156,15 @@ def test_a_score_test_of_counts_uses_the_same_information(frame, spread):
         mle.fit("negbin", "count ~ x + z", data).test("z = 0").to_dict() for data in (spread, frame)
     )
     assert_agree(found, expected, 1e-8)
+
+
+def test_columns_that_were_spilled_to_disk_give_the_same_answer(client, spread):
+    def spill(dask_worker):
+        while dask_worker.data.fast:
+            dask_worker.data.evict()
+        return len(dask_worker.data.slow)
+
+    fit = mle.fit("logit", "y ~ x + z + group", spread)
+    expected = fit.effects().to_dict()
+    assert sum(client.run(spill).values()) >= 5
+    assert_agree(fit.effects().to_dict(), expected)

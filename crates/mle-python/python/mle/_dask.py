@@ -75,7 +75,9 @@ def _part(
 
     def column(shape: Shape, kind: str, array: Any, levels: list[str]) -> Column:
         if kind == shape.kind:
-            return kind, array if positions is None else array[positions], shape.levels or levels
+            # What Dask reads back from disk or a socket may begin at any byte.
+            array = np.require(array if positions is None else array[positions], requirements="A")
+            return kind, array, shape.levels or levels
         # With no value here, its type could not be told.
         blank = np.uint32(MISSING) if shape.kind in TEXTS else np.nan
         return shape.kind, np.full(rows, blank), shape.levels
