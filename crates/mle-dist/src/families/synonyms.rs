@@ -66,8 +66,8 @@ pub(super) fn meant_by<'a>(name: &str, families: impl Iterator<Item = &'a str>) 
     let plain: String = name.chars().filter(|c| c.is_alphanumeric()).collect();
     // A letter or two turn one command into another, as `regress` into `ivregress`.
     let is_near = |&(other, _): &(&str, &str)| {
-        other.eq_ignore_ascii_case(&plain)
-            || other.len() > 5 && other.len().abs_diff(plain.len()) < 2
+        let begins_alike = plain.to_lowercase().starts_with(&other[..1]);
+        other.eq_ignore_ascii_case(&plain) || begins_alike && other.len() > 5
     };
     let spellings: Vec<_> = families
         .map(|own| (own, own))
