@@ -182,10 +182,10 @@ fn a_wide_factor_predicts_as_absorbed_effects_do() {
         let pairs = dummies
             .iter()
             .zip(&absorbed)
-            .map(|(a, b)| (&a["std_error"], &b["std_error"]));
+            .map(|(a, b)| (&a["conf_high"], &b["conf_high"]));
         let (both, rest): (Vec<_>, Vec<_>) = pairs.partition(|(a, b)| a.is_f64() && b.is_f64());
         both.iter().for_each(|(a, b)| assert_near(a, b, 1e-6));
-        // A level of zeros has no error either way. Which others are withheld is simulated.
+        // A level of zeros has no interval either way. Which others are withheld is simulated.
         assert!(both.len() > 100 && (!errors.is_empty() || rest.iter().all(|(a, b)| a == b)));
     }
 }

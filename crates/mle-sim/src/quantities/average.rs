@@ -82,7 +82,7 @@ impl Withheld {
             Self::Separation => Warning::new(
                 WarningCode::Separation,
                 format!(
-                    "standard errors are withheld for {what}: the estimate rests on a term that is infinite by separation, whose uncertainty no standard error shows. Test that term by its likelihood ratio, bound it by its profile, or merge rare levels"
+                    "intervals are withheld for {what}: the estimate rests on a term that is infinite by separation, whose uncertainty no standard error shows. Test that term by its likelihood ratio, bound it by its profile, or merge rare levels"
                 ),
             ),
         }

@@ -79,6 +79,8 @@ pub struct Prediction<'p> {
 /// The numbers behind the predictions, which are made one by one as they are read.
 #[derive(Clone, Debug)]
 struct Columns {
+    /// Whether an error of zero is that of a limit, which gives no interval.
+    has_separation: bool,
     entries: Vec<Entry>,
     outcomes: Option<Vec<String>>,
     /// For each outcome, the value in each row of the sample.
@@ -169,7 +171,7 @@ impl Columns {
                 of(&self.pooled_z).unwrap_or(f64::NAN)
             };
             let interval = estimate
-                .zip(std_error)
+                .zip(std_error.filter(|&own| own > 0.0 || !self.has_separation))
                 .map(|(x, error)| self.range.interval(x, z * error));
             Prediction {
                 row: entry.row,
@@ -396,6 +398,7 @@ impl<'f> PredictionQuery<'f> {
             false => measure.std_errors(&sample, value, fit.compact_root(), 1.0),
         };
         let mut columns = Columns {
+            has_separation: Separated::can_be(&measure),
             entries: entries(&measure, table, &rows, complete.as_deref())?,
             outcomes: measure.outcomes.clone(),
             estimates: sample.evaluate(&values, parameters),
@@ -531,7 +534,11 @@ fn withhold(
         }
         for (row, (error, reason)) in errors.iter_mut().zip(&mut reasons).enumerate() {
             if separated.has(row) {
-                (*error, *reason) = (f64::NAN, Some(Withheld::Separation));
+                // An absorbed level that decides the whole quantity keeps its limit's error of zero.
+                if fit.absorbed().is_none() || *error != 0.0 {
+                    *error = f64::NAN;
+                }
+                *reason = Some(Withheld::Separation);
             } else if withheld.get(row) == Some(&true) {
                 (*error, *reason) = (f64::NAN, Some(Withheld::Scores));
             }
