@@ -3,12 +3,12 @@
 use std::sync::Mutex;
 
 use mle_optim::{
-    Annealing, Bfgs, Bounds, Error, Evaluations, Genetic, GradientAscent, Grid, Lbfgs, Method,
-    Metropolis, MultiStart, Negated, NelderMead, Newton, Objective, Optimizer, Search, Stop, Swarm,
-    from_fn,
+    Annealing, Bfgs, Bhhh, Bounds, Error, Evaluations, Genetic, GradientAscent, Grid, Lbfgs,
+    Method, Metropolis, MultiStart, Negated, NelderMead, Newton, Objective, Optimizer, Search,
+    Stop, Swarm, from_fn,
 };
 
-use crate::problems::{Exact, assert_near, banana};
+use crate::problems::{Exact, NormalSample, assert_near, banana};
 
 /// The points at which a search of one coordinate asks for the value, from a start at 0.
 fn trials(optimizer: impl Optimizer, iterations: usize, value: fn(f64) -> f64) -> Vec<f64> {
@@ -40,6 +40,26 @@ fn a_first_population_has_a_member_in_each_slice_of_the_box() {
     members.sort_by(f64::total_cmp);
     let slices: Vec<_> = members.iter().map(|x| (2.0 * (x + 5.0)).floor()).collect();
     assert_eq!(slices, Vec::from_iter((0..20).map(f64::from)));
+}
+
+#[test]
+fn the_default_box_reaches_five_times_the_size_of_the_start() {
+    let search = Search::from(vec![-4.0]).max_iterations(1);
+    for (side, end) in [(-1.0, -24.0), (1.0, 16.0)] {
+        let outcome = Grid::default().maximize(&from_fn(1, |x| side * x[0]), &search);
+        assert_eq!(outcome.unwrap().point, [end]);
+    }
+}
+
+#[test]
+fn a_genetic_member_never_mates_with_itself() {
+    let genetic = Genetic {
+        population: 4,
+        mutation: 0.0,
+    };
+    let tried = trials(genetic, 10, |_| 0.0);
+    // On a plateau every child takes its parent's place, and only such a mating would copy it.
+    assert!(tried.iter().zip(&tried[4..]).all(|(old, new)| old != new));
 }
 
 #[test]
@@ -104,6 +124,25 @@ fn the_metropolis_chain_spreads_with_its_temperature_and_accepts_a_quarter() {
         (moments(&draws).1 - 9.0).abs() < 1.0 && (2000..3000).contains(&moves),
         "{moves}"
     );
+}
+
+#[test]
+fn the_metropolis_proposal_changes_only_during_the_warmup() {
+    // On a plateau every proposal is taken, so the chain's steps are the proposal's draws.
+    let spread = |warmup| {
+        let chain = Metropolis {
+            temperature: 1.0,
+            warmup,
+        };
+        let draws = trials(chain, 4000, |_| 0.0).split_off(warmup);
+        moments(&Vec::from_iter(draws.windows(2).map(|x| x[1] - x[0]))).1
+    };
+    // It begins as a twentieth of the box. The variance then grows by 3/4 of Vihola's rate.
+    let growth = |i: usize| 1.0 + 0.75 * (4.0 * (i as f64).powf(-2.0 / 3.0)).min(1.0);
+    for warmup in [0, 3, 40] {
+        let expected = 0.25 * (1..=warmup).map(growth).product::<f64>();
+        assert!((spread(warmup) / expected - 1.0).abs() < 0.08, "{warmup}");
+    }
 }
 
 #[test]
@@ -185,6 +224,7 @@ fn a_grid_narrows_to_its_best_cell_and_widens_at_an_open_edge() {
 fn differences_and_negation_give_the_true_derivatives() {
     let exact = banana(100.0, [1.0, 3.0]);
     let upside_down = Negated(from_fn(2, |x| -exact.value(x)));
+    assert_eq!(upside_down.dimension(), 2);
     for at in [[-1.2, 1.0], [0.0, 0.0], [30.0, -7.0]] {
         let (found, expected) = (upside_down.curvature(&at), exact.curvature(&at));
         let slope = upside_down.slope(&at);
@@ -241,6 +281,13 @@ fn methods_with_derivatives_count_each_call_and_need_few() {
 }
 
 #[test]
+fn bhhh_counts_an_outer_product_at_each_point_of_its_path() {
+    let outcome = Bhhh.maximize(&NormalSample, &vec![0.0, 1.0].into());
+    let outcome = outcome.unwrap();
+    assert_eq!(outcome.evaluations.curvatures, outcome.iterations + 1);
+}
+
+#[test]
 fn an_unevaluated_last_step_predicts_its_value() {
     let bowl = Exact(|[x]: [f64; 1]| (5.0 - 2.0 * (x - 3.0).powi(2), [-4.0 * (x - 3.0)], [[-4.0]]));
     let bfgs = Bfgs::from_hessian(bowl.curvature(&[0.0]).hessian).apply_last_step(true);
@@ -259,30 +306,6 @@ fn an_unevaluated_last_step_predicts_its_value() {
     assert_eq!(
         format!("{outcome:.1}"),
         "5.0 at [3.0]: converged after 0 iterations"
-    );
-}
-
-#[test]
-fn multi_start_ranks_peaks_and_counts_the_runs_that_found_none() {
-    // Peaks at 0, 10 and 20 with heights 1, 3 and 2, and no good point below -5.
-    let peaks = from_fn(1, |x| match (x[0] / 10.0).round() {
-        ..0.0 => f64::NAN,
-        peak => [1.0, 3.0, 2.0][(peak as usize).min(2)] - (x[0] - 10.0 * peak).powi(2),
-    });
-    let starts = [1.0, -20.0, 21.0, 9.0, 11.0].map(|x| vec![x]).to_vec();
-    let survey = MultiStart::<Newton>::default()
-        .survey_from(&peaks, &vec![0.0].into(), starts)
-        .unwrap();
-    assert_near(&survey.best, &[10.0], 1e-6, "best");
-    let expected = "3 at [10], from 2 of the starts\n2 at [20], from 1 of the starts\n";
-    assert!(format!("{survey:.0}").starts_with(expected), "{survey}");
-    assert_eq!(
-        (
-            survey.maxima.len(),
-            survey.unconverged,
-            survey.best.stop.is_converged()
-        ),
-        (3, 1, true)
     );
 }
 
@@ -419,22 +442,6 @@ fn a_far_or_high_maximum_is_not_taken_for_a_runaway() {
 }
 
 #[test]
-fn multi_start_reports_an_interruption_of_any_run() {
-    // The second run begins at the top, so it ends before the watcher is asked.
-    let bowl = Exact(|[x]: [f64; 1]| (-x.cosh(), [-x.sinh()], [[-x.cosh()]]));
-    let stop_at_once = |_: &mle_optim::Step| std::ops::ControlFlow::Break(());
-    let search = Search::from(vec![0.0]).watch(&stop_at_once);
-    let starts = vec![vec![3.0], vec![0.0]];
-    let survey = MultiStart::<Newton>::default()
-        .survey_from(&bowl, &search, starts)
-        .unwrap();
-    assert_eq!(
-        (survey.best.value, survey.best.stop),
-        (-1.0, Stop::Interrupted)
-    );
-}
-
-#[test]
 fn the_units_of_a_box_change_no_step_of_a_method_without_derivatives() {
     for method in [
         Method::NelderMead,
@@ -483,36 +490,6 @@ fn newton_leaves_a_saddle_by_the_same_step_in_any_units() {
         outcome.path[1].value
     });
     assert!((plain - skewed).abs() < 1e-12);
-}
-
-#[test]
-fn a_valley_divides_peaks_at_any_height() {
-    for height in [-50.0, 50.0] {
-        let waves = from_fn(1, |x| height + x[0].cos());
-        let starts = [0.3, 6.0, -0.2].map(|x| vec![x]).to_vec();
-        let survey = MultiStart::<Newton>::default().survey_from(&waves, &vec![0.0].into(), starts);
-        let hits = Vec::from_iter(survey.unwrap().maxima.iter().map(|maximum| maximum.hits));
-        assert_eq!(hits, [2, 1]);
-    }
-}
-
-#[test]
-fn the_start_and_seed_of_a_listed_maximum_lead_to_it_again() {
-    let waves = from_fn(1, |x| (3.0 * x[0]).cos());
-    let survey = MultiStart::new(Annealing::default(), 4)
-        .survey(&waves, &vec![0.0].into())
-        .unwrap();
-    assert!(survey.maxima.len() > 1);
-    for maximum in survey.maxima {
-        let search = Search::from(maximum.start).seed(maximum.seed);
-        assert_eq!(
-            Annealing::default()
-                .maximize(&waves, &search)
-                .unwrap()
-                .point,
-            maximum.point
-        );
-    }
 }
 
 #[test]

@@ -2,7 +2,7 @@ use mle_optim::{Bounds, Newton, Objective, Optimizer, Outcome, Search, Stop, fro
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 
-use crate::problems::{Exact, assert_near, banana, two_counts};
+use crate::problems::{Exact, assert_near, banana, jitter, two_counts};
 
 fn newton(objective: &dyn Objective, start: &[f64]) -> Outcome {
     Newton::default()
@@ -52,6 +52,59 @@ fn does_not_creep_along_a_very_narrow_ridge() {
         "{:?}",
         outcome.evaluations
     );
+}
+
+#[test]
+fn a_ridge_that_trades_one_factor_against_another_is_followed_by_ratios() {
+    // The product is held at 1 while the first factor is drawn to e^20.
+    let hyperbola = Exact(|[a, b]: [f64; 2]| {
+        let (miss, pull) = (1e6 * (1.0 - a * b), 20.0 - a.ln());
+        let cross = miss - 1e6 * a * b;
+        (
+            -0.5 * (1e-6 * miss * miss + pull * pull),
+            [miss * b + pull / a, miss * a],
+            [
+                [-1e6 * b * b - (1.0 + pull) / (a * a), cross],
+                [cross, -1e6 * a * a],
+            ],
+        )
+    });
+    let outcome = newton(&hyperbola, &[1.0, 1.0]);
+    assert!((outcome.point[0].ln() - 20.0).abs() < 1e-6, "{outcome}");
+    // The first stride repeats the drift of ten steps, and the second goes twice as far.
+    let strides = |axis: usize| {
+        let [early, here, first, second] =
+            [40, 50, 51, 52].map(|i| outcome.path[i].point[axis].ln());
+        [
+            (first - here) / (here - early),
+            (second - first) / (first - here),
+        ]
+    };
+    let leads = |[first, second]: [f64; 2]| (first - 1.0).abs() + (second - 2.0).abs() < 1e-9;
+    assert!(
+        leads(strides(0)) || leads(strides(1)),
+        "{:?}",
+        [0, 1].map(strides)
+    );
+}
+
+#[test]
+fn a_stride_carries_a_coordinate_that_has_just_changed_sign_on_in_a_straight_line() {
+    // Rosenbrock's ridge with its origin between the 40th and 50th points of the path.
+    let (ridge, start) = (banana(1e7, [1.0; 2]), [-1.2, 1.0]);
+    let plain = newton(&ridge, &start).path;
+    let origin = [0, 1].map(|axis| 0.3 * plain[40].point[axis] + 0.7 * plain[50].point[axis]);
+    let shifted = Exact(|[x, y]: [f64; 2]| {
+        let at = ridge.curvature(&[x + origin[0], y + origin[1]]);
+        let row = |i| [at.hessian[(i, 0)], at.hessian[(i, 1)]];
+        (at.value, [at.gradient[0], at.gradient[1]], [row(0), row(1)])
+    });
+    let path = newton(&shifted, &[start[0] - origin[0], start[1] - origin[1]]).path;
+    let leads = |axis: usize| {
+        let [early, here, next] = [40, 50, 51].map(|i| path[i].point[axis]);
+        early * here < 0.0 && ((next - here) / (here - early) - 1.0).abs() < 1e-9
+    };
+    assert!(leads(0) || leads(1), "{:?}", &path[50..52]);
 }
 
 #[test]
@@ -137,9 +190,6 @@ fn noise_in_the_value_does_not_cost_digits() {
 
 #[test]
 fn noise_in_the_gradient_has_its_own_stop() {
-    let jitter = |x: f64| {
-        (x.to_bits().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as f64 / 16_777_216.0 - 0.5
-    };
     let rough = Exact(|[x]: [f64; 1]| {
         (
             -500.0 - (x - 1.0).cosh(),

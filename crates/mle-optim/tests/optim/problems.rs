@@ -22,6 +22,21 @@ pub fn assert_near(
     );
 }
 
+/// That the first points `tried` are the `expected` ones, but for rounding.
+#[track_caller]
+pub fn assert_begins(tried: &[f64], expected: &[f64]) {
+    let is_near = |(x, e): (&f64, &f64)| (x - e).abs() < 1e-9;
+    assert!(
+        tried.len() >= expected.len() && tried.iter().zip(expected).all(is_near),
+        "{tried:?} does not begin with {expected:?}"
+    );
+}
+
+/// Noise between -0.5 and 0.5 that depends on every bit of `x`.
+pub fn jitter(x: f64) -> f64 {
+    (x.to_bits().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as f64 / 16_777_216.0 - 0.5
+}
+
 /// An objective from a closure that gives the value, the gradient and the Hessian.
 pub struct Exact<const N: usize, F: Fn([f64; N]) -> (f64, [f64; N], [[f64; N]; N])>(pub F);
 

@@ -132,3 +132,15 @@ fn differences_turn_one_sided_at_the_edge_of_the_good_points() {
         }
     }
 }
+
+#[test]
+fn a_gradient_at_a_bad_point_is_not_differenced() {
+    let half = with_gradient(1, |x, gradient| {
+        if x[0] < 0.0 {
+            return f64::NAN;
+        }
+        gradient[0] = 1.0 - 3.0 * x[0];
+        x[0] - 1.5 * x[0] * x[0]
+    });
+    assert!((half.curvature(&[0.0]).hessian[(0, 0)] + 3.0).abs() < 1e-9);
+}
