@@ -45,6 +45,71 @@ fn each_failure_cuts_the_step_twice_as_deep() {
 }
 
 #[test]
+fn upward_curvature_is_damped_by_two_to_eight_times_what_would_just_remove_it() {
+    for initial_damping in [0.0, 1e-9, 0.7] {
+        // With damping d the step is the gradient over (d - 1) times the curvature.
+        let tried = Mutex::new(Vec::new());
+        let trough = Exact(|[x]| {
+            tried.lock().unwrap().push(x);
+            (1e6 + 2.0 * x * x, [4.0 * x], [[4.0]])
+        });
+        let search = Search::from(vec![1.0]).max_iterations(1);
+        Newton { initial_damping }
+            .maximize(&trough, &search)
+            .unwrap();
+        let damping = 1.0 + (tried.lock().unwrap()[1] - 1.0).recip();
+        assert!((2.0..=8.0).contains(&damping), "{damping}");
+    }
+}
+
+#[test]
+fn a_coordinate_with_no_slope_or_curvature_takes_its_unit_from_its_neighbour() {
+    let [plain, skewed] = [[1.0, 1.0], [2_f64.powi(-30), 2_f64.powi(20)]].map(|[u, v]| {
+        let twist = Exact(move |[x, y]: [f64; 2]| {
+            let (a, b, cross) = (x / u, y / v, 3.0 / (u * v));
+            (
+                a - a * a + 3.0 * a * b - b.powi(4),
+                [
+                    (1.0 - 2.0 * a + 3.0 * b) / u,
+                    (3.0 * a - 4.0 * b.powi(3)) / v,
+                ],
+                [[-2.0 / (u * u), cross], [cross, -12.0 * b * b / (v * v)]],
+            )
+        });
+        let search = Search::from(vec![0.0; 2]).max_iterations(1);
+        let point = Newton::default().maximize(&twist, &search).unwrap().point;
+        [point[0] / u, point[1] / v]
+    });
+    assert!(plain == skewed && plain[1] > 0.0, "{plain:?} {skewed:?}");
+}
+
+#[test]
+fn a_loss_that_the_gradient_does_not_explain_is_noise_only_if_it_is_small() {
+    // The allowance is a tenth, and nine digits of the value.
+    for (height, slight, real) in [(-1.0, 0.05, 0.5), (-1e10, 5.0, 50.0)] {
+        let enters = |depth: f64| {
+            let crater = Exact(|[x]: [f64; 1]| {
+                let fall = if x.abs() < 0.01 { depth } else { 0.0 };
+                (height - fall - 0.5 * x * x, [-x], [[-1.0]])
+            });
+            let search = Search::from(vec![0.1]).max_iterations(1);
+            Newton::default().maximize(&crater, &search).unwrap().point == [0.0]
+        };
+        assert!(enters(slight) && !enters(real), "{height}");
+    }
+}
+
+#[test]
+fn a_step_whose_gain_is_lost_in_rounding_must_at_least_halve_the_decrement() {
+    let is_taken = |share_left: f64| {
+        let level = Exact(|[x]| (-1e18, [-(1.0 - share_left) * x], [[-1.0]]));
+        let search = Search::from(vec![1.0]).max_iterations(1);
+        Newton::default().maximize(&level, &search).unwrap().point != [1.0]
+    };
+    assert!(is_taken(0.7) && !is_taken(0.72));
+}
+
+#[test]
 fn a_peak_between_two_floats_is_reached_but_a_kink_as_slight_is_not() {
     for unit in [2_f64.powi(-70), 1.0, 2_f64.powi(70)] {
         let stop = |bend: f64, kink: f64| {

@@ -124,6 +124,21 @@ fn a_climb_that_improves_neither_soon_ends() {
 }
 
 #[test]
+fn a_gradient_that_leads_in_circles_is_given_twelve_steps() {
+    let whirl = Exact(|[x, y]| {
+        (
+            -500.0,
+            [-0.5 * x - 0.9 * y, 0.9 * x - 0.5 * y],
+            [[0.0; 2]; 2],
+        )
+    });
+    let search = Search::from(vec![1e-7, 0.0]).tolerance(0.0);
+    let outcome = GradientAscent { rate: Some(1.0) }.maximize(&whirl, &search);
+    let outcome = outcome.unwrap();
+    assert_eq!((outcome.stop, outcome.iterations), (Stop::Rounding, 12));
+}
+
+#[test]
 fn the_last_step_is_taken_as_soon_as_the_decrement_expected_after_it_is_small_enough() {
     let (counts, start) = (two_counts(20.0, 30.0), vec![2.5, 0.0]);
     let bfgs = Bfgs::from_hessian(counts.curvature(&start).hessian).apply_last_step(true);

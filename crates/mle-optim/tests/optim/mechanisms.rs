@@ -221,6 +221,21 @@ fn a_grid_narrows_to_its_best_cell_and_widens_at_an_open_edge() {
 }
 
 #[test]
+fn a_grid_stops_at_a_cliff_when_it_has_narrowed_by_fourteen_digits() {
+    let cliff = from_fn(1, |x| if x[0] < 0.3 { x[0] } else { -9.0 });
+    let outcome = Grid::default().maximize(&cliff, &vec![0.0].into()).unwrap();
+    // Each zoom is fivefold, and 5^21 is the first power above 1e14.
+    assert_eq!((outcome.stop, outcome.iterations), (Stop::Converged, 22));
+}
+
+#[test]
+fn a_simplex_that_finds_nothing_better_shrinks_towards_its_best_point() {
+    // Two vertices, a reflection and a contraction come first.
+    let tried = trials(NelderMead::default(), 2, |x| f64::from(x == 0.0));
+    assert_eq!(tried, [0.0, 0.5, -0.5, 0.25, 0.25]);
+}
+
+#[test]
 fn differences_and_negation_give_the_true_derivatives() {
     let exact = banana(100.0, [1.0, 3.0]);
     let upside_down = Negated(from_fn(2, |x| -exact.value(x)));
@@ -439,6 +454,16 @@ fn a_far_or_high_maximum_is_not_taken_for_a_runaway() {
         100.0,
         "far",
     );
+}
+
+#[test]
+fn a_runaway_is_judged_by_the_size_of_the_start() {
+    let vast = Exact(|[x]: [f64; 1]| {
+        let off = x / 1e31 - 4.0;
+        (-off.cosh(), [-off.sinh() / 1e31], [[-off.cosh() / 1e62]])
+    });
+    let outcome = Newton::default().maximize(&vast, &vec![1e31].into());
+    assert_near(&outcome.unwrap(), &[4e31], 1e24, "vast");
 }
 
 #[test]

@@ -56,6 +56,13 @@ fn of_runs_as_high_the_first_wins_unless_only_a_later_one_converged() {
 }
 
 #[test]
+fn a_higher_end_is_another_maximum_even_with_no_valley_before_it() {
+    let (ramp, starts) = (from_fn(1, |x| x[0]), vec![vec![1.0], vec![2.0]]);
+    let survey = MultiStart::new(Stay, 2).survey_from(&ramp, &vec![0.0].into(), starts);
+    assert_eq!(survey.unwrap().maxima.len(), 2);
+}
+
+#[test]
 fn multi_start_ranks_peaks_and_counts_the_runs_that_found_none() {
     // Peaks at 0, 10 and 20 with heights 1, 3 and 2, and no good point below -5.
     let peaks = from_fn(1, |x| match (x[0] / 10.0).round() {

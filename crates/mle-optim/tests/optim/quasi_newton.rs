@@ -29,6 +29,40 @@ fn rosenbrock_in_many_dimensions() {
 }
 
 #[test]
+fn each_direction_is_that_of_the_textbook_update_of_the_inverse_hessian() {
+    let (ridges, start) = (bananas(4), vec![-1.2, 1.0, 0.3, 2.0]);
+    let search = Search::from(start).max_iterations(12).record_path(true);
+    let methods: [(&dyn Optimizer, _); 2] =
+        [(&Bfgs::default(), None), (&Lbfgs { memory: 3 }, Some(3))];
+    for (method, memory) in methods {
+        let path = method.maximize(&ridges, &search).unwrap().path;
+        let column = |entries: &[f64]| Mat::from_fn(4, 1, |i, _| entries[i]);
+        let inner = |a: &Mat<f64>, b: &Mat<f64>| dot(a.col_as_slice(0), b.col_as_slice(0));
+        let gradient = |k: usize| column(&ridges.slope(&path[k].point).gradient);
+        let step = |k: usize| column(&path[k + 1].point) - column(&path[k].point);
+        let fall = |k: usize| gradient(k) - gradient(k + 1);
+        // Nothing gives the first step a scale, so it has no decrement.
+        assert_eq!(path[0].decrement, None);
+        for now in 1..12_usize {
+            // Nocedal and Wright, equations 6.17, 6.20 and 7.20.
+            let (oldest, fitted) = memory.map_or((0, 0), |m| (now.saturating_sub(m), now - 1));
+            let (s, y) = (step(fitted), fall(fitted));
+            let mut inverse = inner(&s, &y) / inner(&y, &y) * Mat::<f64>::identity(4, 4);
+            for (s, y) in (oldest..now).map(|k| (step(k), fall(k))) {
+                let rho = inner(&s, &y).recip();
+                let turn = Mat::<f64>::identity(4, 4) - rho * (&s * y.transpose());
+                inverse = &turn * inverse * turn.transpose() + rho * (&s * s.transpose());
+            }
+            let (expected, taken) = (inverse * gradient(now), step(now));
+            let cosine = inner(&expected, &taken) / (expected.norm_l2() * taken.norm_l2());
+            let decrement = inner(&expected, &gradient(now));
+            assert!(cosine > 1.0 - 1e-12, "{now}: {cosine}");
+            assert!((path[now].decrement.unwrap() / decrement - 1.0).abs() < 1e-8);
+        }
+    }
+}
+
+#[test]
 fn a_good_hessian_makes_each_iteration_one_gradient() {
     let counts = two_counts(2e9, 3e9);
     let best = [2e9_f64.ln(), 1.5_f64.ln()];
@@ -117,18 +151,20 @@ fn random_bounded_quadratics_reach_their_planted_maximum() {
 
 #[test]
 fn differences_turn_one_sided_at_the_edge_of_the_good_points() {
-    let half = from_fn(2, |x| {
-        if x[0] < 0.0 {
-            f64::NAN
-        } else {
-            (x[0] + 2.0 * x[1]).exp()
-        }
-    });
-    let found = half.curvature(&[0.0, 0.0]);
-    for (i, a) in [1.0, 2.0].into_iter().enumerate() {
-        assert!((found.gradient[i] - a).abs() < 1e-8);
-        for (j, b) in [1.0, 2.0].into_iter().enumerate() {
-            assert!((found.hessian[(i, j)] - a * b).abs() < 1e-3);
+    for side in [-1.0, 1.0] {
+        let half = from_fn(2, |x| {
+            if side * x[0] < 0.0 {
+                f64::NAN
+            } else {
+                (x[0] + 2.0 * x[1]).exp()
+            }
+        });
+        let found = half.curvature(&[0.0, 0.0]);
+        for (i, a) in [1.0, 2.0].into_iter().enumerate() {
+            assert!((found.gradient[i] - a).abs() < 1e-8);
+            for (j, b) in [1.0, 2.0].into_iter().enumerate() {
+                assert!((found.hessian[(i, j)] - a * b).abs() < 1e-3);
+            }
         }
     }
 }
