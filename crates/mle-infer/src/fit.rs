@@ -9,7 +9,7 @@ use mle_dist::{Family, Likelihood, ResponseKind, Rows, Sample};
 
 use crate::cox::AtTimes;
 use crate::estimate::search::pilot_rows;
-use crate::model::{Footprint, Structure, columns};
+use crate::model::{Extras, Footprint, Structure, columns};
 use crate::names::short_name;
 use crate::random::{KnownGroups, Mixed};
 use crate::saved::Origin;
@@ -183,12 +183,12 @@ impl Fit {
     /// The rows that were used, and their likelihood. A loaded model reads them again, and refuses
     /// data that have changed.
     pub fn frame(&self) -> Result<&Frame, Error> {
-        self.frame_with(&[])
+        self.frame_with(Extras::default())
     }
 
     /// As [`frame`](Self::frame). If the rows have yet to be read, any `others` among the data's
     /// columns are read with them, since a pipe can be read only once.
-    pub fn frame_with(&self, others: &[&str]) -> Result<&Frame, Error> {
+    pub fn frame_with(&self, others: Extras<'_>) -> Result<&Frame, Error> {
         if let Some(frame) = self.frame.get() {
             return Ok(frame);
         }

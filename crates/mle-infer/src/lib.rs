@@ -132,8 +132,8 @@ pub use mle_groups::risk_sets::Ties;
 pub use mle_optim::Method;
 pub use mle_optim::linalg::Symmetric;
 pub use model::{
-    Choosers, Coding, Dropped, Frame, Given, Layout, Lonely, LongForm, Memory, Model, Opened,
-    read_within_memory,
+    Choosers, Coding, Dropped, Extras, Frame, Given, Layout, Lonely, LongForm, Memory, Model,
+    Opened, read_within_memory,
 };
 pub use names::{Names, short_name};
 pub use output::{FileKind, OtherKind, WriteError, write_whole, write_whole_with};

@@ -71,8 +71,7 @@ impl Arguments {
         describer = weights.iter().fold(describer, |own, &(weighting, column)| {
             own.weights(weighting, column)
         });
-        let table =
-            mle_infer::read_within_memory(&self.data, &self.reading.into(), &describer.wanted())?;
+        let table = describer.read(&self.data, self.reading.into())?;
         warn(table.notes());
         let all = describer.of(&table)?;
         output.print(

@@ -110,6 +110,38 @@ fn codes_stay_apart_in_new_data_too() {
 }
 
 #[test]
+fn codes_stay_apart_as_groups_and_in_conditions() {
+    let folder = Folder::new();
+    let rows = "1,0,250.1\n3,1,250.1\n6,2,250.10\n9,3,250.10\n17,4,250.10\n";
+    folder.write("d.csv", format!("y,x,code\n{rows}"));
+    let sizes = |command: &str| {
+        let groups = folder.json(command)["groups"].as_array().unwrap().clone();
+        Vec::from_iter(
+            groups
+                .iter()
+                .map(|own| own["observations"].as_f64().unwrap()),
+        )
+    };
+    assert_eq!(sizes("describe d.csv y --by code"), [5.0, 2.0, 3.0]);
+    assert_eq!(
+        sizes("describe d.csv y --where 'code == \"250.10\"'"),
+        [3.0]
+    );
+
+    // The slope of b x^2 averages 2 b x, and the groups' means of x are 1/2 and 3.
+    let b = estimates(&folder.json("fit normal 'y ~ I(x^2)' d.csv --save m.json"))[1];
+    let effects = folder.json("effects m.json x --by code");
+    let found = effects["effects"].as_array().unwrap().iter();
+    let found = Vec::from_iter(found.map(|own| own["estimate"].as_f64().unwrap()));
+    assert_close(&found, &[b, 6.0 * b]);
+
+    // A model that took the codes for numbers still finds its data unchanged.
+    folder.json("fit normal 'y ~ x' d.csv --where 'code > 0' --save n.json");
+    let effects = folder.json("effects n.json x --by code");
+    assert_eq!(effects["effects"].as_array().unwrap().len(), 1);
+}
+
+#[test]
 fn statistics_count_frequencies_and_ignore_the_scale_of_sampling_weights() {
     let (mut table, mut repeated) = ("y,x,w,v\n".to_owned(), "y,x\n".to_owned());
     for row in 0..30 {

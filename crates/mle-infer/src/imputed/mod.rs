@@ -9,7 +9,7 @@ use mle_data::{Column, Level, Partition, Table};
 
 use crate::progress::Task;
 use crate::saved::Origin;
-use crate::{DesignError, Error, Estimate, Fit, Frame, Layout, Model};
+use crate::{DesignError, Error, Estimate, Extras, Fit, Frame, Layout, Model};
 
 pub use rubin::Pooled;
 
@@ -136,7 +136,7 @@ impl Model {
 impl Fit {
     /// The fit to each completed data set, if this one pools several; otherwise none. A loaded
     /// model reads its data, with any `others` among their columns.
-    pub fn imputations(&self, others: &[&str]) -> Result<&[Fit], Error> {
+    pub fn imputations(&self, others: Extras<'_>) -> Result<&[Fit], Error> {
         if self.estimate.sets.is_empty() || self.imputations.get().is_some() {
             return Ok(self.imputations.get().map_or(&[], Vec::as_slice));
         }

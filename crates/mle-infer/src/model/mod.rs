@@ -7,6 +7,7 @@ mod beside;
 mod clusters;
 mod derived;
 mod design;
+mod extras;
 mod frame;
 mod known;
 mod layout;
@@ -34,6 +35,7 @@ use crate::{Error, Estimator, Fit, Spec, Vcov, Weighting};
 use parsed::{Parsed, Stochastic};
 
 pub use design::Lonely;
+pub use extras::Extras;
 pub use frame::Frame;
 pub use layout::Layout;
 pub(crate) use layout::{columns, design};
@@ -325,22 +327,27 @@ impl Model {
 
     /// Reads the columns of a file that this model uses.
     pub fn read(&self, path: impl AsRef<Path>, options: &ReadOptions) -> Result<Table, Error> {
-        self.read_with(path.as_ref(), options, &[])
+        self.read_with(path.as_ref(), options, Extras::default(), |_| false)
     }
 
-    /// As [`read`](Self::read), with any `others` among the file's columns.
+    /// As [`read`](Self::read), with any `others` among the file's columns. Those that the
+    /// model names, or that it `was_fitted_to` through a dot, are read as they are for a fit.
     pub(crate) fn read_with(
         &self,
         path: &Path,
         options: &ReadOptions,
-        others: &[&str],
+        others: Extras<'_>,
+        was_fitted_to: impl Fn(&str) -> bool,
     ) -> Result<Table, Error> {
         let parsed = Parsed::of(self)?;
         let mut wanted = parsed.wanted();
         if let mle_data::Wanted::Named(names) = &mut wanted {
-            names.extend(self.deriver().inputs(others.iter().copied()));
+            names.extend(self.deriver().inputs(others.all()));
         }
-        read_within_memory(path, &parsed.reading(options), &wanted)
+        let (mut options, mut categories) = (parsed.reading(options), others.categories());
+        categories.retain(|name| !was_fitted_to(name) && parsed.names().all(|own| own != *name));
+        options.categories.extend(categories);
+        read_within_memory(path, &options, &wanted)
     }
 
     /// Fits the model to a file, which is streamed if it does not fit in memory.

@@ -7,7 +7,7 @@ use mle_data::{Checksum, ReadOptions, Recipe, VariableKind};
 use serde::{Deserialize, Serialize};
 
 use crate::model::Elsewhere;
-use crate::{Error, Fit, Frame, SavedError};
+use crate::{Error, Extras, Fit, Frame, SavedError};
 
 /// Where a fit's data came from, and what they were.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -226,7 +226,7 @@ impl Fit {
     }
 
     /// The rows of a loaded model, or of each of its imputations, if they are still what they were.
-    pub(crate) fn reread(&self, others: &[&str]) -> Result<Vec<Frame>, Error> {
+    pub(crate) fn reread(&self, others: Extras<'_>) -> Result<Vec<Frame>, Error> {
         let origin = self.origin.as_ref().ok_or(SavedError::NoData)?;
         if (origin.places.iter()).any(|path| mle_data::Loan::is_partitioned(path)) {
             return Err(crate::MemoryError::Partitioned.into());
@@ -256,7 +256,7 @@ impl Fit {
         then: &Origin,
         path: &Path,
         options: &ReadOptions,
-        others: &[&str],
+        others: Extras<'_>,
     ) -> Result<Vec<Frame>, Error> {
         if !path.exists() && path != Path::new("-") && !mle_data::Loan::is_at(path) {
             return Err(SavedError::DataMissing {
@@ -268,7 +268,8 @@ impl Fit {
             path: path.to_owned(),
             what,
         };
-        let table = self.model.read_with(path, options, others)?;
+        let was_used = |name: &str| then.checksums.contains_key(name);
+        let table = self.model.read_with(path, options, others, was_used)?;
         let frames = self
             .model
             .frames(table, &self.layout)

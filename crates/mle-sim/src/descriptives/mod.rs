@@ -16,10 +16,14 @@
 mod result;
 mod statistic;
 
-use mle_data::{Column, Deriver, Level, Partition, Table, Values, Wanted, Weighted, Weights};
+use std::path::Path;
+
+use mle_data::{
+    Column, Deriver, Level, Partition, ReadOptions, Table, Values, Wanted, Weighted, Weights,
+};
 use mle_expr::Syntax;
-use mle_infer::Weighting;
 use mle_infer::setting::{LABEL, WHERE};
+use mle_infer::{Extras, Weighting};
 
 use crate::Error;
 pub use result::{Described, Descriptives, Group, Share, Summary};
@@ -116,14 +120,24 @@ impl Describer {
         self.weights.as_ref().map(|own| &*own.1)
     }
 
-    /// The columns to read from a file.
-    pub fn wanted(&self) -> Wanted {
-        let names = self.columns.iter().chain(&self.by).chain(&self.condition);
-        let names = names.map(String::as_str).chain(self.weight_column());
-        match self.columns.is_empty() {
+    /// Reads the columns of a file that are needed.
+    pub fn read(&self, path: impl AsRef<Path>, mut options: ReadOptions) -> Result<Table, Error> {
+        let names = self.columns.iter().chain(&self.condition);
+        let names = Vec::from_iter(names.map(String::as_str).chain(self.weight_column()));
+        let needed = Extras {
+            names: &names,
+            by: self.by.as_deref(),
+        };
+        options.categories.extend(needed.categories());
+        let wanted = match self.columns.is_empty() {
             true => Wanted::All,
-            false => Wanted::Named(Deriver::default().inputs(names)),
-        }
+            false => Wanted::Named(Deriver::default().inputs(needed.all())),
+        };
+        Ok(mle_infer::read_within_memory(
+            path.as_ref(),
+            &options,
+            &wanted,
+        )?)
     }
 
     /// The statistics of a table. Each column is described over the rows that have it.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mle_data::{Column, Deriver, Factor, Reach, Recipe, Table, Values, Wanted};
 use mle_dist::Role;
-use mle_infer::Fit;
+use mle_infer::{Extras, Fit};
 
 use crate::Error;
 
@@ -57,17 +57,17 @@ pub(super) fn complete_rows(
 }
 
 /// The rows of a fit, [without values that are unusable](without_unusable), and with those of the
-/// `names` that are other columns of its data. `whole` is the table that was fitted, if it is at hand.
+/// `others` that are columns of its data. `whole` is the table that was fitted, if it is at hand.
 pub(super) fn fitted_rows(
     fit: &Fit,
-    names: &[&str],
+    others: Extras<'_>,
     whole: Option<&Table>,
 ) -> Result<Table, Error> {
-    let rows = without_unusable(fit, fit.frame_with(names)?.table())?;
+    let rows = without_unusable(fit, fit.frame_with(others)?.table())?;
     let deriver = fit.model().deriver();
     let is_absent = |name: &&str| rows.categories(name).is_err();
-    let absent = Vec::from_iter(names.iter().copied().filter(is_absent));
-    with_others(&rows, &absent, whole, deriver)
+    let absent = Vec::from_iter(others.all().filter(is_absent));
+    with_others(&rows, &absent, others.categories(), whole, deriver)
 }
 
 /// A selection model does not need the outcome's regressors in every row, so where one is unusable,
@@ -142,6 +142,7 @@ fn blanked(mut table: Table, names: &[&str], rows: impl Fn(usize) -> bool) -> Re
 fn with_others(
     rows: &Table,
     names: &[&str],
+    categories: Vec<String>,
     whole: Option<&Table>,
     deriver: Deriver<'_>,
 ) -> Result<Table, Error> {
@@ -154,7 +155,9 @@ fn with_others(
         _ if is_at_hand => return Ok(deriver.add(rows.clone(), names.iter().copied())?),
         (Some(whole), _) => whole.clone().select(&inputs),
         (None, Some(source)) => {
-            mle_infer::read_within_memory(&source.path, &source.options, &Wanted::Named(inputs))?
+            let mut options = source.options.clone();
+            options.categories.extend(categories);
+            mle_infer::read_within_memory(&source.path, &options, &Wanted::Named(inputs))?
         }
         (None, None) => return Ok(rows.clone()),
     };

@@ -4,7 +4,7 @@ use std::fmt;
 
 use mle_dist::{Order, Role};
 use mle_infer::progress::Task;
-use mle_infer::{Fit, Level, Warning, WarningCode};
+use mle_infer::{Extras, Fit, Level, Warning, WarningCode};
 use serde::Serialize;
 
 use super::average::Withheld;
@@ -88,7 +88,7 @@ pub(super) fn with_baseline(fit: &Fit, quantity: Option<&str>) -> Result<Option<
     if times.is_empty() || !fit.family()?.is_partial() {
         return Ok(None);
     }
-    fit.frame_with(&written.names())?;
+    fit.frame_with(Extras::named(&written.names()))?;
     let extended = (fit.baseline(&times)?).map(|own| own.fit_at(0..own.times().len()));
     Ok(extended.transpose()?)
 }
@@ -197,7 +197,7 @@ impl SurvivalQuery<'_> {
 
     /// Computes the curves.
     pub fn run(&self) -> Result<SurvivalCurves, Error> {
-        let sets = self.fit.imputations(&[])?;
+        let sets = self.fit.imputations(Extras::default())?;
         let family = self.fit.family()?;
         if !family.roles().contains(&Role::Event) {
             let family = family.name().to_owned();

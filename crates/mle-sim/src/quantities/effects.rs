@@ -2,7 +2,7 @@
 
 use mle_data::Table;
 use mle_infer::progress::Task;
-use mle_infer::{Fit, Level, Warning, WarningCode};
+use mle_infer::{Extras, Fit, Level, Warning, WarningCode};
 
 use super::average::{Average, IntervalMethod, Withheld};
 use super::differences::{Between, Differences, Pairing};
@@ -144,7 +144,7 @@ impl<'f> EffectsQuery<'f> {
             let gathered = Gathered::of(self.fit, &subject, quantity, &self.variables)?;
             return self.of(&subject, Some(&gathered));
         }
-        let sets = self.fit.imputations(by.as_slice())?;
+        let sets = self.fit.imputations(Extras { names: &[], by })?;
         if !sets.is_empty() {
             let each = sets.iter().map(|fit| {
                 Self {

@@ -2,7 +2,7 @@
 //! gives its own result, and Rubin's rules combine them.
 
 use mle_data::{Partition, Table};
-use mle_infer::{Fit, Pooled, Warning};
+use mle_infer::{Extras, Fit, Pooled, Warning};
 
 use super::columns::fitted_rows;
 use super::measure::Range;
@@ -199,8 +199,9 @@ pub(super) fn rows_of_sets(
     whole: Option<&Table>,
 ) -> Result<Vec<Table>, Error> {
     let names = [named, &IDENTIFIERS].concat();
-    let sets = fit.imputations(&names)?.iter();
-    sets.map(|set| fitted_rows(set, &names, whole)).collect()
+    let others = Extras::named(&names);
+    let sets = fit.imputations(others)?.iter();
+    sets.map(|set| fitted_rows(set, others, whole)).collect()
 }
 
 /// For each set, its row for each of the first set's: the one with the same identifier, or else in

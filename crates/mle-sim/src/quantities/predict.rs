@@ -6,7 +6,7 @@ use std::path::Path;
 use mle_data::{Column, ReadOptions, Table, Wanted};
 use mle_dist::{Graph, Order, Role, Sample};
 use mle_infer::setting::{SIM, worded};
-use mle_infer::{Fit, Level, Random, Warning, WarningCode};
+use mle_infer::{Extras, Fit, Level, Random, Warning, WarningCode};
 use serde::{Serialize, Serializer};
 
 use super::average::Withheld;
@@ -275,7 +275,7 @@ impl<'f> PredictionQuery<'f> {
         names.extend(kept::inputs(self.fit, &self.kept));
         let tables = pooling::rows_of_sets(self.fit, &names, self.whole)?;
         match tables.is_empty() {
-            true => self.run_on(&fitted_rows(self.fit, &names, self.whole)?),
+            true => self.run_on(&fitted_rows(self.fit, Extras::named(&names), self.whole)?),
             false => self.pooled(&tables, Some(&pooling::matched_rows(&tables)?)),
         }
     }

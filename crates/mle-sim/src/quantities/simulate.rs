@@ -2,7 +2,7 @@
 
 use mle_data::Table;
 use mle_dist::DEFAULT_SEED;
-use mle_infer::{Fit, Level, Warning};
+use mle_infer::{Extras, Fit, Level, Warning};
 
 use super::draws::{DEFAULT_DRAWS, Draws};
 use super::population::{Others, Over, Population, fixed_in};
@@ -148,7 +148,7 @@ impl<'f> SimulationQuery<'f> {
     /// Runs the simulation.
     pub fn run(&self) -> Result<Simulation, Error> {
         self.check()?;
-        let sets = self.fit.imputations(&[])?;
+        let sets = self.fit.imputations(Extras::default())?;
         if !sets.is_empty() {
             // With draws of their own, the sets' simulation errors average out.
             let of_set = |(fit, set)| {

@@ -4,7 +4,7 @@ use mle_data::{Buffer, Level, Table, Values, Weighted, Weights};
 use mle_dist::{Regressors, Role};
 use mle_expr::Syntax;
 use mle_infer::setting::QUANTITY;
-use mle_infer::{Fit, LongForm, Warning, WarningCode, Weighting};
+use mle_infer::{Extras, Fit, LongForm, Warning, WarningCode, Weighting};
 
 use super::QuantityError;
 use super::columns::{complete_rows, fitted_rows, label_of};
@@ -26,11 +26,11 @@ pub(super) struct Subject<'f> {
 }
 
 impl<'f> Subject<'f> {
-    /// `extra` is a column to load besides those of the model and the quantity.
+    /// `by` is a column of groups, to load besides those of the model and the quantity.
     pub fn new(
         fit: &'f Fit,
         quantity: Option<&str>,
-        extra: Option<&str>,
+        by: Option<&str>,
         whole: Option<&Table>,
         over: Over,
     ) -> Result<Self, Error> {
@@ -39,14 +39,14 @@ impl<'f> Subject<'f> {
             .names()
             .into_iter()
             .filter(|_| quantity.is_some())
-            .chain(extra)
             .collect();
+        let others = Extras { names: &names, by };
         let has_trials = fit.model().given().iter().any(|own| own.0 == Role::Trials);
         if over == Over::Trials && !has_trials {
             return Err(QuantityError::NoTrials.into());
         }
-        Job::Averages.require(fit, fit.frame_with(&names)?.table())?;
-        let table = fitted_rows(fit, &names, whole)?;
+        Job::Averages.require(fit, fit.frame_with(others)?.table())?;
+        let table = fitted_rows(fit, others, whole)?;
         let measure = Measure::new(fit, written, &table)?;
         Ok(Self {
             variables: Variable::all(&measure, &table)?,

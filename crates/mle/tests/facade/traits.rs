@@ -101,7 +101,7 @@ groups! {
         [infer]
             RandomView,
             Baseline, EffectsError, Candidate, Choosers, Clusters, CompactRoot, Deviations, FileKind, Frame, FreeLikelihood, Function,
-            Hypothesis, Memory, Modality, Names, NaturalEnd, Obstacle, Influence, InfluentialRow, Pooled, Scores, Shared, Shortage,
+            Hypothesis, Memory, Modality, Names, NaturalEnd, Obstacle, Extras, Influence, InfluentialRow, Pooled, Scores, Shared, Shortage,
             Spread, Start, Traits, VcovRows;
         [sim] EffectsQuery, PredictionQuery, Settings, SimulationQuery, SurvivalQuery;
         [sim::bayes] Sampler;

@@ -1,7 +1,7 @@
 //! Predictions that are pooled over imputations.
 
 use mle_data::Table;
-use mle_infer::{Fit, SavedError};
+use mle_infer::{Extras, Fit, SavedError};
 
 use super::super::pooling::{all_warnings, pooled};
 use super::{Entry, Prediction, PredictionQuery, Predictions};
@@ -28,7 +28,7 @@ impl PredictionQuery<'_> {
         let each = match of_sets(&self.fit.imputations_for_new_data()) {
             // Absorbed effects and baseline hazards are found from the fitted rows.
             Err(Error::Infer(mle_infer::Error::Saved(SavedError::NoData))) => {
-                of_sets(self.fit.imputations(&[])?)
+                of_sets(self.fit.imputations(Extras::default())?)
             }
             found => found,
         }?;
