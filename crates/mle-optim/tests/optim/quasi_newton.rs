@@ -43,7 +43,7 @@ fn each_direction_is_that_of_the_textbook_update_of_the_inverse_hessian() {
         let fall = |k: usize| gradient(k) - gradient(k + 1);
         // Nothing gives the first step a scale, so it has no decrement.
         assert_eq!(path[0].decrement, None);
-        for now in 1..12_usize {
+        for (now, point) in (1_usize..).zip(&path[1..12]) {
             // Nocedal and Wright, equations 6.17, 6.20 and 7.20.
             let (oldest, fitted) = memory.map_or((0, 0), |m| (now.saturating_sub(m), now - 1));
             let (s, y) = (step(fitted), fall(fitted));
@@ -57,7 +57,7 @@ fn each_direction_is_that_of_the_textbook_update_of_the_inverse_hessian() {
             let cosine = inner(&expected, &taken) / (expected.norm_l2() * taken.norm_l2());
             let decrement = inner(&expected, &gradient(now));
             assert!(cosine > 1.0 - 1e-12, "{now}: {cosine}");
-            assert!((path[now].decrement.unwrap() / decrement - 1.0).abs() < 1e-8);
+            assert!((point.decrement.unwrap() / decrement - 1.0).abs() < 1e-8);
         }
     }
 }
