@@ -142,6 +142,26 @@ fn codes_stay_apart_as_groups_and_in_conditions() {
 }
 
 #[test]
+fn codes_stay_apart_beside_predictions() {
+    let folder = Folder::new();
+    let rows = "1,0,250.1\n3,1,250.10\n6,2.5,01\n9,2.50,1\n";
+    folder.write("d.csv", format!("y,x,code\n{rows}"));
+    folder.json("fit normal 'y ~ x' d.csv --save m.json");
+    for data in ["", "--new d.csv"] {
+        let kept = |names: &str, name: &str| {
+            let found = folder.json(&format!("predict m.json --keep '{names}' {data}"));
+            let rows = found["predictions"].as_array().unwrap().iter();
+            serde_json::Value::from_iter(rows.map(|own| own["kept"][name].clone()))
+        };
+        let codes = serde_json::json!(["250.1", "250.10", "01", "1"]);
+        assert_eq!(kept("code,x", "code"), codes);
+        // What is computed with stays a number.
+        assert_eq!(kept("code,x", "x"), serde_json::json!([0.0, 1.0, 2.5, 2.5]));
+        assert_eq!(kept("code,code * 2", "code * 2")[1], 500.2);
+    }
+}
+
+#[test]
 fn statistics_count_frequencies_and_ignore_the_scale_of_sampling_weights() {
     let (mut table, mut repeated) = ("y,x,w,v\n".to_owned(), "y,x\n".to_owned());
     for row in 0..30 {

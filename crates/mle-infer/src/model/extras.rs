@@ -8,24 +8,24 @@ use mle_expr::Syntax;
 pub struct Extras<'n> {
     /// Those whose values are used.
     pub names: &'n [&'n str],
-    /// One that divides the rows into groups.
-    pub by: Option<&'n str>,
+    /// Those that only tell rows or groups apart.
+    pub codes: &'n [&'n str],
 }
 
 impl<'n> Extras<'n> {
-    /// These, with no groups.
+    /// These, with no codes.
     pub fn named(names: &'n [&'n str]) -> Self {
-        Self { names, by: None }
+        Self { names, codes: &[] }
     }
 
     /// Each column or expression.
     pub fn all(self) -> impl Iterator<Item = &'n str> {
-        self.names.iter().copied().chain(self.by)
+        self.names.iter().chain(self.codes).copied()
     }
 
     /// The columns to read as [categories](mle_data::ReadOptions::categories).
     pub fn categories(self) -> Vec<String> {
-        let mut columns = Vec::from_iter(self.by.map(str::to_owned));
+        let mut columns = Vec::from_iter(self.codes.iter().map(|&name| name.to_owned()));
         for syntax in self.all().filter_map(|text| Syntax::parse(text).ok()) {
             columns.extend(category_columns(&syntax).into_iter().map(str::to_owned));
         }

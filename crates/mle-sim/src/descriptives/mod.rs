@@ -124,9 +124,10 @@ impl Describer {
     pub fn read(&self, path: impl AsRef<Path>, mut options: ReadOptions) -> Result<Table, Error> {
         let names = self.columns.iter().chain(&self.condition);
         let names = Vec::from_iter(names.map(String::as_str).chain(self.weight_column()));
+        let by = self.by.as_deref();
         let needed = Extras {
             names: &names,
-            by: self.by.as_deref(),
+            codes: by.as_slice(),
         };
         options.categories.extend(needed.categories());
         let wanted = match self.columns.is_empty() {

@@ -144,7 +144,10 @@ impl<'f> EffectsQuery<'f> {
             let gathered = Gathered::of(self.fit, &subject, quantity, &self.variables)?;
             return self.of(&subject, Some(&gathered));
         }
-        let sets = self.fit.imputations(Extras { names: &[], by })?;
+        let sets = self.fit.imputations(Extras {
+            names: &[],
+            codes: by.as_slice(),
+        })?;
         if !sets.is_empty() {
             let each = sets.iter().map(|fit| {
                 Self {

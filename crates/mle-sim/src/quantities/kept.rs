@@ -2,6 +2,7 @@
 
 use mle_data::{Column, Level, Table};
 use mle_dist::Role;
+use mle_expr::Syntax;
 use mle_infer::Fit;
 
 use super::{QuantityError, Value};
@@ -34,6 +35,19 @@ pub(super) fn inputs<'n>(fit: &'n Fit, names: &'n [String]) -> Vec<&'n str> {
         .iter()
         .map(String::as_str)
         .chain(of_response)
+        .collect()
+}
+
+/// Those of these names that are only shown, so that codes such as `01` and `1` can stay apart.
+/// The others are among the `used` columns, or in an expression that is kept.
+pub(super) fn codes<'n>(names: &'n [String], used: &[&str]) -> Vec<&'n str> {
+    let is_in_expression = |name: &str| {
+        let others = names.iter().filter(|own| *own != name);
+        let mut written = others.filter_map(|own| Syntax::parse(own).ok());
+        written.any(|own| own.names().contains(&name))
+    };
+    let all = names.iter().map(String::as_str);
+    all.filter(|name| !used.contains(name) && !is_in_expression(name))
         .collect()
 }
 

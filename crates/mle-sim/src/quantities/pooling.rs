@@ -192,14 +192,17 @@ pub(super) fn simulation(fit: &Fit, each: &[Simulation]) -> Result<Simulation, E
     })
 }
 
-/// The rows of each set's fit, with the `named` columns.
+/// The rows of each set's fit, with the `others` among their columns.
 pub(super) fn rows_of_sets(
     fit: &Fit,
-    named: &[&str],
+    others: Extras<'_>,
     whole: Option<&Table>,
 ) -> Result<Vec<Table>, Error> {
-    let names = [named, &IDENTIFIERS].concat();
-    let others = Extras::named(&names);
+    let names = [others.names, &IDENTIFIERS].concat();
+    let others = Extras {
+        names: &names,
+        ..others
+    };
     let sets = fit.imputations(others)?.iter();
     sets.map(|set| fitted_rows(set, others, whole)).collect()
 }

@@ -272,10 +272,16 @@ impl<'f> PredictionQuery<'f> {
         } else {
             Vec::new()
         };
+        let codes = kept::codes(&self.kept, &names);
         names.extend(kept::inputs(self.fit, &self.kept));
-        let tables = pooling::rows_of_sets(self.fit, &names, self.whole)?;
+        names.retain(|name| !codes.contains(name));
+        let others = Extras {
+            names: &names,
+            codes: &codes,
+        };
+        let tables = pooling::rows_of_sets(self.fit, others, self.whole)?;
         match tables.is_empty() {
-            true => self.run_on(&fitted_rows(self.fit, Extras::named(&names), self.whole)?),
+            true => self.run_on(&fitted_rows(self.fit, others, self.whole)?),
             false => self.pooled(&tables, Some(&pooling::matched_rows(&tables)?)),
         }
     }
@@ -298,8 +304,12 @@ impl<'f> PredictionQuery<'f> {
             ),
         };
         let path = path.as_ref();
-        let table =
-            mle_infer::read_within_memory(path, &self.fit.options_for(path, options), &wanted)?;
+        let (used, mut options) = (self.used_columns()?, self.fit.options_for(path, options));
+        let codes = kept::codes(&self.kept, &Vec::from_iter(used.iter().map(String::as_str)));
+        options
+            .categories
+            .extend(codes.into_iter().map(str::to_owned));
+        let table = mle_infer::read_within_memory(path, &options, &wanted)?;
         let mut predictions = self.run_on(&table)?;
         let notes = table.notes().iter().map(Warning::from);
         predictions.warnings.splice(..0, notes);
@@ -308,6 +318,14 @@ impl<'f> PredictionQuery<'f> {
 
     /// The columns that new data are read for.
     fn columns(&self) -> Result<Vec<String>, Error> {
+        let kept = kept::inputs(self.fit, &self.kept)
+            .into_iter()
+            .map(str::to_owned);
+        Ok(self.used_columns()?.into_iter().chain(kept).collect())
+    }
+
+    /// Those of them that the predictions are made from.
+    fn used_columns(&self) -> Result<Vec<String>, Error> {
         let written = measure::parse(self.quantity.as_deref())?;
         let extended = with_baseline(self.fit, self.quantity.as_deref())?;
         let observed = self.fit.outcome_columns().into_iter();
@@ -315,8 +333,7 @@ impl<'f> PredictionQuery<'f> {
             .chain(observed.filter(|_| self.quantity.is_some()))
             .chain(placing_columns(self.fit))
             .chain(self.fit.layout().group_columns())
-            .chain(written.names())
-            .chain(kept::inputs(self.fit, &self.kept));
+            .chain(written.names());
         Ok(names.map(str::to_owned).collect())
     }
 

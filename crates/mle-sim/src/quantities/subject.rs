@@ -40,7 +40,10 @@ impl<'f> Subject<'f> {
             .into_iter()
             .filter(|_| quantity.is_some())
             .collect();
-        let others = Extras { names: &names, by };
+        let others = Extras {
+            names: &names,
+            codes: by.as_slice(),
+        };
         let has_trials = fit.model().given().iter().any(|own| own.0 == Role::Trials);
         if over == Over::Trials && !has_trials {
             return Err(QuantityError::NoTrials.into());
