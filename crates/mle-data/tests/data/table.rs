@@ -1,6 +1,6 @@
 //! Tables made in memory.
 
-use mle_data::{Column, ColumnError, ColumnKind, Place, Table, ValueLabel};
+use mle_data::{Column, ColumnError, ColumnKind, Date, Partition, Place, Table, ValueLabel};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -122,6 +122,22 @@ fn a_description_has_kinds_ranges_and_counts() {
 
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn groups_are_the_distinct_pairs_in_order(pairs in prop::collection::vec((-4..5i32, 0..6i32), 1..80)) {
+        let outer = Column::numbers("a", pairs.iter().map(|pair| f64::from(pair.0) / 10.0).collect());
+        let inner = Column::numbers("b", pairs.iter().map(|pair| f64::from(pair.1)).collect());
+        let distinct = std::collections::BTreeSet::from_iter(&pairs);
+        let rank = |pair| distinct.iter().position(|&own| own == pair).unwrap() as u32;
+        let groups = Partition::of([&outer, &inner]);
+        prop_assert_eq!(groups.codes(), pairs.iter().map(rank).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn a_moment_is_shown_as_it_was_written(year in 1800..2200, day in 1..29, hour in 0..24, second in 1..60) {
+        let written = format!("{year}-02-{day:02} {hour:02}:30:{second:02}");
+        prop_assert_eq!(Date::parse(&written).unwrap().to_string(), written);
+    }
 
     #[test]
     fn row_numbers_survive_filters(rows in 0..300usize, keeps in prop::collection::vec(any::<bool>(), 900)) {

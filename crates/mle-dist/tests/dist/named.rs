@@ -1,7 +1,7 @@
 //! The usual distributions by name, and the number of a likelihood's parameters.
 
 use mle_dist::families::Poisson;
-use mle_dist::{Design, Distribution, Error, Likelihood, Order, stream};
+use mle_dist::{Design, Distribution, Error, Likelihood, Natural, Nest, Order, stream};
 
 /// Each with a value, and R's density and distribution function there and its 0.9 quantile.
 fn cases() -> impl Iterator<Item = (Distribution, [f64; 4])> {
@@ -187,4 +187,30 @@ fn too_few_or_too_many_parameters_are_an_error() {
 #[should_panic = "the likelihood has 2 parameters, but was given 3"]
 fn evaluate_does_not_ignore_a_parameter() {
     two_parameters().evaluate(&[0.0; 3], Order::Value);
+}
+
+#[test]
+fn a_natural_scale_has_its_transforms_slope() {
+    let slope = |transform, at| {
+        Natural {
+            name: "",
+            transform,
+        }
+        .slope(at)
+    };
+    for at in [-3.0_f64, 0.0, 0.7] {
+        assert!((slope(f64::exp, at) / at.exp() - 1.0).abs() < 1e-9);
+        assert!((slope(f64::tanh, at) * at.cosh().powi(2) - 1.0).abs() < 1e-8);
+    }
+}
+
+#[test]
+fn a_nest_needs_a_name_and_whole_alternatives() {
+    let nests = Nest::parse_all(" public: bus , train; own:car; ").unwrap();
+    assert_eq!([&*nests[0].name, &*nests[1].name], ["public", "own"]);
+    assert_eq!(nests[0].alternatives, ["bus", "train"]);
+    for text in [": bus, train", "public: bus,, train", "public:", "bus"] {
+        let message = Nest::parse_all(text).unwrap_err().to_string();
+        assert!(message.contains("is not a nest"), "{text}: {message}");
+    }
 }

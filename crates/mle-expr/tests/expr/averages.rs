@@ -40,3 +40,25 @@ fn an_average_and_its_derivatives_equal_the_sum_written_out() {
         );
     }
 }
+
+#[test]
+fn a_gradient_in_reverse_equals_that_of_the_sum_written_out() {
+    let graph = Graph::new();
+    let (a, b) = (graph.input(0), graph.input(1));
+    let points = [vec![0.1, 0.45, 0.8], vec![0.7, 0.2, 0.5]];
+    let arguments = [a * b, (a * b).sin() + a, b.exp()];
+    let term = |i: usize| integrand(&[0, 1].map(|k| graph.constant(points[k][i])), &arguments);
+    let looped = integrand(&graph.coordinates(points.to_vec()), &arguments).average();
+    let written = graph.sum((0..3).map(term)) / 3.0;
+    let gradient = (looped.ln() * a).gradient_in_reverse(&[a, b]);
+    for (slope, by) in gradient.into_iter().zip([a, b]) {
+        for point in [[0.3, -0.2], [-1.1, 0.4]] {
+            let expected = (written.ln() * a).derivative(by).at(&point);
+            let found = slope.at(&point);
+            assert!(
+                (found - expected).abs() < 1e-12,
+                "{found} against {expected}"
+            );
+        }
+    }
+}

@@ -193,3 +193,32 @@ fn comparisons_with_text_are_hoisted() {
         .collect();
     assert_eq!(first_rows, [[0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]);
 }
+
+#[test]
+fn a_value_on_a_break_falls_in_the_bin_that_is_closed_there() {
+    let x = table([Column::numbers("x", vec![0.0, 0.5, 1.0, 1.5, 2.0])]);
+    for (rest, expected) in [
+        ("c(-1, 1, 2)", [0, 0, 0, 1, 1]),
+        ("c(0, 1, 3), right = FALSE", [0, 0, 1, 1, 1]),
+        ("c(0, 1, 2), include.lowest = TRUE", [0, 0, 0, 1, 1]),
+        (
+            "c(0, 1, 2), right = FALSE, include.lowest = TRUE",
+            [0, 0, 1, 1, 1],
+        ),
+    ] {
+        let call = format!("cut(x, {rest})");
+        let bins = evaluate(&call.parse().unwrap(), &x).unwrap();
+        assert_eq!(*bins.as_factor().unwrap().codes, expected, "{call}");
+    }
+}
+
+#[test]
+fn a_knot_on_a_boundary_moves_an_eighth_of_the_way_to_the_next() {
+    // The quartiles are 0, 4 and 12.
+    let x = [0.0, 0.0, 0.0, 1.0, 4.0, 7.0, 12.0, 12.0, 12.0];
+    let x = table([Column::numbers("x", x.into())]);
+    assert_eq!(
+        rows(&learn("~ ns(x, df = 4)", &x), &x),
+        rows(&learn("~ ns(x, knots = c(0.5, 4, 11))", &x), &x)
+    );
+}

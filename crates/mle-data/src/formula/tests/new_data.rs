@@ -135,6 +135,38 @@ fn variables_say_how_they_are_used() {
     assert_eq!(kinds, ["10 -1 2 ", "Logical", "u v ", "Numeric"]);
 }
 
+#[test]
+fn a_second_use_of_a_variable_does_not_hide_the_first() {
+    let recipe = learn("y ~ x + log(x) + I(x^2) + I(z > 3) + I(z > 6)", &sample());
+    let usage = |name| {
+        let usage = recipe.usage(name);
+        [usage.plain, usage.curved, usage.stepped]
+    };
+    assert_eq!(usage("x"), [true, true, false]);
+    assert_eq!(usage("z"), [false, false, true]);
+}
+
+#[test]
+fn dates_and_numbers_do_not_stand_in_for_each_other() {
+    let days = || Column::numbers("t", vec![19_000.0, 19_030.0]);
+    let (numbers, dates) = (table([days()]), table([days().into_dates()]));
+    for (fitted, other) in [(&numbers, &dates), (&dates, &numbers)] {
+        let recipe = learn("~ as.numeric(t)", fitted);
+        assert_eq!(rows(&recipe, fitted)[1], [1.0, 19_030.0]);
+        let message = recipe.build(other).unwrap_err().to_string();
+        assert!(
+            message.contains("`t`") && message.contains("date"),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn only_calls_across_rows_are_derived() {
+    let syntax = "log(x) + lag(x) + z".parse().unwrap();
+    assert_eq!(derived_names(&syntax), ["lag(x)"]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: prop::test_runner::RngSeed::Fixed(1),

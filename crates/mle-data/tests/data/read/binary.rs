@@ -136,6 +136,30 @@ fn parquet_types_are_understood() {
 }
 
 #[test]
+fn parquet_timestamps_of_the_first_kind_are_moments() {
+    use parquet::data_type::Int64Type;
+    use parquet::file::writer::SerializedFileWriter;
+    use parquet::schema::parser::parse_message_type;
+
+    for (unit, in_a_second) in [("MILLIS", 1000), ("MICROS", 1_000_000)] {
+        let schema = format!("message m {{ required int64 t (TIMESTAMP_{unit}); }}");
+        let schema = parse_message_type(&schema).unwrap().into();
+        let mut file = SerializedFileWriter::new(Vec::new(), schema, Default::default()).unwrap();
+        let mut group = file.next_row_group().unwrap();
+        let mut column = group.next_column().unwrap().unwrap();
+        let moments = [1_234_567_890 * in_a_second];
+        (column
+            .typed::<Int64Type>()
+            .write_batch(&moments, None, None))
+        .unwrap();
+        column.close().unwrap();
+        group.close().unwrap();
+        let table = super::read(file.into_inner().unwrap());
+        assert_eq!(values(&table, "t"), "2009-02-13 23:31:30");
+    }
+}
+
+#[test]
 fn parquet_batches_cross_row_groups_in_every_codec() {
     let batches =
         ReadOptions::default().batches(fixture("formats/codecs.parquet"), &Wanted::All, 450);

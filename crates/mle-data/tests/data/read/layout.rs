@@ -92,6 +92,13 @@ fn what_is_not_data_is_skipped_with_a_note() {
 }
 
 #[test]
+fn a_column_without_a_name_is_noted_by_its_position() {
+    let table = read("y,x,,g\n1,2.5,7,a b\n0,-3.25,8,c\n1,,9,a b\n");
+    assert_eq!(shown(&table), CLEAN);
+    assert_eq!(table.notes(), [ReadNote::UnnamedColumn { position: 3 }]);
+}
+
+#[test]
 fn units_become_labels() {
     let table = read("mass,height\nkg,cm\n70,180\n60,165\n");
     assert_eq!(table.column("height").unwrap().label(), Some("cm"));
@@ -295,4 +302,22 @@ proptest! {
             }
         }
     }
+}
+
+#[test]
+fn another_format_keeps_what_cells_mean_and_drops_the_layout() {
+    let meaning = ReadOptions {
+        missing: vec!["-99".into()],
+        text: vec!["id".into()],
+        ..ReadOptions::default()
+    };
+    let all = ReadOptions {
+        delimiter: Some(';'),
+        decimal: Some(','),
+        skip: Some(2),
+        sheet: Some("wave 3".into()),
+        encoding: Some("latin1".into()),
+        ..meaning.clone()
+    };
+    assert_eq!(all.for_any_format(), meaning);
 }
