@@ -223,3 +223,104 @@ fn a_pseudo_likelihood_has_no_information_criteria() {
     let fit = folder.json("fit poisson 'faminc ~ educ' fixtures/mroz.csv --quasi");
     assert!(fit["loglik"].is_f64() && fit["aic"].is_null() && fit["bic"].is_null());
 }
+
+#[test]
+fn the_probability_of_a_count_is_its_mass() {
+    let folder = Folder::new();
+    folder.write("d.csv", "y\n0\n1\n4\n7\n");
+    folder.text("fit poisson 'y ~ 1' d.csv --save m.json");
+    let two = &folder.json("predict m.json --quantity 'prob(2)'")["predictions"][0];
+    assert_near(&two["estimate"], &json!(4.5 * (-3.0_f64).exp()), 1e-9);
+}
+
+const COMMUTE: &str = "'chosen ~ cost + time | income' fixtures/commute.csv --id person --alt mode";
+
+#[test]
+fn each_alternative_has_its_own_linear_predictor() {
+    let folder = Folder::new();
+    let fit = folder.json(&format!("fit clogit {COMMUTE} --save m.json"));
+    let [cost, time] = [0, 1].map(|at| fit["coefficients"][at]["estimate"].as_f64().unwrap());
+    let rows = &folder.json("predict m.json --quantity mean")["predictions"];
+    // The first person's bus costs 1.2 and takes 50 minutes.
+    for (row, (own_cost, own_time)) in [(1.2, 50.0), (5.5, 20.0), (4.2, 37.0)]
+        .into_iter()
+        .enumerate()
+    {
+        let expected = cost * (own_cost - 1.2) + time * (own_time - 50.0);
+        assert_near(&rows[row]["estimate"], &json!(expected), 1e-9);
+    }
+}
+
+#[test]
+fn a_lambda_is_warned_of_only_above_one() {
+    let folder = Folder::new();
+    for (nests, is_above) in [
+        ("a: bus, car; b: train", true),
+        ("a: train, car; b: bus", false),
+    ] {
+        let fit = folder.json(&format!("fit nlogit {COMMUTE} --nests '{nests}'"));
+        let lambda = fit["coefficients"][6]["estimate"].as_f64().unwrap();
+        let is_warned = fit["warnings"].to_string().contains("a lambda is above 1");
+        assert_eq!([lambda > 1.0, is_warned], [is_above; 2], "{nests}");
+    }
+}
+
+#[test]
+fn a_limit_hinders_a_comparison_only_if_it_censors_a_row() {
+    let folder = Folder::new();
+    folder.text("fit tobit 'hours ~ age' fixtures/mroz.csv --left 0 --save open.json");
+    let larger = "fit tobit 'hours ~ age + educ' fixtures/mroz.csv --left 0 --save m.json --right";
+    folder.text(&format!("{larger} 9000"));
+    folder.text("compare open.json m.json");
+    folder.text(&format!("{larger} 3000"));
+    let refusal = folder.refusal(2, "compare open.json m.json");
+    assert!(
+        refusal.contains("censor the response differently"),
+        "{refusal}"
+    );
+}
+
+#[test]
+fn a_separating_regressor_runs_off_its_own_way_beside_absorbed_effects() {
+    let folder = Folder::new();
+    for (response, limit) in [(1, "+Inf"), (0, "-Inf")] {
+        let row = |i: u32| {
+            let separates = i.is_multiple_of(10);
+            let y = if separates { response } else { i * i / 7 % 2 };
+            format!("{y},{},{},{}\n", u8::from(separates), i % 11, i % 3)
+        };
+        folder.write(
+            "d.csv",
+            format!("y,d,x,g\n{}", String::from_iter((0..120).map(row))),
+        );
+        let omitted = &folder.json("fit logit 'y ~ d + x + fe(g)' d.csv")["omitted"][0];
+        assert_eq!([&omitted["term"], &omitted["limit"]], ["d", limit]);
+    }
+}
+
+#[test]
+fn absorbed_effects_give_many_predictions_the_robust_errors_of_dummies() {
+    let folder = Folder::new();
+    let row = |i: u32| {
+        let (x, group) = (f64::from(i).sin(), i % 60);
+        let y = x + f64::from(group % 7) + f64::from(i * i).cos();
+        format!("{y},{x},{group},{}\n", i / 60)
+    };
+    folder.write(
+        "d.csv",
+        format!("y,x,g,wave\n{}", String::from_iter((0..3000).map(row))),
+    );
+    let [absorbed, dummies] = ["fe", "factor"].map(|call| {
+        folder.text(&format!(
+            "fit normal 'y ~ x + {call}(g)' d.csv --cluster wave --save m.json"
+        ));
+        folder.json("predict m.json")["predictions"].take()
+    });
+    for row in (0..3000).step_by(77) {
+        assert_near(
+            &absorbed[row]["std_error"],
+            &dummies[row]["std_error"],
+            1e-8,
+        );
+    }
+}

@@ -435,3 +435,25 @@ fn new_rows_are_predicted_with_each_imputations_absorbed_effects() {
         assert_close(&ours[key], number(&truth[key]), 1e-6);
     }
 }
+
+/// The expected values are those of `mitml::testModels` 0.4.5 on four fits by `glm`.
+#[test]
+fn a_wald_test_pools_imputations_as_mitml_does() {
+    let folder = Folder::new();
+    folder.text("fit logit 'inlf ~ educ + exper + city' fixtures/imputed.csv --imputation .imp --save m.json");
+    for (restrictions, expected) in [
+        ("educ = 0", [3.472920897, 104.7910267, 0.06518083966]),
+        (
+            "educ = 0, city = 0",
+            [2.101093807, 111.6192047, 0.1271346203],
+        ),
+    ] {
+        let test = &folder.json(&format!("test m.json '{restrictions}'"))["tests"][0];
+        for (key, expected) in ["statistic", "denominator_df", "p_value"]
+            .into_iter()
+            .zip(expected)
+        {
+            assert_close(&test[key], expected, 1e-6);
+        }
+    }
+}
