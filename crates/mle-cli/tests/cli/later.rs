@@ -233,6 +233,18 @@ fn the_probability_of_a_count_is_its_mass() {
     assert_near(&two["estimate"], &json!(4.5 * (-3.0_f64).exp()), 1e-9);
 }
 
+#[test]
+fn the_probability_of_an_upper_limit_is_that_of_the_tail() {
+    let folder = Folder::new();
+    // The rows are symmetric, so the two tails are equal.
+    folder.write("d.csv", "y\n-2\n-1\n1\n2\n");
+    folder.text("fit tobit 'y ~ 1' d.csv --left=-2 --right 2 --save m.json");
+    let [upper, lower] = ["prob(2)", "cdf(-2)"].map(|own| {
+        folder.json(&format!("predict m.json --quantity '{own}'"))["predictions"].take()
+    });
+    assert_near(&upper[0]["estimate"], &lower[0]["estimate"], 1e-9);
+}
+
 const COMMUTE: &str = "'chosen ~ cost + time | income' fixtures/commute.csv --id person --alt mode";
 
 #[test]
