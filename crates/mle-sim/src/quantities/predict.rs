@@ -1,28 +1,30 @@
 //! A quantity in each row, with its uncertainty.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use mle_data::{Column, ReadOptions, Table, Wanted};
 use mle_dist::{Graph, Order, Role, Sample};
 use mle_infer::setting::{SIM, worded};
 use mle_infer::{Extras, Fit, Level, Random, Warning, WarningCode};
-use serde::{Serialize, Serializer};
 
 use super::average::Withheld;
 use super::columns::{complete_rows, fitted_rows, without_unusable};
 use super::curves::with_baseline;
 use super::kept::{self, Kept};
 use super::law_term::{Points, law_at};
-use super::measure::{self, Measure, Range, given_columns, model_columns, placing_columns};
+use super::measure::{self, Measure, given_columns, model_columns, placing_columns};
+use super::pooling;
 use super::run::LOST_RATIO;
 use super::scope::Distribution;
 use super::separated::Separated;
-use super::{Value, finite, pooling};
 use crate::Error;
 use crate::memory::Job;
 
 mod pooled;
+mod results;
+
+use results::{Columns, Entry};
+pub use results::{Prediction, Predictions};
 
 /// Asks for predictions. [`Predictions::of`] starts one.
 #[derive(Clone, Debug)]
@@ -36,77 +38,6 @@ pub struct PredictionQuery<'f> {
     whole: Option<&'f Table>,
 }
 
-/// A quantity in each row of a table.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Predictions {
-    /// The quantity, in words.
-    pub label: String,
-    /// What was made of random effects, if the model has any.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub random: Option<Random>,
-    /// The level of the intervals.
-    pub level: Level,
-    #[serde(rename = "predictions")]
-    columns: Columns,
-    /// What a reader should know.
-    pub warnings: Vec<Warning>,
-}
-
-/// The quantity in one row, for one outcome. What is unknown is `None`, and a warning says why.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Prediction<'p> {
-    /// The row's number among the data rows of its file, from 1.
-    pub row: usize,
-    /// The outcome, where the quantity has a value for each.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub outcome: Option<&'p str>,
-    /// The quantity at the fitted parameters.
-    pub estimate: Option<f64>,
-    /// Its standard error, by the delta method.
-    pub std_error: Option<f64>,
-    /// The lower end of its confidence interval.
-    pub conf_low: Option<f64>,
-    /// The upper end of its confidence interval.
-    pub conf_high: Option<f64>,
-    /// The lower quantile of the response itself.
-    pub pred_low: Option<f64>,
-    /// The upper quantile of the response itself.
-    pub pred_high: Option<f64>,
-}
-
-/// The numbers behind the predictions, which are made one by one as they are read.
-#[derive(Clone, Debug)]
-struct Columns {
-    /// Whether an error of zero is that of a limit, which gives no interval.
-    has_separation: bool,
-    entries: Vec<Entry>,
-    outcomes: Option<Vec<String>>,
-    /// For each outcome, the value in each row of the sample.
-    estimates: Vec<Vec<f64>>,
-    std_errors: Vec<Vec<f64>>,
-    /// The lower and upper quantile in each row of the sample, if the response has them.
-    bounds: Option<Vec<f64>>,
-    range: Range,
-    /// The half-width of an interval, in standard errors.
-    z: f64,
-    /// That of each estimate, where pooling gives it degrees of freedom of its own.
-    pooled_z: Vec<Vec<f64>>,
-    kept: Vec<(String, Kept)>,
-    /// The number of entries for each row of the table.
-    per_row: usize,
-}
-
-/// Where one prediction's numbers are.
-#[derive(Clone, Copy, Debug)]
-struct Entry {
-    row: usize,
-    /// Its row in the sample, unless a value is missing.
-    position: Option<u32>,
-    outcome: Option<u32>,
-}
-
 impl Predictions {
     /// Starts to ask for each row's expected value.
     pub fn of(fit: &Fit) -> PredictionQuery<'_> {
@@ -118,113 +49,6 @@ impl Predictions {
             random: fit.random_effects().map(|_| Random::Conditional),
             whole: None,
         }
-    }
-
-    /// The predictions, by row and then by outcome.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = Prediction<'_>> + Clone {
-        self.columns.iter()
-    }
-
-    /// The names of the columns that are [kept](PredictionQuery::keep).
-    pub fn kept_names(&self) -> impl Iterator<Item = &str> {
-        self.columns.kept.iter().map(|own| &*own.0)
-    }
-
-    /// Their values beside each prediction.
-    pub fn kept(&self) -> impl Iterator<Item = Vec<Option<Value>>> {
-        self.columns.kept_values()
-    }
-
-    /// The outcomes, if the quantity has a value for each.
-    pub fn outcomes(&self) -> Option<&[String]> {
-        self.columns.outcomes.as_deref()
-    }
-
-    /// The same, with value labels for the outcomes.
-    #[must_use]
-    pub fn labelled(mut self, fit: &Fit) -> Self {
-        let outcomes = self.columns.outcomes.iter_mut().flatten();
-        outcomes.for_each(|own| *own = fit.layout().with_outcome_labels(own));
-        self
-    }
-
-    /// Whether there are bounds for the response itself.
-    pub fn has_bounds(&self) -> bool {
-        self.columns.bounds.is_some()
-    }
-}
-
-impl Columns {
-    fn iter(&self) -> impl ExactSizeIterator<Item = Prediction<'_>> + Clone {
-        self.entries.iter().map(|entry| {
-            let (position, outcome) = (
-                entry.position.map(|at| at as usize),
-                entry.outcome.map(|at| at as usize),
-            );
-            let of = |values: &[Vec<f64>]| finite(values[outcome.unwrap_or(0)][position?]);
-            let bound = |side: usize| finite(self.bounds.as_ref()?[2 * position? + side]);
-            let estimate = of(&self.estimates);
-            let std_error = estimate.and(of(&self.std_errors));
-            let z = if self.pooled_z.is_empty() {
-                self.z
-            } else {
-                of(&self.pooled_z).unwrap_or(f64::NAN)
-            };
-            let interval = estimate
-                .zip(std_error.filter(|&own| own > 0.0 || !self.has_separation))
-                .map(|(x, error)| self.range.interval(x, z * error));
-            Prediction {
-                row: entry.row,
-                outcome: outcome
-                    .zip(self.outcomes.as_ref())
-                    .map(|(at, names)| &*names[at]),
-                estimate,
-                std_error,
-                conf_low: interval.and_then(|[low, _]| finite(low)),
-                conf_high: interval.and_then(|[_, high]| finite(high)),
-                pred_low: bound(0),
-                pred_high: bound(1),
-            }
-        })
-    }
-}
-
-impl Columns {
-    fn kept_values(&self) -> impl Iterator<Item = Vec<Option<Value>>> {
-        self.iter().enumerate().map(|(at, one)| {
-            let outcome = self
-                .outcomes
-                .as_ref()
-                .filter(|_| self.per_row > 1)
-                .map(|_| at % self.per_row);
-            let values = self
-                .kept
-                .iter()
-                .map(|own| own.1.value(at / self.per_row, outcome, one.estimate));
-            values.collect()
-        })
-    }
-}
-
-impl Serialize for Columns {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct WithKept<'p> {
-            #[serde(flatten)]
-            prediction: Prediction<'p>,
-            kept: BTreeMap<&'p str, Option<Value>>,
-        }
-        if self.kept.is_empty() {
-            return serializer.collect_seq(self.iter());
-        }
-        serializer.collect_seq(
-            self.iter()
-                .zip(self.kept_values())
-                .map(|(prediction, values)| {
-                    let kept = self.kept.iter().map(|own| &*own.0).zip(values).collect();
-                    WithKept { prediction, kept }
-                }),
-        )
     }
 }
 
@@ -293,19 +117,16 @@ impl<'f> PredictionQuery<'f> {
         path: impl AsRef<Path>,
         options: &ReadOptions,
     ) -> Result<Predictions, Error> {
-        let names = self.columns()?;
+        let used = self.used_columns()?;
+        let mut names = Vec::from_iter(used.iter().map(String::as_str));
+        let codes = kept::codes(&self.kept, &names);
+        names.extend(kept::inputs(self.fit, &self.kept));
         let wanted = match self.fit.model().spec().wide {
             true => Wanted::All,
-            false => Wanted::Named(
-                self.fit
-                    .model()
-                    .deriver()
-                    .inputs(names.iter().map(String::as_str)),
-            ),
+            false => Wanted::Named(self.fit.model().deriver().inputs(names)),
         };
         let path = path.as_ref();
-        let (used, mut options) = (self.used_columns()?, self.fit.options_for(path, options));
-        let codes = kept::codes(&self.kept, &Vec::from_iter(used.iter().map(String::as_str)));
+        let mut options = self.fit.options_for(path, options);
         options
             .categories
             .extend(codes.into_iter().map(str::to_owned));
@@ -316,15 +137,7 @@ impl<'f> PredictionQuery<'f> {
         Ok(predictions)
     }
 
-    /// The columns that new data are read for.
-    fn columns(&self) -> Result<Vec<String>, Error> {
-        let kept = kept::inputs(self.fit, &self.kept)
-            .into_iter()
-            .map(str::to_owned);
-        Ok(self.used_columns()?.into_iter().chain(kept).collect())
-    }
-
-    /// Those of them that the predictions are made from.
+    /// The columns of new data that the predictions are made from.
     fn used_columns(&self) -> Result<Vec<String>, Error> {
         let written = measure::parse(self.quantity.as_deref())?;
         let extended = with_baseline(self.fit, self.quantity.as_deref())?;
@@ -340,12 +153,9 @@ impl<'f> PredictionQuery<'f> {
     /// Predicts for every row of a table, by the levels and transforms of the fit. Lags and group
     /// means are taken within that table, unless it has them as columns.
     pub fn run_on(&self, table: &Table) -> Result<Predictions, Error> {
-        let (table, names) = (self.fit.long_table(table.clone())?, self.columns()?);
-        let table = self
-            .fit
-            .model()
-            .deriver()
-            .add(table, names.iter().map(String::as_str))?;
+        let (table, used) = (self.fit.long_table(table.clone())?, self.used_columns()?);
+        let names = (used.iter().map(String::as_str)).chain(kept::inputs(self.fit, &self.kept));
+        let table = self.fit.model().deriver().add(table, names)?;
         match self.fit.covariance().imputations {
             Some(_) => self.pooled(&[table], None),
             None => self.of_one_fit(&table),
