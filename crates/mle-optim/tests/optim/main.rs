@@ -10,4 +10,5 @@ mod multi_start;
 mod newton;
 mod problems;
 mod quasi_newton;
+mod settings;
 mod symmetric;
